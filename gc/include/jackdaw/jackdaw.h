@@ -1,0 +1,201 @@
+/* Jackdaw's C API.
+ *
+ * Objects move only inside calls marked "Collects", and only references held in roots and slots follow them.
+ * So a `jd_object*` must be read again from a root after such a call, and
+ *
+ *     jd_store(m, jd_deref(root), 0, jd_ref(jd_allocate(m, ...)));
+ *
+ * is a bug: C may evaluate `jd_deref(root)` first. The options `stress=1,verify=on` catch it. */
+#ifndef JACKDAW_JACKDAW_H
+#define JACKDAW_JACKDAW_H
+
+#include <jackdaw/internal/mutator.h>
+#include <jackdaw/observe.h>
+#include <jackdaw/types.h>
+
+/* ---- Heaps ---- */
+
+/* `options` is like "max-heap=1g,workers=4", or NULL. The variable JACKDAW_GC gives defaults. NULL on
+ * failure. */
+JD_API jd_heap* jd_heap_create(const char* options) JD_NOEXCEPT;
+
+/* Frees every object, handle and mutator, and runs no finalizer. No other thread may be using the heap. */
+JD_API void jd_heap_destroy(jd_heap*) JD_NOEXCEPT;
+
+/* Why this thread's last failing call failed. */
+JD_API const char* jd_last_error(void) JD_NOEXCEPT;
+
+/* Every option with the value in force, in the syntax of jd_heap_create. Lives as long as the heap. */
+JD_API const char* jd_heap_options(const jd_heap*) JD_NOEXCEPT;
+
+/* A line of help for each option. */
+JD_API const char* jd_options_help(void) JD_NOEXCEPT;
+JD_API const char* jd_version(void) JD_NOEXCEPT;
+
+/* A new type, whose name is copied. JD_NO_TYPE once JD_MAX_TYPE is taken. From any thread. */
+JD_API jd_type jd_define_type(jd_heap*, const char* name) JD_NOEXCEPT;
+
+/* NULL for a type that was never defined. */
+JD_API const char* jd_type_name(jd_heap*, jd_type) JD_NOEXCEPT;
+
+/* ---- Mutators ----
+ * A pause waits for every attached thread that is not parked. A thread attached to several heaps parks in the
+ * others while it uses one, if other threads share them. */
+
+/* One per thread and heap. NULL on failure. Collects. */
+JD_API jd_mutator* jd_attach(jd_heap*) JD_NOEXCEPT;
+
+/* Drops the mutator's frames and stacks. Its handles and pins belong to the heap, and stay. */
+JD_API void jd_detach(jd_mutator*) JD_NOEXCEPT;
+
+/* Whether jd_poll would stop: an interpreter that keeps roots in registers saves them only then. */
+JD_INLINE bool jd_should_poll(const jd_mutator* m) {
+  return __builtin_expect(__atomic_load_n(&m->stop_requested, __ATOMIC_RELAXED), 0);
+}
+
+/* Lets another thread's pause begin. Call it in loops that do not allocate. Collects. */
+JD_INLINE void jd_poll(jd_mutator* m) {
+  if (jd_should_poll(m)) jd_poll_slow(m);
+}
+
+/* Around a blocking call. A parked thread touches no root, and no object but the raw bytes of pinned ones.
+ * Collects until jd_unpark, which keeps errno. */
+JD_API void jd_park(jd_mutator*) JD_NOEXCEPT;
+JD_API void jd_unpark(jd_mutator*) JD_NOEXCEPT;
+
+/* JD_MINOR runs a full collection instead when the heap has no room to copy into. Collects. */
+JD_API void jd_collect(jd_mutator*, jd_collection) JD_NOEXCEPT;
+
+/* ---- Objects ---- */
+
+/* jd_allocate's fast path alone. It never collects, and gives NULL when jd_allocate has more to do. */
+JD_INLINE jd_object* jd_try_allocate(jd_mutator* m, jd_type type, size_t slots, size_t raw_bytes) {
+  if ((slots | raw_bytes) >= JD_LARGE_OBJECT_BYTES) return NULL;
+  size_t bytes = 8 * jd_words_for(slots, raw_bytes);
+  char* object = m->top;
+  uintptr_t limit = (uintptr_t)__atomic_load_n(&m->limit, __ATOMIC_RELAXED);
+  if (__builtin_expect(bytes >= JD_LARGE_OBJECT_BYTES || (uintptr_t)object + bytes > limit, 0)) return NULL;
+  if (!object) __builtin_unreachable();
+  m->top = object + bytes;
+  *(uint64_t*)(void*)object = jd_header_make(type, slots, raw_bytes);
+  return (jd_object*)(void*)object;
+}
+
+/* A zeroed object, or NULL when out of memory. After a failure the heap opens a small reserve, so that the
+ * code that handles it can allocate. Collects. */
+JD_INLINE jd_object* jd_allocate(jd_mutator* m, jd_type type, size_t slots, size_t raw_bytes) {
+  jd_object* object = jd_try_allocate(m, type, slots, raw_bytes);
+  return __builtin_expect(object != NULL, 1) ? object : jd_allocate_slow(m, type, slots, raw_bytes);
+}
+
+/* The same, for an object that never moves. It still dies when nothing reaches it. Collects. */
+JD_API jd_object* jd_allocate_pinned(jd_mutator*, jd_type, size_t slots, size_t raw_bytes) JD_NOEXCEPT;
+
+/* Keeps an object alive and in place until as many unpins, by any mutator. A pin that lasts through a
+ * collection holds the object's whole region, so prefer jd_allocate_pinned for long stays. */
+JD_API void jd_pin(jd_mutator*, jd_object*) JD_NOEXCEPT;
+JD_API void jd_unpin(jd_mutator*, jd_object*) JD_NOEXCEPT;
+
+/* These two serve the default tags. */
+JD_INLINE jd_value jd_ref(const jd_object* object) { return (jd_value)(uintptr_t)object; }
+JD_INLINE jd_object* jd_deref(jd_value value) { return (jd_object*)(uintptr_t)value; }
+
+JD_INLINE jd_type jd_type_of(const jd_object* object) { return jd_header_type(jd_header_of(object)); }
+
+JD_INLINE size_t jd_slot_count(const jd_object* object) {
+  return jd_header_slots((const uint64_t*)object, jd_header_of(object));
+}
+
+/* Exactly as requested. */
+JD_INLINE size_t jd_raw_size(const jd_object* object) {
+  return jd_header_raw((const uint64_t*)object, jd_header_of(object));
+}
+
+/* The bytes that the object takes, with its header. */
+JD_INLINE size_t jd_size_of(const jd_object* object) {
+  return 8 * jd_words_for(jd_slot_count(object), jd_raw_size(object));
+}
+
+/* The slots, to read. Write through this pointer only to fill in a new object, before any call that collects.
+ */
+JD_INLINE jd_value* jd_slots(const jd_object* object) { return (jd_value*)(uintptr_t)object + 1; }
+
+/* The raw bytes, which follow the slots and are 8-byte aligned. The collector never looks at them. */
+JD_INLINE void* jd_raw(jd_object* object) { return jd_slots(object) + jd_slot_count(object); }
+
+/* Checks `slot` unless NDEBUG is defined. */
+JD_INLINE jd_value jd_load(const jd_object* object, size_t slot) {
+#ifndef NDEBUG
+  if (slot >= jd_header_slots_field(jd_header_of(object)) && slot >= jd_slot_count(object))
+    jd_bad_slot(object, slot);
+#endif
+  return __atomic_load_n(jd_slots(object) + slot, __ATOMIC_RELAXED);
+}
+
+/* A store with the write barrier. It releases, so a thread that loads the reference finds the object filled
+ * in. */
+JD_INLINE void jd_store(jd_mutator* m, jd_object* object, size_t slot, jd_value value) {
+  jd_value* address = jd_slots(object) + slot;
+  if (__builtin_expect(!(jd_header_of(object) & m->skip_barrier), 0) &&
+      (m->watch_stores || jd_must_remember(m, address, value)))
+    jd_store_slow(m, object, slot, value);
+  __atomic_store_n(address, value, __ATOMIC_RELEASE);
+}
+
+/* Like `count` stores. The two ranges may overlap. */
+JD_API void jd_copy_slots(jd_mutator*, jd_object* to, size_t at, const jd_object* from, size_t start,
+                          size_t count) JD_NOEXCEPT;
+
+/* Stays the same when the object moves. All 64 bits are mixed, but there are only 2^24 - 1 values. */
+JD_API uint64_t jd_identity_hash(jd_mutator*, jd_object*) JD_NOEXCEPT;
+
+/* ---- Roots ---- */
+
+/* Makes `count` values roots until the frame is popped. They must be valid whenever a call collects. */
+JD_INLINE void jd_push_frame(jd_mutator* m, jd_frame* frame, jd_value* first, size_t count) {
+  frame->older = m->frames;
+  frame->first = first;
+  frame->count = count;
+  m->frames = frame;
+}
+
+/* Drops newer frames too, for longjmp. */
+JD_INLINE void jd_pop_frame(jd_mutator* m, jd_frame* frame) { m->frames = frame->older; }
+
+JD_API void jd_add_stack(jd_mutator*, jd_stack*) JD_NOEXCEPT;
+JD_API void jd_remove_stack(jd_mutator*, jd_stack*) JD_NOEXCEPT;
+
+/* A root that belongs to the heap. Any running mutator may read and write it. Each pause scans every handle,
+ * so keep many long-lived references in one object instead. NULL on failure. */
+JD_API jd_value* jd_handle_new(jd_mutator*, jd_value) JD_NOEXCEPT;
+
+/* From any thread, attached or not. */
+JD_API void jd_handle_free(jd_heap*, jd_value*) JD_NOEXCEPT;
+
+/* ---- Ephemerons and finalization ---- */
+
+/* An object of JD_EPHEMERON_TYPE that keeps `value` alive only while something else keeps `key` alive. A weak
+ * reference is (key, key). An immediate or foreign key never dies. An ephemeron clears as soon as its key is
+ * unreachable, even if finalization then revives the key. Roots its arguments. NULL when out of memory.
+ * Collects. */
+JD_API jd_object* jd_ephemeron(jd_mutator*, jd_value key, jd_value value) JD_NOEXCEPT;
+
+/* False, with nothing written, once the key has died. Either pointer may be NULL. */
+JD_API bool jd_ephemeron_get(const jd_object*, jd_value* key, jd_value* value) JD_NOEXCEPT;
+
+/* Does nothing once the key has died. */
+JD_API void jd_ephemeron_set_value(jd_mutator*, jd_object*, jd_value) JD_NOEXCEPT;
+
+/* Once the object is unreachable, a collection revives it, with all that it reaches, and queues it once for
+ * each call. Objects that die in one collection are queued in the order of these calls, whatever refers to
+ * what. */
+JD_API void jd_finalize_later(jd_mutator*, jd_object*) JD_NOEXCEPT;
+
+/* Takes the first object from that queue. NULL when none waits. */
+JD_API jd_object* jd_next_finalizable(jd_mutator*) JD_NOEXCEPT;
+
+/* Declares memory outside the heap that objects own (positive) or have given up (negative). Growth brings the
+ * next collection forward, to the next call that allocates; this call itself moves nothing. */
+JD_API void jd_adjust_external(jd_mutator*, int64_t bytes) JD_NOEXCEPT;
+
+#endif

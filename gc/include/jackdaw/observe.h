@@ -1,0 +1,96 @@
+/* Seeing what a heap holds and what its collector does. Included by <jackdaw/jackdaw.h>. */
+#ifndef JACKDAW_OBSERVE_H
+#define JACKDAW_OBSERVE_H
+
+#include <jackdaw/types.h>
+
+/* Work done by collections. Later versions add fields at the end only. */
+typedef struct jd_work {
+  uint64_t traced_objects; /* copied or marked */
+  uint64_t copied_bytes;
+  uint64_t promoted_bytes;
+  uint64_t root_slots;
+  uint64_t remembered_slots; /* old slots that minor collections visited */
+  uint64_t steal_attempts;
+  uint64_t steal_successes;
+  uint64_t deferred_copies;
+  uint64_t contended_copies; /* objects that took a compare-and-swap to forward */
+  uint64_t chain_steps;      /* links that chain skipping walked */
+  uint64_t chain_splitters;  /* roots that it found */
+  uint64_t ephemeron_steps;
+  uint64_t finalizer_steps;
+  uint64_t reserved[3];
+} jd_work;
+
+/* A heap's totals since its creation. Later versions add fields at the end only. */
+typedef struct jd_stats {
+  uint64_t minor_count;
+  uint64_t full_count;
+  uint64_t live_bytes;      /* after the last collection; a minor one counts all old objects as live */
+  uint64_t committed_bytes; /* memory held for objects, side tables aside */
+  uint64_t allocated_bytes;
+  uint64_t max_heap_bytes;
+  uint64_t nursery_bytes; /* what may be allocated between the last collection and the next */
+  uint64_t external_bytes;
+  uint64_t pinned_bytes;    /* in the regions that hold the small objects of jd_allocate_pinned */
+  uint64_t pin_waste_bytes; /* unused space in the regions that jd_pin held at the last collection */
+  uint64_t scratch_bytes;   /* worklists, at their largest */
+  uint64_t workers;         /* at most this many take part in a pause */
+  double total_pause_ms;
+  double max_pause_ms;
+  double last_pause_ms;
+  jd_work work;
+} jd_stats;
+
+/* Fills the first `size` bytes of `stats`: pass sizeof(jd_stats). From any thread. */
+JD_API void jd_heap_stats(jd_heap*, jd_stats* stats, size_t size) JD_NOEXCEPT;
+
+typedef struct jd_phase {
+  const char* name;
+  double ms;
+} jd_phase;
+
+/* One pause, as in a line of the log. */
+typedef struct jd_pause {
+  jd_collection kind;
+  const char* cause;   /* "allocation", "explicit", "external", "stress", "shrink", "walk" */
+  const char* marker;  /* "cpu", "gpu", "emulated" */
+  double start_ms;     /* since the heap's creation */
+  double pause_ms;     /* from the stop request until mutators run again */
+  double safepoint_ms; /* the part spent waiting for mutators to stop */
+  double cpu_ms;
+  const jd_phase* phases;
+  size_t phase_count;
+  uint64_t workers; /* that took part */
+  uint64_t live_bytes;
+  uint64_t committed_bytes;
+  jd_work work;
+} jd_pause;
+
+/* Calls `callback` after each pause, on the thread that collected, while the other mutators already run.
+ * Calls never overlap. It may call jd_heap_stats, but nothing that takes a mutator. NULL removes it. */
+typedef void (*jd_pause_callback)(const jd_pause*, void* context);
+JD_API void jd_on_pause(jd_heap*, jd_pause_callback callback, void* context) JD_NOEXCEPT;
+
+/* Runs a full collection, and in its pause calls `visit` once for each live object. `visit` may read objects
+ * and call jd_type_name, and nothing else of this heap. The addresses are stale once jd_walk returns.
+ * Collects. */
+typedef void (*jd_visitor)(jd_object*, void* context);
+JD_API void jd_walk(jd_mutator*, jd_visitor visit, void* context) JD_NOEXCEPT;
+
+typedef struct jd_census_row {
+  jd_type type;
+  const char* name;
+  uint64_t objects;
+  uint64_t bytes;
+} jd_census_row;
+
+/* Counts the live objects of each type that has any, most bytes first. Writes at most `capacity` rows, and
+ * returns how many there are. Collects. */
+JD_API size_t jd_census(jd_mutator*, jd_census_row* rows, size_t capacity) JD_NOEXCEPT;
+
+/* Writes the live objects in the .heapsnapshot format of Chrome's DevTools. False, with jd_last_error set, if
+ * the file cannot be written. Collects. */
+JD_API bool jd_write_snapshot(jd_mutator*, const char* path) JD_NOEXCEPT;
+
+#endif
