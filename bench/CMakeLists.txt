@@ -1,0 +1,36 @@
+# jackdaw-bench, and the programs and sources that it runs.
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# Those live in one folder, at the same place relative to the program in the build tree and in an install.
+set(support_install ${CMAKE_INSTALL_LIBEXECDIR}/jackdaw)
+file(RELATIVE_PATH bin_to_support ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/jackdaw)
+cmake_path(SET support_build NORMALIZE ${PROJECT_BINARY_DIR}/bin/${bin_to_support})
+
+foreach(source peers/Shapes.java)
+  cmake_path(GET source FILENAME name)
+  configure_file(${source} ${support_build}/${name} COPYONLY)
+  install(FILES ${source} DESTINATION ${support_install})
+endforeach()
+
+add_library(jackdaw_lab STATIC
+  lab/experiment.cpp lab/machine.cpp lab/process.cpp lab/result_file.cpp lab/statistics.cpp lab/text.cpp
+  lab/transcript.cpp
+  pauses/blueprint.cpp pauses/pauses.cpp pauses/shapes.cpp pauses/specimen.cpp
+  peers/hotspot.cpp
+  report/grid.cpp report/summary.cpp report/table.cpp)
+target_include_directories(jackdaw_lab PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(jackdaw_lab PUBLIC Jackdaw::gc fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(jackdaw_lab PRIVATE
+  JACKDAW_BENCH_SUPPORT="${bin_to_support}"
+  JACKDAW_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, $<CONFIG>")
+
+add_executable(jackdaw-bench main.cpp)
+target_link_libraries(jackdaw-bench PRIVATE jackdaw_lab CLI11::CLI11)
+set_target_properties(jackdaw-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS jackdaw-bench)
+
+# Nothing in these is timed, and their libraries are slow to optimise.
+set_source_files_properties(main.cpp lab/result_file.cpp PROPERTIES COMPILE_OPTIONS -O1)

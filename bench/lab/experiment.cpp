@@ -1,0 +1,87 @@
+#include "bench/lab/experiment.hpp"
+
+#include <fmt/core.h>
+#include <jackdaw/heap.hpp>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace jackdaw::bench {
+namespace {
+
+// A filter matches anywhere in the name, and a `$` in it stands for the name's end.
+bool matches(const std::vector<std::string>& filters, const std::string& name) {
+  const auto is_in_name = [&](const std::string& text) {
+    return (name + '$').find(text) != std::string::npos;
+  };
+  return filters.empty() || std::ranges::any_of(filters, is_in_name);
+}
+
+Run attempt(const Contender& contender) {
+  try {
+    return contender.run();
+  } catch (const std::exception& failure) {
+    Run failed;
+    failed.error = failure.what();
+    return failed;
+  }
+}
+
+}  // namespace
+
+void Settings::complete() {
+  if (gc.empty()) gc.emplace_back();
+  try {
+    for (const std::string& options : gc) {
+      if (std::ranges::count(gc, options) > 1)
+        throw UsageError(fmt::format("--gc '{}' is given twice", options));
+      const Heap trial(options);
+    }
+    if (workers == 0) workers = static_cast<int>(Heap().stats().workers);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+}
+
+bool Settings::wants_case(const std::string& name) const { return matches(filters, name); }
+
+bool Settings::wants_peer(const std::string& name) const { return !no_peers && matches(peer_filters, name); }
+
+Series own_series(const std::string& gc) {
+  const std::string family(kOwnFamily);
+  return {gc.empty() ? family : family + ' ' + gc, family, jd_version()};
+}
+
+std::string join_options(const std::string& defaults, const std::string& overrides) {
+  return overrides.empty() ? defaults : defaults + ',' + overrides;
+}
+
+void interleave(Result& result, const std::string& group, const std::string& name,
+                const std::vector<Contender>& contenders, int repeat) {
+  for (const Contender& contender : contenders)
+    if (std::ranges::count(result.series, contender.series) == 0) result.series.push_back(contender.series);
+
+  fmt::print(stderr, "{} ", name);
+  std::vector<bool> failed(contenders.size());
+  for (int round = 0; round < repeat; ++round) {
+    for (size_t turn = 0; turn < contenders.size(); ++turn) {
+      const size_t next = (round + turn) % contenders.size();
+      if (failed[next]) continue;
+      Run& run = result.runs.emplace_back(attempt(contenders[next]));
+      run.group = group;
+      run.name = name;
+      run.series = contenders[next].series.name;
+      failed[next] = !run.error.empty();
+      std::fputc(failed[next] ? 'x' : '.', stderr);
+    }
+  }
+  std::fputc('\n', stderr);
+}
+
+void note(Result& result, const std::string& text) {
+  if (std::ranges::count(result.notes, text) > 0) return;
+  result.notes.push_back(text);
+  fmt::print(stderr, "{}\n", text);
+}
+
+}  // namespace jackdaw::bench

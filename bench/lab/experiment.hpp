@@ -1,0 +1,55 @@
+// The settings that all commands share, and the loop that takes their samples.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "bench/lab/result.hpp"
+
+namespace jackdaw::bench {
+
+inline constexpr size_t kMiB = size_t{1} << 20;
+
+// A wrong command line: the exit status is 2.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Settings {
+  std::vector<std::string> gc;  // the options of each series; complete() leaves at least one
+  std::vector<std::string> filters;
+  std::vector<std::string> peer_filters;
+  bool no_peers = false;
+  int repeat = 3;
+  int workers = 0;  // for every collector
+
+  // Checks the heap options and fills in the defaults that depend on the machine.
+  void complete();
+
+  bool wants_case(const std::string& name) const;
+  bool wants_peer(const std::string& name) const;
+};
+
+// The series that one --gc stands for.
+Series own_series(const std::string& gc);
+
+// `defaults`, then `overrides`: the heap takes the last value given for an option.
+std::string join_options(const std::string& defaults, const std::string& overrides);
+
+struct Contender {
+  Series series;
+  std::function<Run()> run;  // an exception is recorded as the run's error
+};
+
+// Runs each contender `repeat` times and adds the runs to `result`. The contenders take turns, and each round
+// starts one further on, so that a drift in the machine's speed favours none. One that fails is not repeated.
+void interleave(Result& result, const std::string& group, const std::string& name,
+                const std::vector<Contender>& contenders, int repeat);
+
+// Records a remark in the result, once, and shows it at once.
+void note(Result& result, const std::string& text);
+
+}  // namespace jackdaw::bench

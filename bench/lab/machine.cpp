@@ -1,0 +1,62 @@
+#include "bench/lab/machine.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+#include <ctime>
+#include <fstream>
+
+#include "bench/lab/experiment.hpp"
+
+namespace jackdaw::bench {
+namespace {
+
+size_t memory_mib() { return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / kMiB; }
+
+std::string processor_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);)
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
+  return "unknown";
+}
+
+// The file lists the choices, with the one in force in brackets.
+std::string huge_page_policy() {
+  std::ifstream choices("/sys/kernel/mm/transparent_hugepage/enabled");
+  for (std::string word; choices >> word;)
+    if (word.starts_with('[')) return word.substr(1, word.size() - 2);
+  return "unknown";
+}
+
+}  // namespace
+
+std::map<std::string, std::string> describe_machine() {
+  utsname system{};
+  uname(&system);
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return {{"processor", processor_name()},
+          {"cores", std::to_string(CPU_COUNT(&allowed))},
+          {"memory", fmt::format("{} MiB", memory_mib())},
+          {"system", fmt::format("{} {} {}", system.sysname, system.release, system.machine)},
+          {"huge pages", huge_page_policy()},
+          {"compiler", JACKDAW_BENCH_COMPILER}};
+}
+
+void require_memory(size_t heap_mib) {
+  if (heap_mib > memory_mib())
+    throw UsageError(
+        fmt::format("this needs a heap of {} MiB, and the machine has {}", heap_mib, memory_mib()));
+}
+
+std::string current_date() {
+  const std::time_t now = std::time(nullptr);
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", std::gmtime(&now));
+  return text.data();
+}
+
+}  // namespace jackdaw::bench

@@ -1,0 +1,65 @@
+#include "bench/lab/statistics.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+namespace jackdaw::bench {
+namespace {
+
+// The 97.5th percentile of Student's t. Past the table, a series in 1 / degrees is right to two decimals.
+double student_t(double degrees) {
+  constexpr std::array kTable{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};
+  const auto whole = static_cast<size_t>(std::max(degrees + 1e-9, 1.0));
+  return whole <= kTable.size() ? kTable[whole - 1] : 1.96 + (2.372 + 2.823 / degrees) / degrees;
+}
+
+}  // namespace
+
+Estimate Estimate::median(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  const size_t count = samples.size();
+  Estimate estimate;
+  estimate.value_ = (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+  estimate.variance_ = NAN;
+  if (count < 2 || samples.front() <= 0) return estimate;
+
+  double mean = 0;
+  double squares = 0;
+  for (const double sample : samples) mean += std::log(sample) / count;
+  for (const double sample : samples) squares += std::pow(std::log(sample) - mean, 2);
+  // The median of normal samples varies at most pi / 2 times as much as their mean.
+  estimate.variance_ = std::numbers::pi / 2 * squares / (count - 1) / count;
+  estimate.uncertainty_ = std::pow(estimate.variance_, 2) / (count - 1);
+  return estimate;
+}
+
+Estimate Estimate::geometric_mean(const std::vector<Estimate>& factors) {
+  const auto count = static_cast<double>(factors.size());
+  Estimate mean;
+  mean.value_ = 1;
+  for (const Estimate& factor : factors) {
+    mean.value_ *= std::pow(factor.value_, 1 / count);
+    mean.variance_ += factor.variance_ / std::pow(count, 2);
+    mean.uncertainty_ += factor.uncertainty_ / std::pow(count, 4);
+  }
+  return mean;
+}
+
+Estimate operator/(const Estimate& a, const Estimate& b) {
+  Estimate ratio;
+  ratio.value_ = a.value_ / b.value_;
+  ratio.variance_ = a.variance_ + b.variance_;
+  ratio.uncertainty_ = a.uncertainty_ + b.uncertainty_;
+  return ratio;
+}
+
+bool Estimate::has_interval() const { return !std::isnan(variance_); }
+
+double Estimate::margin() const {
+  if (!(uncertainty_ > 0)) return 1;
+  return std::exp(student_t(variance_ * variance_ / uncertainty_) * std::sqrt(variance_));
+}
+
+}  // namespace jackdaw::bench

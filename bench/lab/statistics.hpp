@@ -1,0 +1,32 @@
+// Medians and ratios of a few repeats, with 95% confidence intervals.
+//
+// Timings vary by factors, so errors are estimated on logarithms, where a ratio is a difference and a
+// geometric mean an average. Intervals use Student's t with Welch's degrees of freedom.
+#pragma once
+
+#include <vector>
+
+namespace jackdaw::bench {
+
+class Estimate {
+ public:
+  static Estimate median(std::vector<double> samples);
+  static Estimate geometric_mean(const std::vector<Estimate>& factors);
+  friend Estimate operator/(const Estimate& a, const Estimate& b);
+
+  double value() const { return value_; }
+
+  // False if any part of the estimate rests on one sample, or on one that is not positive.
+  bool has_interval() const;
+  double low() const { return value_ / margin(); }
+  double high() const { return value_ * margin(); }
+
+ private:
+  double margin() const;
+
+  double value_ = 0;
+  double variance_ = 0;     // of the value's logarithm; NaN where unknown
+  double uncertainty_ = 0;  // the sum of variance squared over degrees of freedom, for Welch's formula
+};
+
+}  // namespace jackdaw::bench

@@ -1,0 +1,41 @@
+#include "bench/lab/text.hpp"
+
+#include <cerrno>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+namespace jackdaw::bench {
+
+std::string read_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  file.peek();  // a folder opens, and fails only here
+  if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+  std::ostringstream contents;
+  contents << file.rdbuf();
+  return std::move(contents).str();
+}
+
+void write_file(const std::string& path, std::string_view contents) {
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << contents).flush())
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find(separator, start), text.size());
+    if (end > start) parts.emplace_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return parts;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
+  return text;
+}
+
+}  // namespace jackdaw::bench

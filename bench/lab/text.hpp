@@ -1,0 +1,25 @@
+// Whole files as text, and lists of words.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jackdaw::bench {
+
+// Both throw an error that names the file.
+std::string read_file(const std::string& path);
+void write_file(const std::string& path, std::string_view contents);
+
+// The parts that are not empty.
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+// Keeps a list in the order of first appearance.
+template <class T>
+void add_once(std::vector<T>& list, const T& item) {
+  if (std::ranges::find(list, item) == list.end()) list.push_back(item);
+}
+
+}  // namespace jackdaw::bench

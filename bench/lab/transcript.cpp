@@ -1,0 +1,69 @@
+#include "bench/lab/transcript.hpp"
+
+#include <sstream>
+#include <stdexcept>
+
+#include "bench/lab/text.hpp"
+
+namespace jackdaw::bench {
+namespace {
+
+class Line {
+ public:
+  explicit Line(const std::string& text) : words_(text) {}
+
+  template <class T>
+  T next() {
+    T value{};
+    if (!(words_ >> value)) throw std::runtime_error("cannot read the line '" + words_.str() + "'");
+    return value;
+  }
+  double next_ms() { return next<double>() / 1e6; }
+  std::string rest() {
+    std::string text;
+    std::getline(words_ >> std::ws, text);
+    return text;
+  }
+
+ private:
+  std::istringstream words_;
+};
+
+}  // namespace
+
+Run parse_transcript(const std::string& transcript) {
+  Run run;
+  double start_ms = 0;
+  double end_ms = -1;
+  for (const std::string& text : split(transcript, '\n')) {
+    if (!text.starts_with('@')) continue;
+    Line line(text);
+    const auto fact = line.next<std::string>();
+    if (fact == "@window") {
+      start_ms = line.next_ms();
+      end_ms = line.next_ms();
+    } else if (fact == "@pause") {
+      run.pauses.push_back(
+          {line.next_ms(), line.next_ms(), line.next_ms(), line.next<double>(), line.rest(), {}});
+    } else if (fact == "@phase" && !run.pauses.empty()) {
+      const double ms = line.next_ms();
+      run.pauses.back().phases[line.rest()] += ms;
+    } else if (fact == "@latency") {
+      const double bound = line.next_ms();
+      run.latency[bound] += line.next<uint64_t>();
+    } else if (fact == "@figure") {
+      const auto name = line.next<std::string>();
+      run.figures[name] = line.next<double>();
+    } else if (fact == "@flags") {
+      run.flags = line.rest();
+    }
+  }
+  if (end_ms < start_ms) throw std::runtime_error("the program ended without reporting its time");
+  std::erase_if(run.pauses,
+                [&](const Pause& pause) { return pause.start_ms < start_ms || pause.start_ms > end_ms; });
+  for (Pause& pause : run.pauses) pause.start_ms -= start_ms;
+  run.figures["total_ms"] = end_ms - start_ms;
+  return run;
+}
+
+}  // namespace jackdaw::bench

@@ -1,0 +1,21 @@
+// Reads what a measured program prints about itself. Each fact is a line, and other lines are skipped:
+//
+//   @window START_NS END_NS      the timed part, on the clock of the pauses
+//   @pause START_NS LENGTH_NS SAFEPOINT_NS LIVE_BYTES KIND
+//   @phase NS NAME               a part of the pause before it
+//   @latency UPPER_BOUND_NS COUNT
+//   @figure NAME VALUE
+//   @flags TEXT
+#pragma once
+
+#include <string>
+
+#include "bench/lab/result.hpp"
+
+namespace jackdaw::bench {
+
+// Keeps the pauses that start within the window, and gives the window's length as the figure "total_ms".
+// Throws if there is no window.
+Run parse_transcript(const std::string& transcript);
+
+}  // namespace jackdaw::bench

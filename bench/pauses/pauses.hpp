@@ -1,0 +1,18 @@
+// `jackdaw-bench pauses`: one collection of each heap shape, beside HotSpot.
+#pragma once
+
+#include "bench/lab/experiment.hpp"
+#include "bench/pauses/blueprint.hpp"
+
+namespace jackdaw::bench {
+
+inline constexpr NodeId kDefaultNodes = 1 << 22;
+
+struct ShapeSettings {
+  NodeId nodes = kDefaultNodes;
+  std::string shapes = "standard";  // or "other", or "all"
+};
+
+void measure_pauses(const Settings& settings, const ShapeSettings& shapes, Result& result);
+
+}  // namespace jackdaw::bench

@@ -1,0 +1,35 @@
+// Arranges a result's runs by group, case and series, each in the order of first appearance.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "bench/lab/result.hpp"
+#include "bench/lab/statistics.hpp"
+
+namespace jackdaw::bench {
+
+// One group. It points into the result.
+struct Grid {
+  std::string group;
+  std::vector<std::string> cases;
+  std::vector<Series> series;
+  std::vector<std::string> figures;
+  std::map<std::pair<std::string, std::string>, std::vector<const Run*>> cells;
+
+  const std::vector<const Run*>& runs(const std::string& name, const Series& of) const;
+
+  // Empty if the series lacks the figure, or failed in any repeat.
+  std::optional<Estimate> median(const std::string& name, const Series& of, const std::string& figure) const;
+
+  // The least median among the family's series, over that of `own`.
+  std::optional<Estimate> ratio(const std::string& name, const std::string& family, const Series& own,
+                                const std::string& figure) const;
+};
+
+std::vector<Grid> arrange(const Result& result);
+
+}  // namespace jackdaw::bench

@@ -1,0 +1,21 @@
+// Turns samples into tables of medians and ratios.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/report/grid.hpp"
+#include "bench/report/table.hpp"
+
+namespace jackdaw::bench {
+
+// One figure of one group: a row for each case, a column for each series, and one for each ratio.
+Table tabulate(const Grid& grid, const std::string& figure);
+
+// As in "2.50 (2.31-2.70)".
+std::string format_with_interval(const Estimate& estimate);
+
+// Each failed run, as a sentence.
+std::vector<std::string> list_failures(const Result& result);
+
+}  // namespace jackdaw::bench

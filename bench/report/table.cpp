@@ -1,0 +1,50 @@
+#include "bench/report/table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace jackdaw::bench {
+namespace {
+
+std::string escape_cell(const std::string& text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '|') escaped += '\\';
+    escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+  }
+  return escaped;
+}
+
+}  // namespace
+
+std::string to_markdown(const Table& table) {
+  auto rows = table.rows;
+  std::vector<size_t> widths(rows.front().size(), 3);
+  for (auto& row : rows) {
+    for (size_t column = 0; column < row.size(); ++column) {
+      row[column] = escape_cell(row[column]);
+      widths[column] = std::max(widths[column], row[column].size());
+    }
+  }
+  auto& rule = *rows.emplace(rows.begin() + 1);
+  for (const size_t width : widths) rule.push_back(std::string(width - 1, '-') + (rule.empty() ? '-' : ':'));
+
+  std::string text = escape_cell(table.title) + "\n\n";
+  for (const auto& row : rows) {
+    text += fmt::format("| {:<{}} |", row[0], widths[0]);
+    for (size_t column = 1; column < row.size(); ++column)
+      text += fmt::format(" {:>{}} |", row[column], widths[column]);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string format_number(double value) {
+  if (value == 0 || !std::isfinite(value)) return fmt::format("{}", value);
+  const int magnitude = static_cast<int>(std::floor(std::log10(std::abs(value))));
+  return fmt::format("{:.{}f}", value, std::clamp(2 - magnitude, 0, 9));
+}
+
+}  // namespace jackdaw::bench
