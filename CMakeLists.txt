@@ -11,12 +11,14 @@ set(JACKDAW_SANITIZE "" CACHE STRING "Sanitizers, as given to -fsanitize=")
 
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
+include(cmake/Cuda.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(CTest)
 endif()
 
 # Each folder may link only to those above it in this list.
+add_subdirectory(gpu)
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   add_subdirectory(tests)

@@ -11,3 +11,7 @@ function(jackdaw_test name)
                        PROPERTIES LABELS ${name} TIMEOUT 600)
 endfunction()
 
+
+if(NOT JACKDAW_SANITIZE MATCHES thread)  # The emulator's fibers do not work under ThreadSanitizer.
+  add_subdirectory(gpu)
+endif()

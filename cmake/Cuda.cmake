@@ -1,0 +1,31 @@
+# Finds a CUDA compiler or does without, and sets JACKDAW_HAS_CUDA.
+
+set(JACKDAW_HAS_CUDA OFF)
+if(JACKDAW_CUDA)
+  if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    find_program(JACKDAW_NVCC nvcc PATHS ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
+    if(JACKDAW_NVCC)
+      set(ENV{CUDACXX} ${JACKDAW_NVCC})
+    endif()
+  endif()
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)  # machine code for both, and PTX for later devices
+  endif()
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    enable_language(CUDA)
+    if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+      find_package(CUDAToolkit REQUIRED)
+      set(JACKDAW_HAS_CUDA ON)
+    endif()
+  endif()
+endif()
+
+if(JACKDAW_HAS_CUDA)
+  message(STATUS "GPU kernels: CUDA ${CMAKE_CUDA_COMPILER_VERSION} and the emulator")
+else()
+  message(STATUS "GPU kernels: the emulator only (CUDA 12 or later is missing or switched off)")
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/JackdawKernels.cmake)

@@ -1,0 +1,46 @@
+// The broker stealing queue: a broker queue for each block, which spreads the contention on the count.
+//
+// A block pushes to its own queue, and fails when that one is full. It pops from its own, and then from each
+// of the others in turn. Each queue is linearizable, but the whole is not: a pop can miss an item that moves
+// behind it.
+#pragma once
+
+#include <jackdaw/gpu/queue/broker_queue.hpp>
+
+namespace jackdaw::gpu {
+
+template <class T>
+class StealingQueue {
+ public:
+  JACKDAW_DEVICE explicit StealingQueue(const QueueMemory<T>& memory) : memory_(memory) {}
+
+  JACKDAW_DEVICE bool push(const T& item) const { return queue(0).push(item); }
+  JACKDAW_DEVICE bool pop(T& item) const {
+    for (uint32_t distance = 0; distance < queues(); ++distance) {
+      if (queue(distance).pop(item)) return true;
+    }
+    return false;
+  }
+
+  JACKDAW_DEVICE LaneMask warp_push(bool wanted, const T& item) const {
+    return queue(0).warp_push(wanted, item);
+  }
+  JACKDAW_DEVICE LaneMask warp_pop(bool wanted, T& item) const {
+    const LaneMask asking = ballot(wanted);
+    LaneMask served = 0;
+    for (uint32_t distance = 0; distance < queues() && served != asking; ++distance) {
+      served |= queue(distance).warp_pop(wanted && !has_own_lane(served), item);
+    }
+    return served;
+  }
+
+ private:
+  JACKDAW_DEVICE uint32_t queues() const { return memory_.counters.size(); }
+  JACKDAW_DEVICE BrokerQueue<T> queue(uint32_t distance) const {
+    return BrokerQueue<T>(memory_, (block_index() + distance) % queues());
+  }
+
+  QueueMemory<T> memory_;
+};
+
+}  // namespace jackdaw::gpu

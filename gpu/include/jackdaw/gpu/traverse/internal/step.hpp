@@ -1,0 +1,79 @@
+// What every traversal kernel works on. The frontier is a bitmap that all strategies share, so changing
+// strategy between steps costs nothing.
+#pragma once
+
+#include <jackdaw/gpu/simt/launch.hpp>
+#include <jackdaw/gpu/traverse/view.hpp>
+
+namespace jackdaw::gpu::internal {
+
+struct VertexSet {
+  static constexpr uint32_t word_bits = 32;
+  Span<uint32_t> words;
+
+  JACKDAW_DEVICE bool contains(uint64_t vertex) const {
+    return (words[vertex / word_bits] >> vertex % word_bits & 1) != 0;
+  }
+  JACKDAW_DEVICE void add(uint64_t vertex) const {
+    atomic_or(words[vertex / word_bits], 1U << vertex % word_bits);
+  }
+};
+
+// These only grow, so nothing has to clear them between steps.
+struct Totals {
+  uint64_t passed = 0;    // claimed and visited within one queue-driven step
+  uint64_t enlisted = 0;  // claimed for a frontier
+  uint64_t spilled = 0;
+};
+
+template <class View, class Marks>
+struct Step {
+  using Vertex = typename View::Vertex;
+
+  View view;
+  Marks marks;
+  VertexSet frontier, next;
+  uint32_t level;       // of `frontier`
+  uint32_t next_level;  // of `next`
+  Span<Totals> totals;
+  Alarm alarm;
+
+  // Whether an edge's target or a root is a vertex. Raises `error` unless it is that or no_vertex.
+  JACKDAW_DEVICE bool is_vertex(Vertex vertex, Error error = Error::bad_edge) const {
+    if (vertex < view.vertex_count()) return true;
+    if (vertex != no_vertex<Vertex>) alarm.raise(error);
+    return false;
+  }
+
+  // Claims a vertex for the next frontier.
+  JACKDAW_DEVICE bool enlist(Vertex vertex) const {
+    if (marks.claim(vertex, next_level) == Claim::refused) return false;
+    next.add(vertex);
+    return true;
+  }
+
+  JACKDAW_DEVICE void add_to_totals(const Totals& more) const {
+    if (more.passed != 0) atomic_add(totals[0].passed, more.passed);
+    if (more.enlisted != 0) atomic_add(totals[0].enlisted, more.enlisted);
+    if (more.spilled != 0) atomic_add(totals[0].spilled, more.spilled);
+  }
+};
+
+// Fills `out` with some of a set's vertices, in no order, and counts them all.
+template <class Vertex>
+struct ListVertices {
+  VertexSet set;
+  Span<Vertex> out;
+  Span<uint64_t> count;
+
+  JACKDAW_DEVICE void operator()(size_t word) const {
+    uint32_t bits = set.words[word];
+    if (bits == 0) return;
+    for (uint64_t place = atomic_add(count[0], count_bits(bits)); bits != 0 && place < out.size();
+         bits &= bits - 1) {
+      out[place++] = word * VertexSet::word_bits + lowest_bit(bits);
+    }
+  }
+};
+
+}  // namespace jackdaw::gpu::internal

@@ -1,0 +1,7 @@
+# Each case runs on the emulator, and again on the device if there is one: gpu_tests --gtest_filter='*/cuda'.
+# The tests' own kernels are in files apart, so that nvcc never compiles GoogleTest.
+jackdaw_test(gpu_tests
+  SOURCES context_test.cpp decision_tree_test.cpp queue_test.cpp rank_test.cpp search_test.cpp simt_test.cpp
+          sort_test.cpp support.cpp
+  LIBRARIES Jackdaw::gpu)
+jackdaw_kernel_sources(gpu_tests queue_kernels.cpp simt_kernels.cpp word_heap.cpp)

@@ -1,0 +1,107 @@
+// Training, saving and loading decision trees.
+#include <gtest/gtest.h>
+
+#include <jackdaw/gpu/traverse/decision_tree.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+namespace jackdaw::gpu {
+namespace {
+
+Features at(uint64_t frontier, uint64_t max_degree = 10) {
+  return features_of({1'000'000, 4'000'000, max_degree, 1}, {.frontier = frontier, .claimed = frontier});
+}
+
+// Every variation costs `others`, except the one named, which costs 1.
+LevelSample sample(const Features& features, std::string_view best, double others) {
+  LevelSample made{features, {}};
+  for (const Variation variation : all_variations())
+    made.costs.push_back(to_string(variation) == best ? 1 : others);
+  return made;
+}
+
+std::string choice(const DecisionTree& tree, const Features& features) {
+  return to_string(tree.rank(features)[0]);
+}
+
+TEST(Variations, EachHasItsOwnName) {
+  EXPECT_EQ(all_variations().size(), 33U);
+  for (const Variation variation : all_variations())
+    EXPECT_EQ(parse_variation(to_string(variation)), variation);
+  EXPECT_EQ(parse_variation("warp-push"), std::nullopt);
+}
+
+TEST(DecisionTrees, TheStandardTreeSaysThatItIsNotTrained) {
+  const DecisionTree& tree = DecisionTree::standard();
+  ASSERT_TRUE(tree.origin().starts_with("Not trained"));
+  EXPECT_EQ(choice(tree, at(1)), "queue-driven");
+  EXPECT_EQ(choice(tree, at(500'000)), "vertex-push/block");
+}
+
+TEST(DecisionTrees, LearnsARuleOfTwoFeatures) {
+  std::vector<LevelSample> samples;
+  for (uint64_t frontier = 1; frontier <= 100'000; frontier *= 10) {
+    samples.push_back(sample(at(frontier, 10), frontier < 5000 ? "queue-driven" : "vertex-push/warp", 3));
+    samples.push_back(sample(at(frontier, 9000), frontier < 5000 ? "queue-driven" : "edge-list/block", 3));
+  }
+  const DecisionTree tree = DecisionTree::train(samples, "a test");
+  EXPECT_EQ(choice(tree, at(300, 5)), "queue-driven");
+  EXPECT_EQ(choice(tree, at(50'000, 20)), "vertex-push/warp");
+  EXPECT_EQ(choice(tree, at(50'000, 8000)), "edge-list/block");
+  EXPECT_EQ(tree.rank(at(1)).size(), 6U);
+}
+
+TEST(DecisionTrees, OneCostlyMistakeOutweighsManyCheapOnes) {
+  std::vector<LevelSample> samples(20, sample(at(5), "vertex-push/warp", 1.1));
+  samples.push_back(sample(at(5), "edge-list/block", 50));
+  EXPECT_EQ(choice(DecisionTree::train(samples, "a test"), at(5)), "edge-list/block");
+}
+
+TEST(DecisionTrees, ACalibrationIsFoundAgainByItsDevice) {
+  const std::filesystem::path folder =
+      std::filesystem::path(testing::TempDir()) / ("trees" + std::to_string(getpid()));
+  setenv("XDG_DATA_HOME", folder.c_str(), 1);
+  const DeviceInfo device{"Card 1/2"};
+  const std::vector samples = {sample(at(1), "vertex-pull/edge", 9), sample(at(1000), "edge-list/warp", 9)};
+  const DecisionTree trained = DecisionTree::train(samples, "a \"test\"");
+  ASSERT_EQ(trained.save(DecisionTree::calibration_file(device)).message, "");
+  EXPECT_TRUE(exists(folder / "jackdaw/trees/Card-1-2.json"));
+
+  DecisionTree tree = DecisionTree::standard();
+  EXPECT_TRUE(tree.load_calibration({"Another card"}).ok());
+  EXPECT_EQ(tree.origin(), DecisionTree::standard().origin());
+  EXPECT_TRUE(tree.load_calibration(device).ok());
+  EXPECT_EQ(tree.to_json(), trained.to_json());
+  EXPECT_EQ(choice(tree, at(900)), "edge-list/warp");
+
+  std::ofstream(DecisionTree::calibration_file(device)) << "{";
+  EXPECT_NE(tree.load_calibration(device).message.find("Card-1-2.json"), std::string::npos);
+  remove_all(folder);
+}
+
+TEST(DecisionTrees, ABadFileNamesItsFaultAndChangesNothing) {
+  const auto with_tree = [](const std::string& node) {
+    return R"({"schema": 1, "origin": "", "tree": )" + node + "}";
+  };
+  const std::pair<std::string, std::string> cases[] = {
+      {"", "parse error"},
+      {R"({"schema": 2})", "schema is 2"},
+      {with_tree(R"({"use": []})"), "no variation"},
+      {with_tree(R"({"use": ["teleport"]})"), "teleport"},
+      {with_tree(R"({"if": "colour"})"), "colour"},
+      {with_tree(R"({"if": "edges", "at_most": 1})"), "then"},
+      {std::string(100'000, '['), "nested"},
+  };
+  DecisionTree tree = DecisionTree::standard();
+  for (const auto& [text, phrase] : cases) {
+    const Status status = tree.parse(text);
+    EXPECT_EQ(status.error, Error::bad_file);
+    EXPECT_NE(status.message.find(phrase), std::string::npos) << status.message;
+  }
+  EXPECT_EQ(tree.to_json(), DecisionTree::standard().to_json());
+}
+
+}  // namespace
+}  // namespace jackdaw::gpu

@@ -1,0 +1,246 @@
+// Every traversal against a search on the host: exact levels on graphs, and marks on a toy heap.
+#include <jackdaw/gpu/traverse/graph.hpp>
+
+#include <algorithm>
+
+#include "tests/gpu/support.hpp"
+#include "tests/gpu/word_heap.hpp"
+
+namespace jackdaw::gpu {
+namespace {
+
+constexpr Variation queue_driven{Strategy::queue_driven};
+
+struct Edges {
+  size_t vertices;
+  Words sources{}, targets{}, roots = {0};
+
+  void add(uint32_t from, uint32_t to) {
+    sources.push_back(from);
+    targets.push_back(to);
+  }
+  std::vector<Words> by_source() const {
+    std::vector<Words> lists(vertices);
+    for (size_t i = 0; i < sources.size(); ++i) lists[sources[i]].push_back(targets[i]);
+    return lists;
+  }
+};
+
+Words host_levels(const Edges& edges) {
+  const std::vector<Words> lists = edges.by_source();
+  Words levels(edges.vertices, unreached), queue = edges.roots;
+  for (const uint32_t root : queue) levels[root] = 0;
+  for (size_t i = 0; i < queue.size(); ++i) {
+    for (const uint32_t target : lists[queue[i]]) {
+      if (levels[target] != unreached) continue;
+      levels[target] = levels[queue[i]] + 1;
+      queue.push_back(target);
+    }
+  }
+  return levels;
+}
+
+Edges chain(uint32_t length) {
+  Edges edges{length};
+  for (uint32_t i = 1; i < length; ++i) edges.add(i - 1, i);
+  return edges;
+}
+
+Edges grid(uint32_t side) {
+  Edges edges{size_t{side} * side};
+  for (uint32_t v = 0; v < edges.vertices; ++v) {
+    for (const uint32_t step : {v % side + 1 < side ? 1 : side, side}) {
+      if (v + step >= edges.vertices) continue;
+      edges.add(v, v + step);
+      edges.add(v + step, v);
+    }
+  }
+  return edges;
+}
+
+class Search : public OnEachBackend {
+ protected:
+  // With loops, repeated edges, repeated roots, unreachable parts, and one hub of `hub_degree`.
+  Edges random_graph(size_t vertices, size_t mean_degree, size_t hub_degree = 0) {
+    Edges edges{vertices, random_words(vertices * mean_degree, vertices),
+                random_words(vertices * mean_degree, vertices),
+                random_words(vertices == 0 ? 0 : 3, vertices)};
+    if (hub_degree > 0) edges.add(edges.roots[0], 1);
+    for (const uint32_t target : random_words(hub_degree, vertices)) edges.add(1, target);
+    return edges;
+  }
+
+  Graph build(const Edges& edges) {
+    Graph graph(context(), edges.vertices, upload(edges.sources), upload(edges.targets));
+    graph.add_reverse_edges(context());
+    return graph;
+  }
+
+  Progress expect_levels(const Edges& edges, const Graph& graph, const SearchOptions& options) {
+    const Buffer<uint32_t> levels(context(), edges.vertices);
+    const Progress progress = breadth_first_search(context(), graph, upload(edges.roots), levels, options);
+    const auto* fixed = std::get_if<Variation>(&options.method);
+    EXPECT_EQ(levels.to_host(), host_levels(edges)) << (fixed ? to_string(*fixed) : "mix-and-match") << " on "
+                                                    << edges.vertices << ": " << context().recover().message;
+    return progress;
+  }
+
+  // Lays the graph out as objects, with data among the slots, and returns each vertex's address.
+  static std::vector<uint64_t> lay_out(const Edges& edges, std::vector<uint64_t>& words) {
+    const std::vector<Words> lists = edges.by_source();
+    std::vector<uint64_t> addresses = {0};
+    for (const Words& list : lists) addresses.push_back(addresses.back() + 2 + list.size());
+    for (const Words& list : lists) {
+      words.insert(words.end(), {list.size() + 1, 42});
+      for (const uint32_t target : list) words.push_back(2 * addresses[target] + 1);
+    }
+    return addresses;
+  }
+
+  MarkResult expect_marks(const Edges& edges, const MarkPlan& plan) {
+    std::vector<uint64_t> words, roots = {no_vertex<uint64_t>};
+    const std::vector<uint64_t> addresses = lay_out(edges, words);
+    for (const uint32_t root : edges.roots) roots.push_back(addresses[root]);
+    const Words levels = host_levels(edges);
+    std::vector<uint8_t> expected(words.size());
+    for (size_t v = 0; v < edges.vertices; ++v) expected[addresses[v]] = levels[v] != unreached;
+    MarkResult result = mark_words(context(), words, roots, plan);
+    EXPECT_EQ(result.marks, expected) << context().recover().message;
+    return result;
+  }
+};
+JACKDAW_ON_EACH_BACKEND(Search);
+
+TEST_P(Search, EveryVariationFindsEveryLevelAndCountsIt) {
+  const Edges edges = random_graph(scaled(700, 200'000), 3, 300);
+  const Graph graph = build(edges);
+  const Words levels = host_levels(edges);
+  for (const Variation variation : all_variations()) {
+    const auto check_frontier = [&](const Progress& progress) {
+      if (progress.frontier == 0) return;
+      EXPECT_EQ(progress.frontier, static_cast<size_t>(std::ranges::count(levels, progress.level)));
+    };
+    const Progress end = expect_levels(edges, graph, {variation, {}, check_frontier});
+    EXPECT_EQ(end.claimed, levels.size() - std::ranges::count(levels, unreached)) << to_string(variation);
+  }
+}
+
+TEST_P(Search, SizesAroundAWarpAndABlock) {
+  for (const size_t size : edge_sizes) {
+    const Edges edges = random_graph(size, 4);
+    const Graph graph = build(edges);
+    for (const char* name : {"edge-list/edge", "reverse-edge-list/thread", "vertex-push/thread",
+                             "vertex-pull/edge", "warp-push/4x32/warp", "queue-driven"}) {
+      expect_levels(edges, graph, {*parse_variation(name)});
+    }
+    expect_levels(edges, graph, {});
+  }
+}
+
+TEST_P(Search, AGraphWithNoEdges) {
+  const Edges edges{5};
+  const Graph graph = build(edges);
+  for (const Variation variation : all_variations()) expect_levels(edges, graph, {variation});
+}
+
+TEST_P(Search, AnyQueueCapacityGivesExactLevels) {
+  for (const Edges& edges : {random_graph(scaled(1500, 50'000), 2, 5000), grid(scaled(24, 100))}) {
+    const Graph graph = build(edges);
+    for (const size_t capacity : {1, 32, 1 << 20}) {
+      const Progress end = expect_levels(edges, graph, {queue_driven, {capacity}});
+      if (capacity == 1 && edges.roots.size() > 1) {
+        EXPECT_GT(end.spilled, 0U);
+      }
+    }
+  }
+}
+
+TEST_P(Search, StrategiesCanChangeAtAnyLevel) {
+  DecisionTree tree = DecisionTree::standard();
+  ASSERT_EQ(tree.parse(R"({"schema": 1, "origin": "a test", "tree":
+      {"if": "claimed_share", "at_most": 0.3, "then": {"use": ["queue-driven"]}, "else":
+      {"if": "claimed_share", "at_most": 0.5, "then": {"use": ["vertex-pull/warp", "edge-list/warp"]}, "else":
+      {"if": "claimed_share", "at_most": 0.6, "then": {"use": ["vertex-push/edge"]}, "else":
+      {"use": ["queue-driven"]}}}}})")
+                .message,
+            "");
+  for (const Edges& edges : {grid(scaled(30, 300)), random_graph(scaled(3000, 300'000), 2)}) {
+    expect_levels(edges, build(edges), {&tree, {16}});
+    expect_levels(edges, Graph(context(), edges.vertices, upload(edges.sources), upload(edges.targets)),
+                  {&tree});
+  }
+}
+
+TEST_P(Search, AChainTakesFewLaunches) {
+  const Edges edges = chain(scaled(3000, 100'000));
+  const Graph graph = build(edges);
+  const uint64_t before = context().counters().launches;
+  expect_levels(edges, graph, {});
+  EXPECT_LT(context().counters().launches - before, 36U);
+}
+
+TEST_P(Search, AGraphKnowsItsShape) {
+  const GraphShape shape = build({4, {0, 0, 0, 2}, {1, 2, 3, 0}}).shape();
+  EXPECT_EQ(shape.vertices, 4U);
+  EXPECT_EQ(shape.edges, 4U);
+  EXPECT_EQ(shape.max_degree, 3U);
+  EXPECT_DOUBLE_EQ(shape.degree_deviation, std::sqrt(1.5));
+}
+
+TEST_P(Search, BadEdgesRootsAndChoicesAreErrors) {
+  for (const Edges& edges :
+       {Edges{3, {0, 3}, {1, 2}}, Edges{3, {0, 1}, {1, UINT32_MAX}}, Edges{0, {0}, {0}}}) {
+    EXPECT_EQ(build(edges).shape().vertices, 0U);
+    EXPECT_EQ(outcome(), Error::bad_edge);
+  }
+  const Graph graph(context(), 2, upload({0}), upload({1}));
+  const Buffer<uint32_t> levels(context(), 2);
+  breadth_first_search(context(), graph, upload({2}), levels);
+  EXPECT_EQ(outcome(), Error::bad_root);
+  for (const Variation variation : {Variation{Strategy::vertex_pull}, Variation{Strategy::warp_push}}) {
+    breadth_first_search(context(), graph, upload({0}), levels, {variation});
+    EXPECT_EQ(outcome(), Error::bad_argument);
+  }
+  for (const Strategy strategy : {Strategy::queue_driven, Strategy::vertex_push}) {
+    mark_words(context(), {1, 99}, {0}, {Variation{strategy}});
+    EXPECT_EQ(outcome(), Error::bad_edge);
+  }
+}
+
+TEST_P(Search, MarksAHeapThroughItsOwnView) {
+  const Edges edges = random_graph(scaled(2000, 200'000), 2, 5000);
+  expect_marks(edges, {});
+  for (const char* name : {"vertex-push/warp", "warp-push/32x4/block"})
+    expect_marks(edges, {parse_variation(name)});
+  for (const size_t capacity : {1, 64, 1 << 20}) {
+    const MarkResult result = expect_marks(edges, {queue_driven, {capacity}});
+    if (capacity != 64) {
+      EXPECT_EQ(result.progress.spilled > 0, capacity == 1);
+    }
+  }
+}
+
+TEST_P(Search, ALongArrayOfOneObjectIsVisitedOnce) {
+  const size_t slots = scaled(50'000, 10'000'000);
+  const Edges edges{2, Words(slots, 0), Words(slots, 1)};
+  const Graph graph = build(edges);
+  for (const size_t capacity : {1, 1 << 20}) {
+    EXPECT_EQ(expect_levels(edges, graph, {queue_driven, {capacity}}).claimed, 2U);
+  }
+}
+
+TEST_P(Search, StopsAtAHorizonAndTakesMoreRoots) {
+  std::vector<uint64_t> words;
+  Edges edges = chain(100);
+  edges.vertices = 102;
+  const std::vector<uint64_t> addresses = lay_out(edges, words);
+  const MarkResult result =
+      mark_words(context(), words, {0}, {queue_driven, {}, 40, {addresses[70], addresses[101]}});
+  EXPECT_EQ(result.frontier_at_pause, std::vector{addresses[40]});
+  EXPECT_EQ(result.progress.claimed, 101U);
+  EXPECT_EQ(std::ranges::count(result.marks, 1), 101);
+  EXPECT_EQ(result.marks.at(addresses[100]), 0);
+}
+
+}  // namespace
+}  // namespace jackdaw::gpu

@@ -1,0 +1,58 @@
+// The toy heap's view and marks: sparse 64-bit vertices, no edge list, and marks that keep no level.
+#include "tests/gpu/word_heap.hpp"
+
+#include <jackdaw/gpu/traverse/traversal.hpp>
+
+namespace jackdaw::gpu {
+namespace {
+
+struct WordHeap {
+  using Vertex = uint64_t;
+  Span<const uint64_t> words;
+
+  JACKDAW_DEVICE uint64_t vertex_count() const { return words.size(); }
+  JACKDAW_DEVICE EdgeRange edges(Vertex object) const { return {object + 1, words[object]}; }
+  JACKDAW_DEVICE Vertex target(uint64_t slot) const {
+    const uint64_t value = words[slot];
+    return value % 2 == 1 ? value / 2 : no_vertex<Vertex>;
+  }
+};
+
+// Two threads may both win a claim.
+struct MarkBytes {
+  Span<uint8_t> bytes;
+
+  JACKDAW_DEVICE Claim claim(uint64_t object, uint32_t) const {
+    if (atomic_load(bytes[object]) != 0) return Claim::refused;
+    atomic_store(bytes[object], 1);
+    return Claim::first;
+  }
+};
+
+}  // namespace
+
+MarkResult mark_words(Context& context, const std::vector<uint64_t>& words,
+                      const std::vector<uint64_t>& roots, const MarkPlan& plan) {
+  const Buffer<uint64_t> heap(context, words);
+  const auto marks = Buffer<uint8_t>::zeroed(context, words.size());
+  Traversal traversal(context, WordHeap{heap}, MarkBytes{marks}, plan.options);
+  traversal.add_roots(Buffer<uint64_t>(context, roots));
+
+  std::vector<uint64_t> frontier;
+  if (plan.pause_at_level != 0) {
+    traversal.step({Strategy::queue_driven}, plan.pause_at_level);
+    const Buffer<uint64_t> listed(context, 8);
+    const size_t count = traversal.list_frontier(listed);
+    frontier = listed.to_host();
+    frontier.resize(count);
+    traversal.add_roots(Buffer<uint64_t>(context, plan.late_roots));
+  }
+  if (plan.variation) {
+    traversal.finish(*plan.variation);
+  } else {
+    traversal.finish(DecisionTree::standard(), {words.size(), words.size(), words.size(), 0});
+  }
+  return {marks.to_host(), traversal.progress(), frontier};
+}
+
+}  // namespace jackdaw::gpu
