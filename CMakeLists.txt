@@ -19,6 +19,10 @@ endif()
 
 # Each folder may link only to those above it in this list.
 add_subdirectory(gpu)
+add_subdirectory(gc)
+if(JACKDAW_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   add_subdirectory(tests)

@@ -1,0 +1,39 @@
+// What the functions of the C API have in common.
+#pragma once
+
+#include <exception>
+
+#include "gc/error.hpp"
+#include "gc/verify.hpp"
+
+namespace jackdaw {
+
+// The mutator that was passed to `call`, checked under `verify=on`.
+inline MutatorState& enter(jd_mutator* mutator, const char* call) {
+  if (!mutator) fatal("%s: the mutator is null, so this thread is not attached. Call jd_attach first", call);
+  MutatorState& state = MutatorState::of(mutator);
+  if (state.heap.options.verifies()) verify_thread(state, call);
+  return state;
+}
+
+// The same with an object.
+inline jd_heap& enter(jd_mutator* mutator, const jd_object* object, const char* call) {
+  jd_heap& heap = enter(mutator, call).heap;
+  if (heap.options.verifies()) verify_object(heap, object, call);
+  return heap;
+}
+
+// For a call that can report failure: an exception becomes the last error and a result of zero.
+template <class Action>
+auto or_zero(Action action) noexcept -> decltype(action()) {
+  try {
+    return action();
+  } catch (const std::bad_alloc&) {
+    set_last_error("out of memory: the system refused memory for the heap's own tables");
+  } catch (const std::exception& error) {
+    set_last_error(error.what());
+  }
+  return {};
+}
+
+}  // namespace jackdaw

@@ -1,0 +1,56 @@
+// The C API for heaps, their types and their statistics.
+#include <algorithm>
+#include <cstring>
+
+#include "gc/api/entry.hpp"
+#include "gc/fork.hpp"
+
+using namespace jackdaw;
+
+jd_heap* jd_heap_create(const char* options) noexcept {
+  return or_zero([&] {
+    auto heap = jd_heap::create(options);
+    watch_forks(*heap);
+    return heap.release();
+  });
+}
+
+void jd_heap_destroy(jd_heap* heap) noexcept {
+  if (!heap) return;
+  stop_watching_forks(*heap);
+  delete heap;
+}
+
+const char* jd_heap_options(const jd_heap* heap) noexcept { return heap->options_text.c_str(); }
+
+const char* jd_options_help() noexcept {
+  return or_zero([] {
+    static const std::string help = Options::help();
+    return help.c_str();
+  });
+}
+
+const char* jd_version() noexcept { return JACKDAW_VERSION; }
+
+jd_type jd_define_type(jd_heap* heap, const char* name) noexcept {
+  return or_zero([&] {
+    const jd_type type = heap->types.define(name ? name : "");
+    if (type == JD_NO_TYPE)
+      set_last_error("too many types: the last is number " + std::to_string(JD_MAX_TYPE));
+    return type;
+  });
+}
+
+const char* jd_type_name(jd_heap* heap, jd_type type) noexcept { return heap->types.name(type); }
+
+void jd_heap_stats(jd_heap* heap, jd_stats* stats, size_t size) noexcept {
+  const jd_stats all = heap->stats();
+  std::memset(stats, 0, size);
+  std::memcpy(stats, &all, std::min(size, sizeof all));
+}
+
+void jd_on_pause(jd_heap* heap, jd_pause_callback callback, void* context) noexcept {
+  const std::lock_guard guard(heap->lock);
+  heap->callback = callback;
+  heap->callback_context = context;
+}

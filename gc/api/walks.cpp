@@ -1,0 +1,34 @@
+// The C API for looking at every live object.
+#include <algorithm>
+
+#include "gc/api/entry.hpp"
+#include "gc/pause.hpp"
+
+using namespace jackdaw;
+
+void jd_walk(jd_mutator* mutator, jd_visitor visit, void* context) noexcept {
+  MutatorState& state = enter(mutator, "jd_walk");
+  const auto inspect = [&](std::span<const Slots>) {
+    for_each_live_object(state.heap.space, [&](Word* object) { visit(as_object(object), context); });
+  };
+  run_pause(state, {.cause = "walk", .kind = JD_FULL, .inspect = inspect});
+}
+
+size_t jd_census(jd_mutator* mutator, jd_census_row* rows, size_t capacity) noexcept {
+  jd_heap& heap = enter(mutator, "jd_census").heap;
+  return or_zero([&] {
+    std::vector<jd_census_row> all(JD_MAX_TYPE + 1);
+    const auto count = [](jd_object* object, void* context) {
+      jd_census_row& row = static_cast<jd_census_row*>(context)[jd_type_of(object)];
+      row.type = jd_type_of(object);
+      ++row.objects;
+      row.bytes += jd_size_of(object);
+    };
+    jd_walk(mutator, count, all.data());
+    std::erase_if(all, [](const jd_census_row& row) { return row.objects == 0; });
+    std::ranges::stable_sort(all, std::greater(), &jd_census_row::bytes);
+    for (jd_census_row& row : all) row.name = heap.types.name_or_default(row.type);
+    std::copy_n(all.begin(), std::min(capacity, all.size()), rows);
+    return all.size();
+  });
+}

@@ -1,0 +1,97 @@
+#include "gc/full/full_collector.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "gc/full/compactor.hpp"
+#include "gc/full/cpu_marker.hpp"
+
+namespace jackdaw {
+
+void for_each_live_object(const Space& space, const std::function<void(Word*)>& visit) {
+  for (RegionIndex region = 0; region < space.regions.extent(); ++region)
+    if (space.regions.kind(region) != RegionKind::free) space.marks.for_each_object(region, std::cref(visit));
+  space.large.for_each([&](Word* object) {
+    if (space.marks.of(object)) visit(object);
+  });
+}
+
+void FullCollector::mark(std::span<const Slots> roots) {
+  PauseRecord& pause = context_.pause;
+  for (const Slots range : roots) pause.work.root_slots += range.size();
+  CpuMarker cpu(context_);
+  cpu.mark(roots);
+  pause.end_phase(MarkVisitor::phase);
+  weak_.settle(JD_FULL, cpu.trace(), pause.work);
+  pause.end_phase("weak");
+}
+
+size_t FullCollector::count_live_bytes() {
+  plan_.count_live_words();
+  size_t words = std::accumulate(plan_.live_words.begin(), plan_.live_words.end(), size_t{0});
+  space_.large.for_each([&](const Word* object) { words += object_words(object); });
+  return words * word_bytes;
+}
+
+void FullCollector::make_plan(const RootSet& roots, size_t allowed_waste_bytes) {
+  std::vector<bool> held(space_.regions.extent());
+  space_.old_gaps.clear();
+  space_.pin_waste_bytes = 0;
+  for (const Word* object : roots.pinned) {
+    const RegionIndex region = space_.reservation.region_of(object);
+    if (region >= held.size() || held[region] || space_.regions.kind(region) == RegionKind::pinned) continue;
+    held[region] = true;
+    space_.pin_waste_bytes += (region_words - plan_.live_words[region]) * word_bytes;
+    space_.marks.for_each_gap(region, [&](Span gap) { space_.add_old_gap(gap); });
+  }
+
+  // A few free regions ahead of the sources keep the workers from waiting for each other.
+  // Under stress, enough of them that every object gets a new address.
+  const bool stress = context_.options.stress != 0;
+  const size_t spare = stress ? SIZE_MAX : 2 * size_t{context_.scheduler.pool.size()};
+  plan_.choose_sources(stress ? 0 : allowed_waste_bytes, held);
+  plan_.index_sources();
+  plan_.assign_destinations(std::min(spare, space_.free_bytes() / region_bytes));
+}
+
+size_t FullCollector::collect(const RootSet& roots, size_t usable_bytes, const Inspector& inspect) {
+  PauseRecord& pause = context_.pause;
+  const auto all_roots = [&] {
+    std::vector<Slots> ranges = roots.slots;
+    ranges.push_back(weak_.finalizers.queued(JD_FULL));
+    return ranges;
+  };
+  space_.take_remembered_cards([&](const jd_value* card) { space_.remembered.clear_card(card); });
+  pause.end_phase("roots");
+  mark(all_roots());
+  if (inspect) {
+    inspect(all_roots());
+    pause.end_phase("walk");
+  }
+
+  std::vector<Slots> other_slots = roots.slots;
+  space_.large.sweep([&](Word* object) {
+    if (!std::exchange(space_.marks.of(object), 0)) return false;
+    other_slots.push_back(slots_of(object));
+    return true;
+  });
+  space_.pinned.sweep(space_.marks);
+  const size_t live_bytes = count_live_bytes();
+  make_plan(roots, std::min(live_bytes, saturating_minus(usable_bytes, live_bytes)) / tuning::waste_divisor);
+  pause.end_phase("plan");
+
+  weak_.ephemerons.end_full(plan_.relocator());
+  weak_.finalizers.end_full(plan_.relocator());
+  compact(context_, plan_, other_slots);
+  for (const RegionIndex source : plan_.sources)
+    pause.work.copied_bytes += plan_.live_words[source] * word_bytes;
+  pause.end_phase("compact");
+
+  for (const RegionIndex region : space_.young_regions) space_.regions.set_kind(region, RegionKind::old);
+  space_.young_regions.clear();
+  for (const RegionIndex region : plan_.freed) space_.regions.give_back(region);
+  space_.add_old_gap(plan_.last_gap);
+  return live_bytes;
+}
+
+}  // namespace jackdaw

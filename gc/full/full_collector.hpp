@@ -1,0 +1,40 @@
+// The full collection: mark, plan, compact. Afterwards every object is old, and no slot is remembered.
+#pragma once
+
+#include <functional>
+
+#include "gc/full/marker.hpp"
+#include "gc/full/plan.hpp"
+#include "gc/mutator/roots.hpp"
+#include "gc/trace/weak.hpp"
+
+namespace jackdaw {
+
+class FullCollector {
+ public:
+  // Called between marking and moving, with the roots. for_each_live_object works during the call.
+  using Inspector = std::function<void(std::span<const Slots> roots)>;
+
+  FullCollector(Context& context, WeakObjects& weak)
+      : context_(context), space_(context.space), weak_(weak), plan_(context) {}
+
+  // Compacts harder the less of `usable_bytes` the live data leaves. Returns the bytes that are alive.
+  size_t collect(const RootSet& roots, size_t usable_bytes, const Inspector& inspect);
+
+  void release() { plan_.release(); }
+
+ private:
+  void mark(std::span<const Slots> roots);
+  size_t count_live_bytes();
+  void make_plan(const RootSet& roots, size_t allowed_waste_bytes);
+
+  Context& context_;
+  Space& space_;
+  WeakObjects& weak_;
+  Plan plan_;
+};
+
+// In address order within each region.
+void for_each_live_object(const Space& space, const std::function<void(Word*)>& visit);
+
+}  // namespace jackdaw

@@ -1,0 +1,134 @@
+#include "gc/full/plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace jackdaw {
+namespace {
+
+constexpr size_t region_blocks = region_words / plan_block_words;
+
+}  // namespace
+
+Plan::Plan(Context& context)
+    : context_(context),
+      space_(context.space),
+      blocks_(space_.reservation.region_count() * region_blocks, Pages::huge) {}
+
+void Plan::count_live_words() {
+  live_words.assign(space_.regions.extent(), 0);
+  context_.for_each(Activity::planning, live_words.size(), 16 * tuning::regions_per_helper,
+                    [&](size_t region) {
+                      if (space_.regions.kind(region) == RegionKind::free) return;
+                      // Narrow sums, for the vectorizer. Lengths that fit in a mark cannot add up to more
+                      // than the region.
+                      uint16_t words = 0;
+                      uint8_t any_long = 0;
+                      for (const Mark mark : std::span(space_.marks.of_region(region), Marks::per_region)) {
+                        words += mark_words_field(mark);
+                        any_long |= mark_words_field(mark) == 0 ? mark : 0;
+                      }
+                      const Word* start = space_.reservation.region(region).top;
+                      if (any_long)
+                        space_.marks.for_each_mark(region, [&](size_t word, Mark mark) {
+                          if (mark_words_field(mark) == 0) words += small_object_words(start[word]);
+                        });
+                      live_words[region] = words;
+                    });
+}
+
+void Plan::choose_sources(size_t allowed_waste_bytes, const std::vector<bool>& held) {
+  sources.clear();
+  staying.clear();
+  freed.clear();
+  std::vector<RegionIndex> movable;
+  for (RegionIndex region = 0; region < live_words.size(); ++region) {
+    const RegionKind kind = space_.regions.kind(region);
+    if (kind == RegionKind::free || (kind == RegionKind::pinned && live_words[region] == 0)) continue;
+    const bool fixed = kind == RegionKind::pinned || held[region];
+    (fixed ? staying : live_words[region] == 0 ? freed : movable).push_back(region);
+  }
+
+  constexpr size_t bins = 256;
+  const auto bin = [&](RegionIndex region) {
+    return (region_words - live_words[region]) * bins / region_words;
+  };
+  std::array<size_t, bins + 1> starts{};
+  for (const RegionIndex region : movable) ++starts[bin(region) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<RegionIndex> densest_first(movable.size());
+  for (const RegionIndex region : movable) densest_first[starts[bin(region)]++] = region;
+
+  moves_.assign(live_words.size(), {});
+  size_t waste = 0;
+  for (const RegionIndex region : densest_first) {
+    waste += (region_words - live_words[region]) * word_bytes;
+    moves_[region].moves = waste >= allowed_waste_bytes;
+  }
+  for (const RegionIndex region : movable) (moves_[region].moves ? sources : staying).push_back(region);
+}
+
+void Plan::index(RegionIndex region) {
+  PlanBlock* blocks = &blocks_[region * region_blocks];
+  const Word* start = space_.reservation.region(region).top;
+  // `before` holds each block's own words until the prefix sum.
+  std::fill_n(blocks, region_blocks, PlanBlock{});
+  space_.marks.for_each_mark(region, [&](size_t word, Mark mark) {
+    const size_t words = marked_words(mark, start + word);
+    PlanBlock& block = blocks[word / plan_block_words];
+    block.live |= live_bits(mark, word % plan_block_words / 2, words);
+    block.before += words;
+  });
+  uint32_t before = 0;
+  for (PlanBlock& block : std::span(blocks, region_blocks)) before += std::exchange(block.before, before);
+}
+
+void Plan::index_sources() {
+  context_.for_each(Activity::planning, sources.size(), tuning::regions_per_helper,
+                    [&](size_t i) { index(sources[i]); });
+}
+
+// The words of as many of the source's first survivors as fit in `room`, which is less than all of them need.
+uint32_t Plan::words_that_fit(RegionIndex source, size_t room) const {
+  const std::span blocks(&blocks_[source * region_blocks], region_blocks);
+  const size_t block = std::ranges::upper_bound(blocks, room, {}, &PlanBlock::before) - blocks.begin() - 1;
+  uint32_t words = blocks[block].before;
+  for (size_t index = block * plan_block_words / 2;; ++index) {
+    const Mark mark = space_.marks.of_region(source)[index];
+    if (!mark) continue;
+    const size_t next =
+        marked_words(mark, space_.reservation.region(source).top + 2 * index + mark_half(mark));
+    if (words + next > room) return words;
+    words += next;
+  }
+}
+
+void Plan::assign_destinations(size_t spare_regions) {
+  size_t reused = 0;
+  last_gap = {};
+  for (const RegionIndex source : sources) {
+    const uint32_t words = live_words[source];
+    const uint32_t split = words <= last_gap.words() ? words : words_that_fit(source, last_gap.words());
+    const size_t first = space_.reservation.index_of(last_gap.top);
+    if (split == words) {
+      last_gap.top += words;
+      moves_[source] = {.first = first, .second = first, .split = split, .moves = 1};
+      continue;
+    }
+    const RegionIndex next = spare_regions ? space_.take_region(RegionKind::old) : sources[reused++];
+    spare_regions = saturating_minus(spare_regions, 1);
+    last_gap = space_.reservation.region(next);
+    last_gap.top += words - split;
+    moves_[source] = {.first = first, .second = next * region_words - split, .split = split, .moves = 1};
+  }
+  freed.insert(freed.end(), sources.begin() + static_cast<ptrdiff_t>(reused), sources.end());
+}
+
+Relocator Plan::relocator() const {
+  jd_decoder decoder = space_.reservation.decoder();
+  decoder.words = moves_.size() * region_words;
+  return {decoder, moves_.data(), blocks_.data()};
+}
+
+}  // namespace jackdaw

@@ -1,0 +1,62 @@
+// Decides, from the marks alone, which regions move and where each of their survivors goes.
+//
+// A histogram gives the live words of each region, and a counting sort orders the regions by them. The
+// densest stay, for as long as the garbage left among them is small. The others are sources. Prefix sums then
+// pack the sources' survivors, in address order, into a few free regions followed by the sources themselves.
+// A survivor therefore never goes later in that sequence than it came from, and compaction needs no free
+// memory at all.
+#pragma once
+
+#include <vector>
+
+#include "gc/full/plan_format.hpp"
+#include "gc/trace/context.hpp"
+
+namespace jackdaw {
+
+// Gives the value that a slot will hold. Small enough to live in registers.
+struct Relocator {
+  jd_decoder decoder;  // covers only the regions that exist
+  const Move* moves;
+  const PlanBlock* blocks;
+
+  jd_value operator()(jd_value value) const {
+    const size_t word = jd_decode(&decoder, value);
+    if (word >= decoder.words) return value;
+    const Move& move = moves[word / region_words];
+    if (!move.moves) return value;
+    return value + (destination_of(move, survivor_offset(blocks, word)) - word) * word_bytes;
+  }
+};
+
+class Plan {
+ public:
+  explicit Plan(Context& context);
+
+  std::vector<uint32_t> live_words;  // by region
+  std::vector<RegionIndex> sources;  // in address order
+  std::vector<RegionIndex> staying;  // those with survivors, pinned regions among them
+  std::vector<RegionIndex> freed;    // in use now, and empty once the sources have moved
+  Span last_gap;                     // what is left of the last destination
+
+  // The four steps, in order.
+  void count_live_words();
+  void choose_sources(size_t allowed_waste_bytes, const std::vector<bool>& held);
+  void index_sources();
+  void assign_destinations(size_t spare_regions);
+
+  const Move& move(RegionIndex region) const { return moves_[region]; }
+  Relocator relocator() const;
+  void release() { blocks_.release(); }
+
+ private:
+  void index(RegionIndex region);
+  uint32_t words_that_fit(RegionIndex source, size_t room) const;
+
+  Context& context_;
+  Space& space_;
+  std::vector<Move> moves_;
+  Table<PlanBlock> blocks_;
+};
+
+}  // namespace jackdaw

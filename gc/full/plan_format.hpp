@@ -1,0 +1,48 @@
+// The tables of a Plan, and the function that gives a survivor's new address from them, for the CPU and the
+// GPU.
+#pragma once
+
+#include <jackdaw/internal/layout.h>
+
+#include "gc/space/mark_format.hpp"
+
+namespace jackdaw {
+
+inline constexpr size_t plan_block_words = 32;
+
+// Describes 32 words of a region that moves.
+struct PlanBlock {
+  uint32_t live;    // a bit for each of these words that belongs to a survivor which starts among them
+  uint32_t before;  // the words of the region's survivors that start earlier
+};
+
+// A region's survivors stay in order and go to at most two places. Both are heap word indices, less the
+// offset.
+struct Move {
+  uint64_t first, second;
+  uint32_t split;  // the offset, among the survivors' words, from which `second` applies
+  uint32_t moves;  // zero if the region stays
+};
+
+// The bits that a mark adds to PlanBlock::live, if it is the block's `index`th and its object has `words`
+// words.
+JD_INLINE uint32_t live_bits(Mark mark, size_t index, size_t words) {
+  return (words < plan_block_words ? (1U << words) - 1 : ~0U) << (2 * index + mark_half(mark));
+}
+
+// Where, among the words of its region's survivors, the survivor that starts at heap word `word` lies.
+JD_INLINE uint32_t survivor_offset(const PlanBlock* blocks, size_t word) {
+  const PlanBlock block = blocks[word / plan_block_words];
+  const uint32_t earlier = block.live & ((1U << word % plan_block_words) - 1);
+#ifdef __CUDA_ARCH__
+  return block.before + __popc(earlier);
+#else
+  return block.before + __builtin_popcount(earlier);
+#endif
+}
+
+JD_INLINE size_t destination_of(const Move& move, uint32_t offset) {
+  return offset + (offset < move.split ? move.first : move.second);
+}
+
+}  // namespace jackdaw

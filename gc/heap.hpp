@@ -1,0 +1,55 @@
+// One heap: its parts, and the lock that guards them.
+//
+// A running mutator holds `lock` briefly on its slow paths. A pause takes it once the mutators have stopped,
+// to keep out the threads that are not attached, and fork(). No thread waits for a safepoint while holding
+// it.
+#pragma once
+
+#include <mutex>
+
+#include "gc/full/full_collector.hpp"
+#include "gc/minor/minor_collector.hpp"
+#include "gc/mutator/roots.hpp"
+#include "gc/policy.hpp"
+#include "gc/telemetry/pause_log.hpp"
+#include "gc/types.hpp"
+
+struct jd_heap {
+  // Throws Error.
+  static std::unique_ptr<jd_heap> create(const char* options);
+
+  jd_heap(const jackdaw::Options& resolved, const jackdaw::Limits& limits);
+
+  const jackdaw::Options options;
+  const std::string options_text;
+  jackdaw::Types types;
+  jackdaw::Safepoints safepoints;
+  std::atomic<uint64_t> hashes_issued{0};
+  std::atomic<bool> external_pressure{false};
+
+  std::mutex lock;
+  jackdaw::Space space;
+  jackdaw::Roots roots{space.reservation, safepoints};
+  jackdaw::WeakObjects weak{space.reservation};
+  jd_stats totals{};
+  jd_pause_callback callback = nullptr;
+  void* callback_context = nullptr;
+
+  // These belong to the thread that is collecting, until it has reported the pause.
+  jackdaw::PauseRecord pause{jackdaw::now_ms()};
+  jackdaw::PauseLog log{options.log};
+  jackdaw::Timeline timeline{options.trace, static_cast<unsigned>(options.workers)};
+  jackdaw::Scheduler scheduler;
+  jackdaw::Context context{options, space, scheduler, timeline, pause};
+  jackdaw::MinorCollector minor{context, weak};
+  jackdaw::FullCollector full{context, weak};
+  jackdaw::Policy policy{options, space, scheduler.pool.size()};
+
+  jackdaw::MutatorState& attach();
+  void detach(jackdaw::MutatorState& mutator);
+
+  // Takes back the mutator's allocation buffer. The caller holds the lock.
+  void retire_buffer(jackdaw::MutatorState& mutator);
+
+  jd_stats stats();
+};

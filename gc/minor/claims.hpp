@@ -1,0 +1,65 @@
+// Who may forward the objects of each from-space region, so that most need no compare-and-swap.
+//
+//   unowned --first worker to copy from it--> owned by that worker --released by its owner--> shared
+//
+// An owner forwards with a plain store. In a shared region everyone uses compare-and-swap. Anyone may read a
+// forwarding pointer that is already there. A worker that needs another's region asks the owner, who answers
+// between two turns by releasing all its regions; the release store publishes the pointers that it wrote. A
+// worker also releases before it rests, and answers while it waits, so no wait can last. No region is owned
+// twice, which bounds the waits by the number of regions. A heap with locality thus stays mostly owned, and a
+// scattered one is soon all shared.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "gc/os/atomic.hpp"
+#include "gc/space/reservation.hpp"
+
+namespace jackdaw {
+
+// The lowest bit says whether the region's survivors are promoted. The rest says who holds it.
+using Claim = uint16_t;
+
+namespace claim {
+
+inline constexpr Claim promotes = 1;
+inline constexpr Claim in_place = 0;  // not from-space: the region's young objects are large or pinned
+inline constexpr Claim unowned = 2, shared = 4;
+
+constexpr Claim owned_by(unsigned worker) { return 6 + 2 * worker; }
+constexpr unsigned owner(Claim claim) { return (claim - owned_by(0)) / 2; }
+constexpr Claim holder(Claim claim) { return claim & ~promotes; }
+
+}  // namespace claim
+
+class Claims {
+ public:
+  Claims(const Reservation& reservation, unsigned workers)
+      : claims_(reservation.words() / region_words), owners_(workers) {}
+
+  const Claim* data() const { return claims_.data(); }
+  void set(RegionIndex region, Claim claim) { claims_[region] = claim; }
+
+  // For a region that is unowned or another's. Returns once it is the worker's own, or shared.
+  Claim acquire(RegionIndex region, unsigned worker);
+
+  void answer(unsigned worker) {
+    if (owners_[worker].asked.load(std::memory_order_relaxed)) release(worker);
+  }
+  void release(unsigned worker);
+
+  // After a collection.
+  void forget_owners();
+
+ private:
+  struct alignas(cache_line) Owner {
+    std::atomic<bool> asked{false};
+    std::vector<RegionIndex> regions;
+  };
+
+  Table<Claim> claims_;
+  std::deque<Owner> owners_;
+};
+
+}  // namespace jackdaw

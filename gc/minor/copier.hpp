@@ -1,0 +1,176 @@
+// What a visit does in a minor collection: forward the object, copy it, and update the slot.
+//
+// A worker installs the forwarding pointer first, as claims.hpp allows, and copies afterwards. Others need
+// only the new address, and only the winner scans the object, so nobody reads a copy before the trace is
+// over.
+//
+// An object is promoted if it has survived before, or if the slot that leads to it is in an old object. The
+// second rule saves copying twice what an old structure has adopted, and leaves few slots to remember.
+#pragma once
+
+#include <cstring>
+
+#include "gc/minor/claims.hpp"
+#include "gc/minor/deferred_copies.hpp"
+#include "gc/minor/to_space.hpp"
+#include "gc/trace/drain.hpp"
+
+namespace jackdaw {
+
+// The rare paths of one worker's copying, which keeps them out of the Copier and the Copier in registers.
+struct CopyWorker {
+  Context& context;
+  Claims& claims;
+  DeferredCopies& deferred;
+  unsigned id;
+  ToSpace to_space{context.space};
+  size_t contended_copies = 0;
+
+  [[gnu::noinline]] void remember(const jd_value* slot) { context.space.remembered.add(slot); }
+
+  [[gnu::noinline]] void copy_body(Word* to, const Word* from, size_t slots, size_t words) {
+    if (slots != 0 || !deferred.defer(id, from, words))
+      std::memcpy(to + 1, from + 1, (words - 1) * word_bytes);
+  }
+
+  // Claims a young object that cannot move by making it old. True for the one worker that does.
+  [[gnu::noinline]] static bool promote_in_place(Word* object) {
+    return is_young(object) &&
+           (std::atomic_ref(*object).fetch_and(aged(~Word{0}), std::memory_order_relaxed) & JD_HEADER_YOUNG);
+  }
+};
+
+class Copier {
+ public:
+  static constexpr jd_collection kind = JD_MINOR;
+  static constexpr const char* phase = "copy";
+  static constexpr Activity activity = Activity::copying;
+  static constexpr bool has_cards = true;
+
+  Copier(const Reservation& reservation, CopyWorker& worker)
+      : decoder_(reservation.decoder()),
+        base_(reservation.base()),
+        youth_(reservation.youth()),
+        claims_(worker.claims.data()),
+        mine_(claim::owned_by(worker.id)),
+        worker_(&worker) {}
+
+  size_t decode(jd_value value) const { return jd_decode(&decoder_, value); }
+  bool wants(size_t word) const {
+    return word < decoder_.words && youth_[word / region_words] == Youth::young;
+  }
+  static Task task_for(Task slot, size_t) { return slot; }
+  size_t target(Task task) const { return decode(*task::slot(task)); }
+
+  // An object that straddles two lines is as common as one that does not.
+  void prefetch(Edge edge) const {
+    __builtin_prefetch(base_ + edge.word, 1);
+    __builtin_prefetch(base_ + edge.word + 2);
+  }
+
+  [[gnu::always_inline]] Visit visit(Edge edge) const {
+    Word* from = base_ + edge.word;
+    Word header = load_acquire(*from);
+    if (header & JD_HEADER_FORWARDED) return follow(edge.task, from, header);
+
+    Claim claim = load_acquire(claims_[edge.word / region_words]);
+    if (claim::holder(claim) != mine_ && claim::holder(claim) != claim::shared) [[unlikely]] {
+      if (claim == claim::in_place) return visit_in_place(from, header);
+      claim = worker_->claims.acquire(edge.word / region_words, worker_->id);
+    }
+
+    static_assert(claim::promotes == ToSpace::old && task::in_old_object == ToSpace::old);
+    const size_t destination = (claim | edge.task) & 1;
+    const size_t slots = jd_header_slots_field(header), words = small_object_words(header);
+    Span& span = worker_->to_space.spans[destination];
+    if (span.words() < words) [[unlikely]]
+      worker_->to_space.refill(destination, words);
+    Word* to = span.top;
+
+    const Word forwarding = reinterpret_cast<Word>(to) | JD_HEADER_FORWARDED;
+    if (claim::holder(claim) == mine_) {
+      store_release(*from, forwarding);
+    } else {
+      if (!std::atomic_ref(*from).compare_exchange_strong(header, forwarding, std::memory_order_acq_rel))
+        return follow(edge.task, from, header);
+      ++worker_->contended_copies;
+    }
+    span.top = to + words;
+    *to = header - destination * JD_HEADER_YOUNG;
+    copy_body(to, from, slots, words);
+    *task::slot(edge.task) += (to - from) * word_bytes;  // leaves the tag bits as they are
+    return {words, from + 1, task::at(to + 1, destination), slots};
+  }
+
+  // A slot that already leads to to-space was remembered anew by this collection.
+  size_t expand_card(jd_value* card, TaskStack& stack) const {
+    size_t slots = 0;
+    worker_->context.space.remembered.take_slots(card, [&](jd_value* slot) {
+      ++slots;
+      const size_t word = decode(*slot);
+      if (wants(word))
+        *stack.top++ = task::at(slot, task::in_old_object);
+      else if (word < decoder_.words && youth_[word / region_words] == Youth::to_space)
+        worker_->remember(slot);
+    });
+    return slots;
+  }
+
+  bool survives(jd_value& value) const {
+    const size_t word = decode(value);
+    if (!wants(word)) return true;
+    const Word header = base_[word];
+    if (!(header & JD_HEADER_FORWARDED)) return !(header & JD_HEADER_YOUNG);
+    value += header - JD_HEADER_FORWARDED - reinterpret_cast<Word>(base_ + word);
+    return true;
+  }
+
+  void between_turns() const { worker_->claims.answer(worker_->id); }
+  void before_resting() const {
+    if (worker_->context.scheduler.pool.invited() != 0) worker_->claims.release(worker_->id);
+  }
+  bool do_deferred_work() const { return worker_->deferred.copy_some(worker_->id); }
+
+ private:
+  [[gnu::always_inline]] Visit follow(Task task, const Word* from, Word forwarding) const {
+    const auto* to = reinterpret_cast<const Word*>(forwarding - JD_HEADER_FORWARDED);
+    *task::slot(task) += (to - from) * word_bytes;
+    if ((task & task::in_old_object) &&
+        youth_[static_cast<size_t>(to - base_) / region_words] == Youth::to_space)
+      worker_->remember(task::slot(task));
+    return {};
+  }
+
+  [[gnu::always_inline]] static Visit visit_in_place(Word* object, Word header) {
+    if (!CopyWorker::promote_in_place(object)) return {};
+    const size_t slots = jd_header_slots(object, header);
+    return {slots + 1, object + 1, task::at(object + 1, task::in_old_object), slots};
+  }
+
+  // Two moves that overlap cover a range of sizes with no loop.
+  [[gnu::always_inline]] void copy_body(Word* to, const Word* from, size_t slots, size_t words) const {
+    const auto both_ends = [&](size_t count) __attribute__((always_inline)) {
+      std::memcpy(to + 1, from + 1, count * word_bytes);
+      std::memcpy(to + words - count, from + words - count, count * word_bytes);
+    };
+    if (words <= 3)
+      both_ends(1);
+    else if (words <= 5)
+      both_ends(2);
+    else if (words <= 9)
+      both_ends(4);
+    else if (words <= 17)
+      both_ends(8);
+    else
+      worker_->copy_body(to, from, slots, words);
+  }
+
+  jd_decoder decoder_;
+  Word* base_;
+  const Youth* youth_;
+  const Claim* claims_;
+  Claim mine_;
+  CopyWorker* worker_;
+};
+
+}  // namespace jackdaw

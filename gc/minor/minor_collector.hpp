@@ -1,0 +1,50 @@
+// The minor collection: copies what the roots and the remembered slots reach among the young objects.
+//
+// It starts only when the free regions can hold every young object, so it cannot fail halfway. Afterwards
+// every old slot that holds a young reference is remembered.
+#pragma once
+
+#include <deque>
+
+#include "gc/minor/copier.hpp"
+#include "gc/mutator/roots.hpp"
+#include "gc/trace/weak.hpp"
+
+namespace jackdaw {
+
+enum class Promotion { by_age, all };
+
+class MinorCollector {
+ public:
+  MinorCollector(Context& context, WeakObjects& weak);
+
+  // The most workers whose copy reserve fits in the free regions. Zero if a minor collection cannot run.
+  static unsigned affordable_workers(const Space& space, unsigned wanted);
+
+  // The free regions that collecting this many needs: a region may lose a sixteenth to an object that does
+  // not fit, and each worker leaves two partly filled.
+  static size_t reserve_regions(size_t young_regions, unsigned workers) {
+    return divide_up(young_regions * 16, 15) + 2 * size_t{workers};
+  }
+
+  void collect(const RootSet& roots, Promotion promotion);
+
+ private:
+  struct Held {
+    Word* object;
+    Word header;
+  };
+
+  std::vector<Held> hold_pinned(const RootSet& roots);
+  void retire_pinned_regions(std::vector<Held>& held);
+
+  Context& context_;
+  Space& space_;
+  WeakObjects& weak_;
+  Claims claims_;
+  DeferredCopies deferred_;
+  std::deque<CopyWorker> workers_;
+  std::vector<RegionIndex> from_space_;
+};
+
+}  // namespace jackdaw

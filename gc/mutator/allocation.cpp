@@ -1,0 +1,178 @@
+#include "gc/mutator/allocation.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+#include "gc/error.hpp"
+#include "gc/pause.hpp"
+
+namespace jackdaw {
+namespace {
+
+// The allocation that a pause was made for goes ahead whatever is left of the nursery.
+enum class Budget { applies, waived };
+
+// Calls `attempt(budget)` under the heap's lock until it succeeds, collecting in between. False when out of
+// memory.
+template <class Attempt>
+bool satisfy(MutatorState& mutator, size_t large_bytes, Attempt attempt) {
+  for (;;) {
+    if (const std::lock_guard guard(mutator.heap.lock); attempt(Budget::applies)) return true;
+    const PauseResult result = try_pause(mutator, {.cause = "allocation",
+                                                   .kind = std::nullopt,
+                                                   .allocate = [&] { return attempt(Budget::waived); },
+                                                   .large_bytes = large_bytes});
+    if (result != PauseResult::sat_out_another) return result == PauseResult::done;
+  }
+}
+
+bool may_take(const jd_heap& heap, size_t bytes, Budget budget) {
+  return budget == Budget::waived || bytes <= heap.policy.nursery_left();
+}
+
+void charge(jd_heap& heap, size_t bytes) {
+  heap.policy.charge(bytes);
+  heap.totals.allocated_bytes += bytes;
+}
+
+// Cuts a buffer of at least `bytes` from the eden region.
+bool take_buffer(MutatorState& mutator, size_t bytes, Budget budget) {
+  jd_heap& heap = mutator.heap;
+  Span& eden = heap.space.eden;
+  if (!may_take(heap, bytes, budget)) return false;
+  if (eden.words() * word_bytes < bytes) {
+    if (heap.policy.room() < region_bytes) return false;
+    heap.policy.charge(eden.words() * word_bytes);
+    eden = heap.space.reservation.region(heap.space.take_region(RegionKind::eden));
+  }
+  const size_t share = heap.policy.nursery_bytes() / tuning::buffers_per_mutator / heap.safepoints.count();
+  const size_t wanted =
+      std::min(std::bit_floor(std::max(share, tuning::min_buffer_bytes)), heap.policy.nursery_left());
+  const size_t words = std::min(std::max(wanted, bytes) / word_bytes, eden.words());
+
+  heap.retire_buffer(mutator);
+  mutator.top = mutator.zeroed_end = reinterpret_cast<char*>(eden.top);
+  eden.top += words;
+  mutator.buffer_end = reinterpret_cast<char*>(eden.top);
+  charge(heap, words * word_bytes);
+  return true;
+}
+
+// Does now what the next pause would otherwise have to do.
+void prepare_for_collection(jd_heap& heap) {
+  std::unique_lock guard(heap.lock);
+  if (heap.space.committed_bytes() >= tuning::helper_heap_bytes) heap.scheduler.pool.start_threads();
+  const Span group = heap.space.warm_up(heap.policy.regions_to_warm());
+  guard.unlock();
+  if (group.top) commit_pages(group.top, group.words() * word_bytes);
+}
+
+// A stop request sets the flag and then clears the limit. This does the reverse, so one of the two clears it
+// last.
+void publish_limit(MutatorState& mutator) {
+  if (mutator.heap.options.poisons()) return;  // then every allocation is looked at
+  __atomic_store_n(&mutator.limit, mutator.zeroed_end, __ATOMIC_SEQ_CST);
+  if (__atomic_load_n(&mutator.stop_requested, __ATOMIC_SEQ_CST)) store_relaxed(mutator.limit, nullptr);
+}
+
+Word* allocate_small(MutatorState& mutator, Word header) {
+  const auto bytes = static_cast<ptrdiff_t>(small_object_words(header) * word_bytes);
+  if (mutator.buffer_end - mutator.top < bytes) {
+    if (!satisfy(mutator, 0, [&](Budget budget) { return take_buffer(mutator, bytes, budget); }))
+      return nullptr;
+    prepare_for_collection(mutator.heap);
+  }
+  if (mutator.zeroed_end - mutator.top < bytes) {
+    static_assert(tuning::zeroing_bytes >= JD_LARGE_OBJECT_BYTES);
+    const size_t more = std::min<size_t>(tuning::zeroing_bytes, mutator.buffer_end - mutator.zeroed_end);
+    std::memset(mutator.zeroed_end, 0, more);
+    mutator.zeroed_end += more;
+  }
+  auto* object = reinterpret_cast<Word*>(std::exchange(mutator.top, mutator.top + bytes));
+  *object = header;
+  publish_limit(mutator);
+  return object;
+}
+
+Word* allocate_pinned(MutatorState& mutator, Word header) {
+  jd_heap& heap = mutator.heap;
+  const size_t bytes = small_object_words(header) * word_bytes;
+  Word* object = nullptr;
+  satisfy(mutator, 0, [&](Budget budget) {
+    if (!may_take(heap, bytes, budget)) return false;
+    while (!(object = heap.space.pinned.allocate(header))) {
+      if (heap.policy.room() < region_bytes) return false;
+      heap.space.pinned.add_region(heap.space.take_region(RegionKind::pinned));
+    }
+    charge(heap, bytes);
+    return true;
+  });
+  return object;
+}
+
+Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes) {
+  jd_heap& heap = mutator.heap;
+  const size_t words = LargeSpace::block_words(jd_words_for(slots, raw_bytes)), bytes = words * word_bytes;
+  LargeSpace::Block block;
+  const auto reserve = [&](Budget budget) {
+    if (!may_take(heap, bytes, budget) || heap.policy.room() < bytes) return false;
+    if (!(block = heap.space.reserve_large(words)).start) return false;
+    heap.totals.allocated_bytes += bytes;
+    // One that fills the nursery alone would be promoted by the very next allocation.
+    if (bytes <= heap.policy.nursery_left() / 2 || budget == Budget::applies) heap.policy.charge(bytes);
+    return true;
+  };
+  if (!satisfy(mutator, bytes, reserve)) return nullptr;
+
+  if (!block.zeroed) {
+    const bool slow = bytes > tuning::parked_zeroing_bytes;
+    if (slow) heap.safepoints.park(mutator);
+    std::memset(block.start, 0, bytes);
+    if (slow) heap.safepoints.unpark(mutator);
+  }
+  const std::lock_guard guard(heap.lock);
+  return heap.space.large.adopt(block, type, slots, raw_bytes);
+}
+
+void run_due_pauses(MutatorState& mutator) {
+  jd_heap& heap = mutator.heap;
+  if (jd_should_poll(&mutator)) heap.safepoints.poll(mutator);
+  if (heap.external_pressure.load(std::memory_order_relaxed))
+    try_pause(mutator, {.cause = "external", .kind = std::nullopt});
+  if (heap.options.stress && ++mutator.allocations % heap.options.stress == 0)
+    run_pause(mutator, {.cause = "stress", .kind = std::nullopt});
+}
+
+}  // namespace
+
+Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes,
+               Mobility mobility) noexcept {
+  const size_t max_heap = mutator.heap.options.max_heap;
+  Word* object = nullptr;
+  // An object that can never fit is refused without a collection. This also rules out overflow.
+  if (slots <= max_heap / word_bytes && raw_bytes <= max_heap - slots * word_bytes) {
+    run_due_pauses(mutator);
+    try {
+      if (jd_words_for(slots, raw_bytes) * word_bytes >= JD_LARGE_OBJECT_BYTES)
+        object = allocate_large(mutator, type, slots, raw_bytes);
+      else if (mobility == Mobility::pinned)
+        object = allocate_pinned(mutator, jd_header_make(type, slots, raw_bytes));
+      else
+        object = allocate_small(mutator, jd_header_make(type, slots, raw_bytes));
+    } catch (const std::bad_alloc&) {
+      set_last_error("out of memory: the system refused memory for the heap's own tables");
+      return nullptr;
+    }
+  }
+  if (!object) {
+    char message[160];
+    std::snprintf(message, sizeof message,
+                  "out of memory: no room for %zu slots and %zu raw bytes within max-heap=%zum", slots,
+                  raw_bytes, max_heap / MiB);
+    set_last_error(message);
+  }
+  return object;
+}
+
+}  // namespace jackdaw

@@ -1,0 +1,14 @@
+// Allocation's slow paths: new buffers, large and pinned objects, and the pauses that they cause.
+#pragma once
+
+#include "gc/mutator/mutator_state.hpp"
+
+namespace jackdaw {
+
+enum class Mobility { movable, pinned };
+
+// Null, with the last error set, when out of memory. Collects.
+Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes,
+               Mobility mobility) noexcept;
+
+}  // namespace jackdaw

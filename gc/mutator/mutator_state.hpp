@@ -1,0 +1,31 @@
+// All that a heap keeps for one attached thread. The inline fast paths see only its jd_mutator part.
+#pragma once
+
+#include <pthread.h>
+
+#include <unordered_set>
+
+#include "gc/object.hpp"
+#include "gc/os/atomic.hpp"
+
+namespace jackdaw {
+
+struct alignas(cache_line) MutatorState : jd_mutator {
+  explicit MutatorState(jd_heap& owner) : jd_mutator{}, heap(owner) { roots.previous = roots.next = &roots; }
+
+  static MutatorState& of(jd_mutator* mutator) { return *static_cast<MutatorState*>(mutator); }
+
+  jd_heap& heap;
+  char* zeroed_end = nullptr;  // where `limit` is, unless allocation must take the slow path
+  char* buffer_end = nullptr;
+  std::unordered_set<jd_stack*> stacks;    // one per coroutine, perhaps
+  uint64_t next_hash = 0, hashes_end = 0;  // a block of the heap's serial numbers
+  uint64_t allocations = 0;                // counted only under `stress`
+
+  pthread_t thread = pthread_self();
+  pid_t thread_id = gettid();
+  bool parked = false;
+  double stopped_ms = 0;  // when it stopped for the current pause; zero if it was parked
+};
+
+}  // namespace jackdaw

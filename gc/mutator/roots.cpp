@@ -1,0 +1,63 @@
+#include "gc/mutator/roots.hpp"
+
+#include <algorithm>
+
+namespace jackdaw {
+namespace {
+
+void merge_overlaps(std::vector<Slots>& ranges) {
+  std::ranges::sort(ranges, {}, &Slots::data);
+  size_t kept = 0;
+  for (const Slots range : ranges) {
+    if (range.empty()) continue;
+    if (kept == 0 || std::to_address(ranges[kept - 1].end()) < range.data()) {
+      ranges[kept++] = range;
+    } else {
+      Slots& last = ranges[kept - 1];
+      last = {last.data(), std::max(std::to_address(last.end()), std::to_address(range.end()))};
+    }
+  }
+  ranges.resize(kept);
+}
+
+}  // namespace
+
+// The owner may pop below `clean` without lowering it.
+Slots Roots::clean_part(const jd_stack& stack) {
+  return {stack.base, std::clamp(stack.clean, stack.base, stack.top)};
+}
+
+const RootSet& Roots::gather(jd_collection kind) {
+  std::vector<Slots>& slots = gathered_.slots;
+  slots.clear();
+  for (const auto& mutator : safepoints_.mutators()) {
+    for (const jd_frame* frame = mutator->frames; frame; frame = frame->older)
+      slots.emplace_back(frame->first, frame->count);
+    for (jd_root_link* link = mutator->roots.next; link != &mutator->roots; link = link->next)
+      slots.emplace_back(&link->value, 1);
+    for (const jd_stack* stack : mutator->stacks)
+      slots.emplace_back(stack->base + (kind == JD_MINOR ? clean_part(*stack).size() : 0), stack->top);
+  }
+  handles.add_to(slots);
+
+  gathered_.pinned = pins.objects(kind);
+  gathered_.pinned_references.clear();
+  for (const Word* object : gathered_.pinned)
+    gathered_.pinned_references.push_back(reservation_.reference_to(object));
+  slots.emplace_back(gathered_.pinned_references);
+
+  merge_overlaps(slots);
+  return gathered_;
+}
+
+void Roots::after_collection(jd_collection kind) {
+  pins.after_collection();
+  for (const auto& mutator : safepoints_.mutators())
+    for (jd_stack* stack : mutator->stacks)
+      stack->clean = kind == JD_FULL
+                         ? stack->top
+                         : std::find_if(stack->base + clean_part(*stack).size(), stack->top,
+                                        [&](jd_value value) { return reservation_.may_be_young(value); });
+}
+
+}  // namespace jackdaw

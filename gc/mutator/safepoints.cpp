@@ -1,0 +1,137 @@
+#include "gc/mutator/safepoints.hpp"
+
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gc/os/clock.hpp"
+
+namespace jackdaw {
+namespace {
+
+// Allocation polls for free, since it must compare with `limit` anyway. See also publish_limit() in
+// allocation.cpp.
+void request_stop(MutatorState& mutator) {
+  __atomic_store_n(&mutator.stop_requested, 1, __ATOMIC_SEQ_CST);
+  __atomic_store_n(&mutator.limit, nullptr, __ATOMIC_SEQ_CST);
+}
+
+}  // namespace
+
+void Safepoints::stop_running(MutatorState& mutator) {
+  if (stopping_) {
+    mutator.stopped_ms = now_ms();
+    if (running_ == 1) {
+      char name[16] = {};
+      prctl(PR_GET_NAME, name);
+      last_thread_ = std::string(name) + " (" + std::to_string(mutator.thread_id) + ")";
+    }
+  }
+  if (--running_ == 0 && stopping_) running_.wake();
+}
+
+// Gives up the lock.
+void Safepoints::start_running(Guard& guard) {
+  if (!stopping_) {
+    ++running_;
+    guard.unlock();
+    return;
+  }
+  ++waiting_;
+  const uint32_t ended = pauses_ended_;
+  guard.unlock();
+  pauses_ended_.await([&](uint32_t now) { return now != ended; });
+}
+
+MutatorState& Safepoints::attach(std::unique_ptr<MutatorState> mutator) {
+  Guard guard(lock_);
+  start_running(guard);
+  guard.lock();
+  try {
+    mutators_.reserve(mutators_.size() + 1);
+  } catch (...) {
+    stop_running(*mutator);
+    throw;
+  }
+  if (stopping_) request_stop(*mutator);
+  ++count_;
+  return *mutators_.emplace_back(std::move(mutator));
+}
+
+void Safepoints::detach(MutatorState& mutator) {
+  const Guard guard(lock_);
+  const auto entry = std::ranges::find(mutators_, &mutator, &std::unique_ptr<MutatorState>::get);
+  const auto owner = std::move(*entry);
+  mutators_.erase(entry);
+  --count_;
+  stop_running(mutator);
+}
+
+void Safepoints::park(MutatorState& mutator) {
+  const Guard guard(lock_);
+  mutator.parked = true;
+  stop_running(mutator);
+}
+
+void Safepoints::unpark(MutatorState& mutator) {
+  Guard guard(lock_);
+  mutator.parked = false;
+  start_running(guard);
+}
+
+void Safepoints::poll(MutatorState& mutator) {
+  Guard guard(lock_);
+  stop_running(mutator);
+  start_running(guard);
+}
+
+bool Safepoints::stop(MutatorState& leader) {
+  Guard guard(lock_);
+  if (stopping_) {
+    stop_running(leader);
+    start_running(guard);
+    return false;
+  }
+  stopping_ = true;
+  last_thread_.clear();
+  for (const auto& mutator : mutators_) {
+    request_stop(*mutator);
+    mutator->stopped_ms = 0;
+  }
+  leader.stopped_ms = requested_ms_ = now_ms();
+  --running_;
+  guard.unlock();
+  running_.await([](uint32_t running) { return running == 0; });
+  return true;
+}
+
+void Safepoints::resume() {
+  Guard guard(lock_);
+  stopping_ = false;
+  for (const auto& mutator : mutators_) store_relaxed(mutator->stop_requested, 0);
+  const unsigned waiting = std::exchange(waiting_, 0);
+  running_ = waiting + 1;
+  ++pauses_ended_;
+  guard.unlock();
+  if (waiting) pauses_ended_.wake();
+}
+
+void Safepoints::forget_other_threads() {
+  for (auto& mutator : mutators_) {
+    // Another thread's state may be half changed, so it is dropped without a look inside.
+    if (!pthread_equal(mutator->thread, pthread_self())) std::ignore = mutator.release();
+  }
+  std::erase(mutators_, nullptr);
+  count_ = mutators_.size();
+  stopping_ = false;
+  waiting_ = 0;
+  running_ = 0;
+  for (const auto& mutator : mutators_) {
+    mutator->stop_requested = 0;
+    mutator->thread_id = gettid();
+    running_ += !mutator->parked;
+  }
+}
+
+}  // namespace jackdaw

@@ -1,0 +1,62 @@
+// Objects as the collector sees them: arrays of words. <jackdaw/internal/layout.h> has the layout.
+#pragma once
+
+#include <jackdaw/jackdaw.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "gc/tuning.hpp"
+
+namespace jackdaw {
+
+using Word = uint64_t;
+
+inline constexpr size_t word_bytes = sizeof(Word);
+inline constexpr size_t region_words = size_t{1} << JD_REGION_WORD_SHIFT;
+inline constexpr size_t region_bytes = region_words * word_bytes;
+
+// Fills freed memory under `stress` and `verify`. As a header it is forwarded and has no slots.
+inline constexpr Word poison = 0xdeaddeadd800dead;
+
+// Consecutive slots or roots.
+using Slots = std::span<jd_value>;
+
+// Memory to bump through.
+struct Span {
+  Word* top = nullptr;
+  Word* end = nullptr;
+  size_t words() const { return end - top; }
+};
+
+inline Word* words_of(const jd_object* object) {
+  return reinterpret_cast<Word*>(const_cast<jd_object*>(object));
+}
+inline jd_object* as_object(Word* object) { return reinterpret_cast<jd_object*>(object); }
+
+inline size_t small_object_words(Word header) {
+  return jd_words_for(jd_header_slots_field(header), jd_header_raw_field(header));
+}
+inline size_t object_words(const Word* object) {
+  return jd_words_for(jd_header_slots(object, *object), jd_header_raw(object, *object));
+}
+inline Slots slots_of(Word* object) { return {object + 1, jd_header_slots(object, *object)}; }
+inline bool is_young(const Word* object) {
+  return jd_header_of(reinterpret_cast<const jd_object*>(object)) & JD_HEADER_YOUNG;
+}
+inline Word aged(Word header) { return header & ~Word{JD_HEADER_YOUNG}; }
+
+constexpr size_t divide_up(size_t value, size_t unit) { return (value + unit - 1) / unit; }
+constexpr size_t round_up(size_t value, size_t unit) { return divide_up(value, unit) * unit; }
+constexpr size_t saturating_minus(size_t a, size_t b) { return a > b ? a - b : 0; }
+
+// SplitMix64's finalizer: a bijection in which each input bit affects every output bit.
+constexpr uint64_t mix(uint64_t x) {
+  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+  x = (x ^ x >> 27) * 0x94d049bb133111eb;
+  return x ^ x >> 31;
+}
+
+}  // namespace jackdaw

@@ -1,0 +1,79 @@
+// Atomic access to plain memory, and ways to wait for another thread.
+#pragma once
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <climits>
+#include <cstdint>
+#include <type_traits>
+
+#include "gc/tuning.hpp"
+
+namespace jackdaw {
+
+// Twice the line size, since neighbouring lines are fetched together.
+inline constexpr size_t cache_line = 128;
+
+template <class T>
+T load_relaxed(const T& from) {
+  return __atomic_load_n(&from, __ATOMIC_RELAXED);
+}
+template <class T>
+T load_acquire(const T& from) {
+  return __atomic_load_n(&from, __ATOMIC_ACQUIRE);
+}
+template <class T>
+void store_relaxed(T& to, std::type_identity_t<T> value) {
+  __atomic_store_n(&to, value, __ATOMIC_RELAXED);
+}
+template <class T>
+void store_release(T& to, std::type_identity_t<T> value) {
+  __atomic_store_n(&to, value, __ATOMIC_RELEASE);
+}
+
+inline void cpu_relax() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#else
+  asm volatile("isb" ::: "memory");
+#endif
+}
+
+// For short waits. Yields after a while, in case the other thread needs this CPU.
+template <class Done>
+void spin_until(Done done) {
+  for (unsigned spins = 0; !done(); ++spins) {
+    if (spins < tuning::spins_before_yield)
+      cpu_relax();
+    else
+      sched_yield();
+  }
+}
+
+// A word to sleep on. Unlike a condition variable it has no hidden state, so it survives a fork.
+struct Futex : std::atomic<uint32_t> {
+  using std::atomic<uint32_t>::atomic;
+  using std::atomic<uint32_t>::operator=;
+
+  // May return early.
+  void sleep_if(uint32_t expected) { syscall(SYS_futex, this, FUTEX_WAIT_PRIVATE, expected, nullptr); }
+  void wake(unsigned threads = INT_MAX) { syscall(SYS_futex, this, FUTEX_WAKE_PRIVATE, threads); }
+
+  // Spins briefly, then sleeps, until `done(value)`.
+  template <class Done>
+  void await(Done done) {
+    uint32_t value = 0;
+    for (unsigned spins = 0; !done(value = load()); ++spins) {
+      if (spins < tuning::spins_before_yield)
+        cpu_relax();
+      else
+        sleep_if(value);
+    }
+  }
+};
+
+}  // namespace jackdaw

@@ -1,0 +1,84 @@
+#include "gc/os/limits.hpp"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "gc/object.hpp"
+
+namespace jackdaw {
+namespace {
+
+// The leading numbers of a cgroup file. Zero stands for no limit: "max", -1, or no file.
+struct Numbers {
+  int64_t first = 0, second = 0;
+  explicit Numbers(const std::string& path) {
+    std::ifstream(path) >> first >> second;
+    first = std::max<int64_t>(first, 0);
+  }
+};
+
+// In a container the mount starts part of the way down the path, so the missing folders are simply passed
+// over.
+template <class Visit>
+void for_each_ancestor(const std::string& mount, std::string path, Visit visit) {
+  for (;; path.erase(path.rfind('/'))) {
+    if (path != "/") visit(mount + path);
+    if (path.find('/') == std::string::npos) return;
+  }
+}
+
+unsigned affinity_cpus() {
+  cpu_set_t sets[8];  // 8,192 CPUs, the most that Linux is built for
+  return sched_getaffinity(0, sizeof sets, sets) == 0 ? CPU_COUNT_S(sizeof sets, sets) : 1;
+}
+
+}  // namespace
+
+void Limits::apply_cgroups(const std::string& root) {
+  const auto limit_cpus = [&](int64_t quota, int64_t period) {
+    if (quota > 0 && period > 0) cpus = std::min<size_t>(cpus, divide_up(quota, period));
+  };
+  const auto limit_memory = [&](const std::string& file) {
+    if (const size_t bytes = Numbers(file).first) cgroup_bytes = std::min(cgroup_bytes, bytes);
+  };
+
+  const std::string mount = root + "/sys/fs/cgroup";
+  std::ifstream memberships(root + "/proc/self/cgroup");
+  for (std::string id, controllers, path; std::getline(memberships, id, ':') &&
+                                          std::getline(memberships, controllers, ':') &&
+                                          std::getline(memberships, path);) {
+    const auto has = [&](const char* name) {
+      return (',' + controllers + ',').find(name) != std::string::npos;
+    };
+    if (controllers.empty())
+      for_each_ancestor(mount, path, [&](const std::string& group) {
+        const Numbers cpu(group + "/cpu.max");
+        limit_cpus(cpu.first, cpu.second);
+        limit_memory(group + "/memory.max");
+        limit_memory(group + "/memory.high");
+      });
+    if (has(",cpu,"))
+      for_each_ancestor(mount + "/cpu", path, [&](const std::string& group) {
+        limit_cpus(Numbers(group + "/cpu.cfs_quota_us").first, Numbers(group + "/cpu.cfs_period_us").first);
+      });
+    if (has(",memory,"))
+      for_each_ancestor(mount + "/memory", path,
+                        [&](const std::string& group) { limit_memory(group + "/memory.limit_in_bytes"); });
+  }
+}
+
+Limits Limits::of_this_process() {
+  Limits limits;
+  limits.cpus = affinity_cpus();
+  limits.ram_bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+  if (rlimit address{}; getrlimit(RLIMIT_AS, &address) == 0 && address.rlim_cur != RLIM_INFINITY)
+    limits.address_bytes = address.rlim_cur;
+  limits.apply_cgroups("");
+  return limits;
+}
+
+}  // namespace jackdaw

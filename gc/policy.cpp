@@ -1,0 +1,150 @@
+#include "gc/policy.hpp"
+
+#include <algorithm>
+
+namespace jackdaw {
+namespace {
+
+size_t scaled(size_t bytes, double factor) {
+  return static_cast<size_t>(std::min(1e18, static_cast<double>(bytes) * factor));
+}
+double ratio(size_t part, size_t whole) { return static_cast<double>(part) / static_cast<double>(whole); }
+
+}  // namespace
+
+Policy::Policy(const Options& options, const Space& space, unsigned workers)
+    : options_(options),
+      space_(space),
+      workers_(workers),
+      emergency_bytes_(std::clamp(options.max_heap / tuning::emergency_divisor, region_bytes,
+                                  tuning::max_emergency_bytes)),
+      wanted_nursery_(options.nursery ? options.nursery : tuning::first_nursery_bytes),
+      old_limit_(std::max(options.min_heap, tuning::min_old_growth_bytes)),
+      room_after_full_(room()) {
+  set_nursery();
+}
+
+size_t Policy::regions_to_warm() const {
+  const size_t young = space_.young_regions.size();
+  const size_t copied = scaled(young, std::min(survival_peak_, 1.0));
+  const size_t wanted = MinorCollector::reserve_regions(copied, std::min<size_t>(workers_, 1 + copied));
+  return options_.poisons() ? std::max(wanted, tuning::quarantine_regions) : wanted;
+}
+
+// Finalizers give bytes up after the collection that found them, so growth counts from the lowest point
+// since.
+void Policy::adjust_external(int64_t bytes) {
+  const auto amount = static_cast<size_t>(bytes);
+  external_ =
+      bytes < 0 ? saturating_minus(external_, -amount) : std::min<size_t>(external_ + amount, INT64_MAX);
+  external_low_ = std::min(external_low_, external_);
+  external_low_since_full_ = std::min(external_low_since_full_, external_);
+}
+
+bool Policy::external_pressure() const {
+  return external_ - external_low_ >= std::max(tuning::min_external_step, external_low_ / 4);
+}
+
+const char* Policy::reason_for_full(const char* cause, double now_ms) const {
+  const size_t old_bytes = space_.old_bytes();
+  if (next_is_full_ || old_bytes >= old_limit_) return cause;
+  if (external_low_ - external_low_since_full_ >=
+      std::max({tuning::min_external_step, external_low_since_full_, old_live_}))
+    return "external";
+  // A program that has dropped its data and promotes nothing would otherwise keep the memory for ever.
+  if (old_bytes > options_.min_heap + tuning::shrink_check_bytes &&
+      (allocated_since_full_ >= scaled(old_bytes, tuning::shrink_check_turnover * shrink_patience_) ||
+       now_ms - last_full_ms_ >= tuning::shrink_check_ms * shrink_patience_))
+    return "shrink";
+  return nullptr;
+}
+
+void Policy::resize_nursery(double survival, double pause_share) {
+  survival_peak_ = std::max(survival, survival_peak_ * tuning::survival_memory);
+  if (options_.nursery) return;
+  if (pause_share > tuning::costly_pause_share)
+    wanted_nursery_ *= 2;
+  else if (pause_share < tuning::costly_pause_share / 8 && wanted_nursery_ > tuning::first_nursery_bytes)
+    wanted_nursery_ -= wanted_nursery_ / 16;
+
+  const size_t for_goal =
+      scaled(1, options_.pause_goal_ms * copy_rate_ / std::max(survival_peak_, tuning::assumed_survival));
+  const size_t for_heap = std::max({tuning::free_nursery_bytes, old_live_ / 2,
+                                    saturating_minus(options_.min_heap, space_.old_bytes()) / 2});
+  wanted_nursery_ = std::max(std::min({wanted_nursery_, for_goal, for_heap}), tuning::min_nursery_bytes);
+}
+
+void Policy::after_minor(const jd_work& work, double pause_ms, double now_ms) {
+  const size_t stayed_young = saturating_minus(work.copied_bytes, work.promoted_bytes);
+  if (work.copied_bytes >= tuning::copy_rate_sample_bytes)
+    copy_rate_ = 2 / (1 / copy_rate_ + pause_ms / static_cast<double>(work.copied_bytes));
+  // A collection that came early says little about a full nursery.
+  if (allocated_ > 0 && allocated_ >= nursery_ / 2) {
+    resize_nursery(ratio(work.copied_bytes, allocated_), pause_ms / (now_ms - round_start_ms_));
+    if (promote_all_left_)
+      --promote_all_left_;
+    else if (survivor_bytes_ > allocated_ / 8 &&
+             ratio(work.promoted_bytes, survivor_bytes_) > tuning::promote_all_survival)
+      promote_all_left_ = tuning::promote_all_collections;
+  }
+  old_live_ += work.promoted_bytes;
+  survivor_bytes_ = stayed_young;
+  begin_round(now_ms);
+}
+
+void Policy::after_full(size_t live_bytes, double now_ms) {
+  const bool was_patient =
+      allocated_since_full_ >= scaled(old_live_, tuning::shrink_check_turnover * shrink_patience_) ||
+      now_ms - last_full_ms_ >= tuning::shrink_check_ms * shrink_patience_;
+  if (live_bytes < old_live_ / 2)
+    shrink_patience_ = 1;
+  else if (was_patient)
+    shrink_patience_ *= tuning::shrink_check_backoff;
+
+  old_live_ = live_bytes;
+  survivor_bytes_ = 0;
+  const size_t used = space_.used_bytes();
+  old_limit_ = std::max(options_.min_heap, used + std::max(used, tuning::min_old_growth_bytes));
+  if (!options_.nursery)
+    wanted_nursery_ =
+        std::min(wanted_nursery_, std::max({tuning::free_nursery_bytes, used / 2, options_.min_heap / 2}));
+  begin_round(now_ms);
+  room_after_full_ = room();
+  allocated_since_full_ = 0;
+  last_full_ms_ = now_ms;
+  external_low_since_full_ = external_;
+}
+
+void Policy::begin_round(double now_ms) {
+  allocated_since_full_ += std::exchange(allocated_, 0);
+  round_start_ms_ = now_ms;
+  external_low_ = external_;
+  reserve_open_ = false;
+}
+
+bool Policy::exhausted_by(size_t bytes) const {
+  return room() < std::max(bytes + options_.max_heap / tuning::headroom_divisor, region_bytes);
+}
+
+void Policy::open_reserve() { reserve_open_ = true; }
+
+void Policy::set_nursery() {
+  const size_t regions = room() / region_bytes, young = space_.young_regions.size();
+  const unsigned workers = std::clamp<size_t>(regions / 32, 1, workers_);
+  // The most regions e such that e + reserve_regions(young + e, workers) fit.
+  const size_t with_reserve =
+      saturating_minus(regions, MinorCollector::reserve_regions(young, workers) + 1) * 15 / 31;
+  next_is_full_ = with_reserve * region_bytes <= std::min(wanted_nursery_, room_after_full_) / 8;
+  nursery_ = std::min(next_is_full_ && !options_.nursery ? SIZE_MAX : wanted_nursery_,
+                      (next_is_full_ ? regions : with_reserve) * region_bytes);
+}
+
+size_t Policy::free_region_bytes_to_keep() const {
+  return 2 * nursery_ + saturating_minus(old_limit_, space_.old_bytes());
+}
+
+size_t Policy::free_large_bytes_to_keep() const {
+  return nursery_ + saturating_minus(old_limit_, space_.old_bytes()) + space_.large.young_bytes();
+}
+
+}  // namespace jackdaw

@@ -1,0 +1,26 @@
+// One mark, as the CPU and the GPU both write it.
+//
+//   bit 7: marked    bit 6: the object starts in the second word of its 16 bytes
+//   bits 0 to 5: its length in words, or 0 if that does not fit and the header must be read
+#pragma once
+
+#include <jackdaw/internal/layout.h>
+
+namespace jackdaw {
+
+using Mark = uint8_t;
+
+// For an object of `words` words that starts at the heap word `index`.
+JD_INLINE Mark make_mark(size_t index, size_t words) {
+  return static_cast<Mark>(0x80 | (index & 1) << 6 | (words < 64 ? words : 0));
+}
+JD_INLINE size_t mark_half(Mark mark) { return mark >> 6 & 1; }
+JD_INLINE size_t mark_words_field(Mark mark) { return mark & 63; }
+
+// The length of the small object that a mark stands for.
+JD_INLINE size_t marked_words(Mark mark, const uint64_t* object) {
+  if (mark_words_field(mark) != 0) return mark_words_field(mark);
+  return jd_words_for(jd_header_slots_field(*object), jd_header_raw_field(*object));
+}
+
+}  // namespace jackdaw

@@ -1,0 +1,76 @@
+// A heap's address range, and the translation between references, addresses and indices.
+//
+// The range starts with `max-heap` of regions for small objects. Large objects live in the rest.
+// Side tables are indexed by word or by region from the start of the range.
+#pragma once
+
+#include "gc/object.hpp"
+#include "gc/options.hpp"
+#include "gc/os/mapping.hpp"
+
+namespace jackdaw {
+
+using RegionIndex = uint32_t;
+
+// What a region's objects are to the write barrier and to a minor collection.
+enum class Youth : uint8_t {
+  old,       // none is young
+  young,     // all are young; or, among large and pinned objects, those whose header says so
+  to_space,  // the running minor collection copied them here, and they stay young
+};
+
+class Reservation {
+ public:
+  Reservation(const Options& options, size_t large_bytes)
+      : memory_(round_up(options.max_heap, huge_page_bytes) + round_up(large_bytes, huge_page_bytes),
+                Pages::huge),
+        region_count_(options.max_heap / region_bytes),
+        ref_tag_(options.ref_tag),
+        address_bits_(options.address_bits()),
+        decoder_{.mask = options.ref_mask | address_bits_,
+                 .origin = reinterpret_cast<uintptr_t>(base()) | ref_tag_,
+                 .words = memory_.bytes() / word_bytes},
+        youth_(words() / region_words) {}
+
+  Word* base() const { return reinterpret_cast<Word*>(memory_.start()); }
+  size_t words() const { return decoder_.words; }
+  const jd_decoder& decoder() const { return decoder_; }
+  uint64_t ref_tag() const { return ref_tag_; }
+  uint64_t address_bits() const { return address_bits_; }
+
+  size_t region_count() const { return region_count_; }
+  Span region(RegionIndex index) const {
+    return {base() + index * region_words, base() + (index + 1) * region_words};
+  }
+  Span large_part() const {
+    return {base() + round_up(region_count_ * region_words, huge_page_bytes / word_bytes), base() + words()};
+  }
+
+  // At least words() for an address outside the heap.
+  size_t index_of(const void* address) const {
+    return (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(base())) / word_bytes;
+  }
+  RegionIndex region_of(const Word* address) const { return index_of(address) / region_words; }
+
+  // Null for an immediate or a foreign address.
+  Word* object_of(jd_value value) const {
+    const size_t word = jd_decode(&decoder_, value);
+    return word < words() ? base() + word : nullptr;
+  }
+  jd_value reference_to(const Word* object) const { return reinterpret_cast<uintptr_t>(object) | ref_tag_; }
+
+  Youth* youth() const { return youth_.data(); }
+  bool may_be_young(jd_value value) const {
+    const Word* object = object_of(value);
+    return object && youth_[region_of(object)] != Youth::old;
+  }
+
+ private:
+  Mapping memory_;
+  size_t region_count_;
+  uint64_t ref_tag_, address_bits_;
+  jd_decoder decoder_;
+  Table<Youth> youth_;
+};
+
+}  // namespace jackdaw

@@ -1,0 +1,41 @@
+#include "gc/telemetry/pause_log.hpp"
+
+#include <fmt/format.h>
+
+namespace jackdaw {
+
+void PauseLog::write(const PauseRecord& pause) {
+  if (!file_.is_open()) return;
+  fmt::memory_buffer line;
+  const auto out = fmt::appender(line);
+  fmt::format_to(
+      out,
+      R"({{"schema":{},"kind":"{}","cause":"{}","start_ms":{:.4f},"pause_ms":{:.4f},"safepoint_ms":{:.4f},)"
+      R"("cpu_ms":{:.4f},"marker":"{}","phases":{{)",
+      schema, pause.kind == JD_MINOR ? "minor" : "full", pause.cause, pause.start_ms, pause.pause_ms,
+      pause.safepoint_ms, pause.cpu_ms, pause.marker);
+  for (size_t i = 0; i < pause.phase_count; ++i)
+    fmt::format_to(out, R"({}"{}":{:.4f})", i ? "," : "", pause.phases[i].name, pause.phases[i].ms);
+  line.push_back('}');
+
+  const jd_work& work = pause.work;
+  for (const auto& [name, count] : {std::pair{"workers", pause.workers},
+                                    {"live_bytes", pause.live_bytes},
+                                    {"committed_bytes", pause.committed_bytes},
+                                    {"copied_bytes", work.copied_bytes},
+                                    {"promoted_bytes", work.promoted_bytes},
+                                    {"traced_objects", work.traced_objects},
+                                    {"root_slots", work.root_slots},
+                                    {"remembered_slots", work.remembered_slots},
+                                    {"steal_attempts", work.steal_attempts},
+                                    {"steal_successes", work.steal_successes},
+                                    {"deferred_copies", work.deferred_copies},
+                                    {"contended_copies", work.contended_copies},
+                                    {"chain_splitters", work.chain_splitters}})
+    fmt::format_to(out, R"(,"{}":{})", name, count);
+  if (!pause.last_thread.empty()) fmt::format_to(out, R"(,"last_thread":{})", json_string(pause.last_thread));
+  fmt::format_to(out, "}}\n");
+  file_.write({line.data(), line.size()});
+}
+
+}  // namespace jackdaw

@@ -1,0 +1,66 @@
+// What is known about one pause, gathered while it runs.
+#pragma once
+
+#include <jackdaw/jackdaw.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gc/os/clock.hpp"
+
+namespace jackdaw {
+
+struct PauseRecord : jd_pause {
+  struct Interval {
+    const char* name;
+    double start_ms, end_ms;
+  };
+
+  // Times in the record count from `heap_birth_ms` on the clock of now_ms().
+  explicit PauseRecord(double heap_birth_ms) : jd_pause{}, birth_ms(heap_birth_ms) {}
+
+  double elapsed_ms() const { return now_ms() - birth_ms; }
+
+  void begin(const char* why) {
+    static_cast<jd_pause&>(*this) = {};
+    cause = why;
+    marker = "cpu";
+    intervals.clear();
+    totals_.clear();
+  }
+
+  // Names the time since the last phase ended, and returns it.
+  double end_phase(const char* name) {
+    const double start = intervals.empty() ? start_ms : intervals.back().end_ms, end = elapsed_ms();
+    intervals.push_back({name, start, end});
+    auto total =
+        std::ranges::find_if(totals_, [&](const jd_phase& p) { return std::string_view(p.name) == name; });
+    if (total == totals_.end()) total = totals_.insert(total, {name, 0});
+    total->ms += end - start;
+    phases = totals_.data();
+    phase_count = totals_.size();
+    return end - start;
+  }
+
+  double birth_ms;
+  std::vector<Interval> intervals;
+  std::string last_thread;  // the last other thread to reach the safepoint
+
+ private:
+  std::vector<jd_phase> totals_;
+};
+
+// jd_work is nothing but counters.
+inline void operator+=(jd_work& total, const jd_work& more) {
+  using Counters = std::array<uint64_t, sizeof(jd_work) / sizeof(uint64_t)>;
+  auto sum = std::bit_cast<Counters>(total);
+  std::ranges::transform(sum, std::bit_cast<Counters>(more), sum.begin(), std::plus());
+  total = std::bit_cast<jd_work>(sum);
+}
+
+}  // namespace jackdaw

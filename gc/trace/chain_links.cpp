@@ -1,0 +1,47 @@
+#include "gc/trace/chain_links.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+namespace jackdaw {
+
+ChainShape learn_chain(const Reservation& reservation, const Trace& trace, std::span<const size_t> heads) {
+  struct Found {
+    Word* object;
+    size_t parent;
+    uint32_t slot;  // of the parent
+  };
+  constexpr size_t no_parent = SIZE_MAX;
+  std::vector<Found> found;
+  std::unordered_set<const Word*> seen;
+  const auto consider = [&](jd_value value, size_t parent, uint32_t slot) {
+    if (trace.survives(value)) return;
+    Word* object = reservation.object_of(value);
+    if (!jd_header_is_large(*object) && seen.insert(object).second) found.push_back({object, parent, slot});
+  };
+
+  for (const size_t head : heads) consider(reservation.reference_to(reservation.base() + head), no_parent, 0);
+  const size_t limit = found.size() + tuning::probe_objects;
+  for (size_t next = 0; next < found.size() && found.size() < limit; ++next) {
+    const Slots slots = slots_of(found[next].object);
+    for (uint32_t slot = 0; slot < slots.size(); ++slot) consider(slots[slot], next, slot);
+  }
+  if (found.size() < limit) return {};
+
+  ChainShape shape;
+  std::map<ChainLink, size_t> uses;
+  size_t length = 0;
+  for (const Found* step = &found.back(); step->parent != no_parent; step = &found[step->parent], ++length) {
+    const Word header = *found[step->parent].object;
+    ++uses[{jd_header_type(header), step->slot}];
+    shape.object_words = std::max(shape.object_words, small_object_words(header));
+  }
+  for (const auto& [link, count] : uses)
+    if (count * 2 * tuning::max_chain_links >= length) shape.links.push_back(link);
+  std::ranges::stable_sort(shape.links, std::greater(), [&](ChainLink link) { return uses[link]; });
+  if (shape.links.size() > tuning::max_chain_links) shape.links.resize(tuning::max_chain_links);
+  return shape;
+}
+
+}  // namespace jackdaw

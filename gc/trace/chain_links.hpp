@@ -1,0 +1,33 @@
+// Learns which slots a chain runs through, by looking a short way ahead.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gc/space/reservation.hpp"
+#include "gc/trace/trace.hpp"
+
+namespace jackdaw {
+
+// In objects of `type`, the chain goes on through `slot`.
+struct ChainLink {
+  jd_type type;
+  uint32_t slot;
+
+  bool fits(Word header) const {
+    return !(header & JD_HEADER_FORWARDED) && jd_header_type(header) == type &&
+           slot < jd_header_slots_field(header);
+  }
+  auto operator<=>(const ChainLink&) const = default;
+};
+
+struct ChainShape {
+  std::vector<ChainLink> links;  // the commonest first; empty if there is no chain
+  size_t object_words = 0;       // the most that an object of the chain takes
+};
+
+// Searches breadth first from `heads`, the words of live objects, through those that `trace` has not reached.
+// The path to the last object found is taken for the chain.
+ChainShape learn_chain(const Reservation& reservation, const Trace& trace, std::span<const size_t> heads);
+
+}  // namespace jackdaw

@@ -1,0 +1,40 @@
+// What every collection works with, and each worker's state, which is kept from one pause to the next.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "gc/scheduler/scheduler.hpp"
+#include "gc/space/space.hpp"
+#include "gc/telemetry/pause_record.hpp"
+#include "gc/trace/task.hpp"
+
+namespace jackdaw {
+
+struct alignas(cache_line) TraceWorker {
+  TaskStack stack;
+  PrefetchRing ring;
+  size_t last_word = 0;         // of the object visited last
+  std::vector<size_t> reached;  // the words of the objects that a watched drain visited
+  jd_work work{};
+};
+
+struct Context {
+  const Options& options;
+  Space& space;
+  Scheduler& scheduler;
+  Timeline& timeline;
+  PauseRecord& pause;
+  std::deque<TraceWorker> workers{scheduler.pool.size()};
+
+  // WorkerPool::for_each, shown on the timeline.
+  void for_each(Activity activity, size_t count, size_t grain, const std::function<void(size_t)>& body) {
+    scheduler.pool.for_each(count, grain, [&](size_t index, unsigned worker) {
+      timeline.enter(worker, activity);
+      body(index);
+      timeline.enter(worker, Activity::none);
+    });
+  }
+};
+
+}  // namespace jackdaw

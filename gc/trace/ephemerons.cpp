@@ -1,0 +1,136 @@
+#include "gc/trace/ephemerons.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "gc/os/atomic.hpp"
+
+namespace jackdaw {
+namespace {
+
+// Which of the pending ephemerons wait for which heap word: a chained hash table that allocates once.
+class WaitingTable {
+ public:
+  explicit WaitingTable(size_t waiters) : buckets_(std::bit_ceil(waiters), none), entries_(waiters) {}
+
+  void add(size_t waiter, size_t word) { entries_[waiter] = {word, std::exchange(bucket(word), waiter)}; }
+
+  // Removes the waiters for `word`, and appends them to `ready`.
+  void take(size_t word, std::vector<size_t>& ready) {
+    for (size_t* link = &bucket(word); *link != none;) {
+      Entry& entry = entries_[*link];
+      if (entry.word == word)
+        ready.push_back(std::exchange(*link, entry.next));
+      else
+        link = &entry.next;
+    }
+  }
+
+ private:
+  static constexpr size_t none = SIZE_MAX;
+  struct Entry {
+    size_t word, next;
+  };
+
+  // Neighbours in the heap share a line of buckets, since chains are often made in order.
+  size_t& bucket(size_t word) { return buckets_[(mix(word / 256) + word / 2) & (buckets_.size() - 1)]; }
+
+  std::vector<size_t> buckets_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace
+
+void Ephemerons::note_change(Word* object) {
+  Ephemeron& ephemeron = Ephemeron::of(object);
+  if (ephemeron.recent) return;
+  recent_.push_back(reservation_.reference_to(object));
+  store_relaxed(ephemeron.recent, true);
+}
+
+void Ephemerons::begin(jd_collection kind) {
+  pending_.swap(recent_);
+  if (kind == JD_MINOR) return;
+  std::erase_if(pending_, [&](jd_value reference) { return at(reference).settled; });
+  pending_.insert(pending_.end(), settled_.begin(), settled_.end());
+  settled_.clear();
+}
+
+jd_value Ephemerons::try_resolve(jd_value& reference, Trace& trace, jd_work& work) {
+  ++work.ephemeron_steps;
+  if (!trace.survives(reference)) return reference;
+  Ephemeron& ephemeron = at(reference);
+  if (!trace.survives(ephemeron.key)) return ephemeron.key;
+  if (!trace.survives(ephemeron.value)) trace.add_roots({&ephemeron.value, 1});
+  if (!ephemeron.cleared) resolved_.push_back(reference);
+  return 0;
+}
+
+void Ephemerons::trace_values(Trace& trace, jd_work& work) {
+  while (!pending_.empty()) {
+    const size_t before = pending_.size();
+    size_t kept = 0;
+    for (jd_value reference : pending_)
+      if (try_resolve(reference, trace, work)) pending_[kept++] = reference;
+    pending_.resize(kept);
+    if (kept == before) return;
+    trace.run();
+    if (kept > before - before / 4) return resolve_by_table(trace, work);
+  }
+}
+
+void Ephemerons::resolve_by_table(Trace& trace, jd_work& work) {
+  WaitingTable table(pending_.size());
+  std::vector<size_t> ready;
+  const auto advance = [&](size_t waiter) {
+    if (const jd_value awaited = try_resolve(pending_[waiter], trace, work))
+      table.add(waiter, jd_decode(&reservation_.decoder(), awaited));
+    else
+      pending_[waiter] = 0;
+  };
+  for (size_t waiter = 0; waiter < pending_.size(); ++waiter) advance(waiter);
+  do {
+    ready.clear();
+    for (const size_t word : trace.run_watched()) table.take(word, ready);
+    for (const size_t waiter : ready) advance(waiter);
+  } while (!ready.empty());
+  std::erase(pending_, 0);
+}
+
+// Unreached ephemerons are cleared too, in case finalization revives them.
+void Ephemerons::clear_dead_keys(const Trace& trace) {
+  std::erase_if(pending_, [&](jd_value reference) {
+    Ephemeron& ephemeron = at(reference);
+    if (trace.survives(ephemeron.key)) return false;
+    ephemeron.key = ephemeron.value = 0;
+    ephemeron.cleared = true;
+    return true;
+  });
+}
+
+void Ephemerons::end_minor() {
+  for (const jd_value reference : resolved_) {
+    Ephemeron& ephemeron = at(reference);
+    ephemeron.recent = reservation_.may_be_young(reference) || reservation_.may_be_young(ephemeron.key) ||
+                       reservation_.may_be_young(ephemeron.value);
+    if (ephemeron.recent)
+      recent_.push_back(reference);
+    else if (!std::exchange(ephemeron.settled, true))
+      settled_.push_back(reference);
+  }
+  pending_.clear();
+  resolved_.clear();
+}
+
+void Ephemerons::end_full(const std::function<jd_value(jd_value)>& relocate) {
+  for (jd_value& reference : resolved_) {
+    Ephemeron& ephemeron = at(reference);
+    ephemeron = {relocate(ephemeron.key), relocate(ephemeron.value), false, false, true};
+    reference = relocate(reference);
+  }
+  settled_ = std::move(resolved_);
+  resolved_ = {};
+  pending_ = {};
+}
+
+}  // namespace jackdaw

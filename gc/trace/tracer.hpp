@@ -1,0 +1,173 @@
+// Runs the drain loop on the workers: when to invite helpers, what to offer them, and when to give up on a
+// chain.
+//
+// The leader starts alone. Between turns a worker invites one more helper for each `steps_per_helper` that it
+// has done with tasks to spare, so a small collection or a plain list wakes nobody. A worker that has long
+// waited on a chain sets its tasks aside; once the trace has otherwise ended, chain skipping finds more roots
+// and the trace restarts.
+//
+// Besides what drain.hpp lists, a Visitor has:
+//   kind, phase, activity constants, for chain skipping, the log and the timeline
+//   survives(value)       as in Trace
+//   between_turns()       the only time at which a busy worker answers others
+//   before_resting()
+//   do_deferred_work()    says whether there was any
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "gc/trace/chain_skipper.hpp"
+#include "gc/trace/drain.hpp"
+#include "gc/trace/trace.hpp"
+
+namespace jackdaw {
+
+template <class Visitor>
+class Tracer final : public Trace {
+ public:
+  // `collected_bytes` is the size of the regions that the trace may visit.
+  Tracer(Context& context, size_t collected_bytes, std::function<Visitor(unsigned worker)> make_visitor)
+      : context_(context),
+        scheduler_(context.scheduler),
+        leader_(context.workers[0]),
+        make_visitor_(std::move(make_visitor)),
+        leaders_visitor_(make_visitor_(0)),
+        chains_(context, Visitor::kind, collected_bytes) {}
+
+  bool survives(jd_value& value) const override { return leaders_visitor_.survives(value); }
+
+  void add_roots(Slots roots) override { add_slots(task::at(roots.data()), roots.size()); }
+  void add_slots(Task first, size_t count) { leader_.stack.push_slots(first, count); }
+
+  void run() override {
+    while (leader_.stack.size() != 0) {
+      patience_.store(1, std::memory_order_relaxed);
+      scheduler_.run([&](unsigned worker) { work(worker); });
+      if (!stuck_.empty()) skip_chains();
+    }
+  }
+
+  const std::vector<size_t>& run_watched() override {
+    leader_.reached.clear();
+    while (has_tasks(leader_)) drain<Watch::on>(leaders_visitor_, leader_);
+    while (leaders_visitor_.do_deferred_work()) {
+    }
+    return leader_.reached;
+  }
+
+ private:
+  static size_t task_count(const TraceWorker& worker) { return worker.stack.size() + worker.ring.size(); }
+  static bool has_tasks(const TraceWorker& worker) { return task_count(worker) != 0; }
+
+  void work(unsigned id) {
+    const Visitor visitor = make_visitor_(id);
+    const std::function<bool()> deferred_work = [&] { return visitor.do_deferred_work(); };
+    TaskStack& stack = context_.workers[id].stack;
+    const auto refill = [&](auto take) {
+      stack.rewind();
+      stack.reserve(scheduler_.batch_capacity());
+      stack.top += take(std::span(stack.top, scheduler_.batch_capacity()));
+      return stack.size() != 0;
+    };
+
+    for (bool busy = id == 0;
+         busy || refill([&](auto into) { return scheduler_.steal(id, into, deferred_work); }); busy = false) {
+      context_.timeline.enter(id, Visitor::activity);
+      do {
+        work_off_tasks(id, visitor);
+      } while (refill([&](auto into) { return scheduler_.take_back(id, into); }));
+      visitor.before_resting();
+      scheduler_.rest();
+    }
+    while (visitor.do_deferred_work()) {
+    }
+  }
+
+  void work_off_tasks(unsigned id, const Visitor& visitor) {
+    TraceWorker& worker = context_.workers[id];
+    size_t steps_since_invitation = 0, turns_since_trade = 0, waits = 0;
+    for (;;) {
+      const Turn turn = drain<Watch::off>(visitor, worker);
+      visitor.between_turns();
+      if (!has_tasks(worker)) break;
+
+      const size_t waited = time_waited(turn, worker);
+      waits = waited == 0 ? 0 : waits + waited;
+      if (waits / wait_units >= chains_.waits_to_skip()) return set_aside(worker, visitor);
+
+      steps_since_invitation += turn.steps;
+      ++turns_since_trade;
+      if (task_count(worker) < 2) continue;
+      if (steps_since_invitation >= tuning::steps_per_helper) {
+        scheduler_.pool.invite(1);
+        steps_since_invitation = 0;
+      }
+      if (turns_since_trade >= patience_.load(std::memory_order_relaxed) && offer(id, worker))
+        turns_since_trade = 0;
+    }
+    // If either side of a trade runs dry at once, the tasks are too small to share, as along a list of small
+    // trees.
+    const unsigned patience = patience_.load(std::memory_order_relaxed);
+    const unsigned wanted =
+        std::clamp(turns_since_trade == 0 ? patience * 2 : patience / 2, 1U, tuning::max_patience);
+    if (wanted != patience) patience_.store(wanted, std::memory_order_relaxed);
+  }
+
+  // Zero unless the turn was spent on a chain. One in address order does not wait for memory, but leaves
+  // others idle.
+  size_t time_waited(Turn turn, const TraceWorker& worker) const {
+    if (turn.waits >= turn.steps) return turn.waits;
+    const bool others_idle = scheduler_.pool.limit() >= tuning::near_chain_workers &&
+                             task_count(worker) <= tuning::near_chain_width;
+    return others_idle ? turn.steps * wait_units / tuning::near_steps_per_wait : 0;
+  }
+
+  // Offers the oldest tasks of both the ring and the stack: either may hold the large ones.
+  bool offer(unsigned id, TraceWorker& worker) {
+    const unsigned hungry = scheduler_.hungry();
+    if (hungry == 0 || scheduler_.is_offering(id)) return false;
+    TaskStack& stack = worker.stack;
+    const size_t share =
+        std::clamp<size_t>(hungry, stack.size() / tuning::share_divisor, (stack.size() + 1) / 2);
+    stack.bottom += scheduler_.offer(id, {stack.bottom, share});
+    if (stack.size() >= tuning::ring_size * tuning::share_divisor) return true;
+    for (unsigned count = worker.ring.size() / 2; count > 0; --count) {
+      const Task oldest = worker.ring.pop().task;
+      if (scheduler_.offer(id, {&oldest, 1}) == 0) stack.push(oldest);
+    }
+    return true;
+  }
+
+  void set_aside(TraceWorker& worker, const Visitor& visitor) {
+    while (worker.ring.size() != 0) worker.stack.push(worker.ring.pop().task);
+    const std::lock_guard guard(stuck_lock_);
+    for (; worker.stack.size() != 0; ++worker.stack.bottom) {
+      const Task task = *worker.stack.bottom;
+      stuck_.push_back(task);
+      if (task::count(task) == 0) chain_heads_.push_back(visitor.target(task));
+    }
+  }
+
+  void skip_chains() {
+    context_.pause.end_phase(Visitor::phase);
+    add_roots(chains_.find_roots(chain_heads_, *this));
+    for (const Task task : stuck_) leader_.stack.push(task);
+    stuck_.clear();
+    chain_heads_.clear();
+    context_.pause.end_phase("chains");
+  }
+
+  Context& context_;
+  Scheduler& scheduler_;
+  TraceWorker& leader_;
+  std::function<Visitor(unsigned)> make_visitor_;
+  Visitor leaders_visitor_;
+  ChainSkipper chains_;
+  std::mutex stuck_lock_;
+  std::vector<Task> stuck_;
+  std::vector<size_t> chain_heads_;
+  alignas(cache_line) std::atomic<unsigned> patience_{1};  // turns that a worker lets pass between offers
+};
+
+}  // namespace jackdaw

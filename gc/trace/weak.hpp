@@ -1,0 +1,27 @@
+// The order in which a collection settles ephemerons and finalizers, once the strong trace is over.
+#pragma once
+
+#include "gc/trace/ephemerons.hpp"
+#include "gc/trace/finalizers.hpp"
+
+namespace jackdaw {
+
+struct WeakObjects {
+  explicit WeakObjects(const Reservation& reservation) : ephemerons(reservation), finalizers(reservation) {}
+
+  Ephemerons ephemerons;
+  Finalizers finalizers;
+
+  // Keys are cleared before anything is revived, so a weak reference never hands out an object that is being
+  // finalized.
+  void settle(jd_collection kind, Trace& trace, jd_work& work) {
+    ephemerons.begin(kind);
+    ephemerons.trace_values(trace, work);
+    ephemerons.clear_dead_keys(trace);
+    if (finalizers.revive(kind, trace, work).empty()) return;
+    trace.run();
+    ephemerons.trace_values(trace, work);
+  }
+};
+
+}  // namespace jackdaw

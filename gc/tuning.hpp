@@ -1,0 +1,84 @@
+// Every tuning constant of the collector, with its reason.
+#pragma once
+
+#include <cstddef>
+
+namespace jackdaw {
+
+inline constexpr size_t KiB = size_t{1} << 10, MiB = size_t{1} << 20, GiB = size_t{1} << 30;
+
+namespace tuning {
+
+// ---- Allocation ----
+inline constexpr size_t zeroing_bytes = 16 * KiB;     // zeroed at a time: still in L1 when it is used
+inline constexpr size_t min_buffer_bytes = 32 * KiB;  // holds any small object; many threads share a region
+inline constexpr size_t buffers_per_mutator = 8;      // per nursery, so that little is unused at a pause
+inline constexpr size_t parked_zeroing_bytes = 1 * MiB;  // zeroing more than this would delay a safepoint
+inline constexpr size_t large_granule_bytes = 256;       // wastes under 2% of a large object
+inline constexpr size_t large_address_factor = 3;        // address space for large objects, which never move
+inline constexpr size_t min_gap_bytes = 1 * KiB;         // a smaller gap is not worth a refill
+
+// ---- Sizing ----
+inline constexpr size_t min_nursery_bytes = 1 * MiB;    // below this, fixed costs outweigh the shorter pause
+inline constexpr size_t first_nursery_bytes = 4 * MiB;  // stays in cache while little survives
+inline constexpr size_t free_nursery_bytes = 32 * MiB;  // the nursery may be this large whatever is alive
+inline constexpr double first_copy_rate = 2.0 * MiB;    // bytes per millisecond, until measured
+inline constexpr size_t copy_rate_sample_bytes = 512 * KiB;  // a smaller copy mostly measures fixed costs
+inline constexpr double assumed_survival = 0.25;    // at least; so a surprise costs 4 times the goal at most
+inline constexpr double survival_memory = 0.9;      // the share of a survival peak left after a collection
+inline constexpr double costly_pause_share = 0.02;  // of the run time; above it the nursery grows
+inline constexpr double promote_all_survival = 0.75;  // if this share survives twice, aging only copies twice
+inline constexpr unsigned promote_all_collections = 7;    // then aging is tried again
+inline constexpr size_t min_old_growth_bytes = 32 * MiB;  // between full collections of a small heap
+inline constexpr size_t waste_divisor = 16;      // of the live data, what compaction may leave in place
+inline constexpr size_t headroom_divisor = 32;   // of max-heap; with less free, collections would thrash
+inline constexpr size_t emergency_divisor = 64;  // of max-heap, what is held back for handling failure
+inline constexpr size_t max_emergency_bytes = 4 * MiB;  // enough for any error handler
+inline constexpr size_t min_external_step = 128 * MiB;  // outside bytes that are worth a collection
+inline constexpr size_t shrink_check_bytes = 64 * MiB;  // a smaller heap is not worth a pause to shrink it
+inline constexpr double shrink_check_turnover = 2;      // allocation, in old generations, before that pause
+inline constexpr double shrink_check_ms = 5000;         // or this much time
+inline constexpr double shrink_check_backoff = 8;  // both grow so much when the pause finds little garbage
+inline constexpr size_t release_slack_bytes = 16 * MiB;  // less is not worth returning and faulting in again
+inline constexpr size_t stress_full_bytes = 256 * KiB;   // old data that each stress collection may move
+inline constexpr size_t quarantine_regions = 32;  // keeps poisoned regions unused for a few collections
+
+// ---- Tracing ----
+inline constexpr unsigned ring_size = 16;         // misses in flight, about what a core can track
+inline constexpr size_t near_words = 128;         // within 1 KiB, the hardware has already prefetched
+inline constexpr int steps_per_turn = 256;        // between looks at other workers: about a microsecond
+inline constexpr size_t inline_slots = 32;        // an object with more is scanned as a range
+inline constexpr size_t slice_slots = 128;        // of a range, pushed at once
+inline constexpr size_t range_slots = 4096;       // the largest range task
+inline constexpr size_t words_per_step = 16;      // copying this many takes as long as tracing an object
+inline constexpr size_t steps_per_helper = 8192;  // about the time that waking one takes
+inline constexpr size_t share_divisor = 16;       // of a stack; the oldest tasks hold most of the work
+inline constexpr unsigned max_patience = 64;      // turns between offers, while trading tasks gains nothing
+inline constexpr size_t queue_tasks = 512;        // in a steal queue, unless `queue-size` says otherwise
+inline constexpr size_t deferred_words = 128;     // a smaller body is copied faster than it is handed over
+inline constexpr size_t regions_per_helper = 4;   // of planning or compacting, to repay waking one
+inline constexpr size_t helper_heap_bytes = 8 * MiB;  // a smaller heap starts its threads only on demand
+
+// ---- Waiting ----
+inline constexpr unsigned spins_before_yield = 256;          // a running thread answers within this many
+inline constexpr unsigned spins_before_sleep = 2048;         // about the cost of sleeping and being woken
+inline constexpr unsigned failed_steals_before_sleep = 512;  // likewise
+
+// ---- Chain skipping ----
+inline constexpr unsigned narrow_frontier = 8;   // with at most this many misses in flight, a trace waits
+inline constexpr size_t min_chain_waits = 4096;  // a shorter chain ends before skipping could start
+inline constexpr size_t bytes_per_chain_wait =
+    4 * KiB;                                // of the collected space: waits a fifth of what skipping costs
+inline constexpr size_t chain_backoff = 4;  // how much longer to wait after each wrong guess
+inline constexpr unsigned near_chain_workers = 4;  // with fewer, a chain in address order is fastest unsplit
+inline constexpr size_t near_chain_width = 3;      // a tree's trace seldom holds so few tasks for long
+inline constexpr size_t near_steps_per_wait = 32;  // such steps that take as long as one miss
+inline constexpr size_t probe_objects = 512;       // looked at to learn a chain's links
+inline constexpr size_t max_chain_links = 4;       // kinds of link in one chain
+inline constexpr size_t splitter_block_words = 1024;  // a splitter per 8 KiB: the table stays in cache
+inline constexpr size_t splitter_search_words = 64;   // read from the hashed position, at least
+inline constexpr size_t max_walk_steps = 8192;        // 16 times the longest mean distance between splitters
+inline constexpr unsigned walk_lanes = 32;            // interleaved walks per worker
+
+}  // namespace tuning
+}  // namespace jackdaw
