@@ -10,50 +10,71 @@ namespace {
 // Its bins leave room for only one block on a multiprocessor, so that block is as large as can be.
 constexpr uint32_t histogram_threads = 1024;
 
-// Calls visit(key) for each key in range of this block's share, where `blocks` share them all.
-template <class Visit>
-JACKDAW_DEVICE void for_keys(Span<const uint32_t> keys, size_t range, Alarm alarm, uint32_t block,
-                             uint32_t blocks, Visit&& visit) {
-  const Stretch stretch =
-      stretch_of(keys.size(), warp_tile, block * block_warps() + warp_index(), blocks * block_warps());
-  bool stray = false;
-  for_rows(
-      stretch, [&](size_t i) { return keys[i]; },
-      [&](size_t i, uint32_t key) {
-        if (i >= stretch.end) return;
-        if (key < range) {
-          visit(key);
-        } else {
-          stray = true;
-        }
-      });
-  if (stray) alarm.raise(Error::key_out_of_range);
-}
+// Reading a key from the L2 cache this often costs about what one atomic there does.
+constexpr uint32_t most_slices = 6;
+
+struct Input {
+  Span<const uint32_t> keys;
+  uint64_t range;
+  Alarm alarm;
+  Error error = Error::key_out_of_range;
+
+  // Calls visit(key) for each key in range of this block's share, where `blocks` share them all.
+  template <class Visit>
+  JACKDAW_DEVICE void for_keys(uint32_t block, uint32_t blocks, Visit&& visit) const {
+    const Stretch stretch =
+        stretch_of(keys.size(), warp_tile, block * block_warps() + warp_index(), blocks * block_warps());
+    bool stray = false;
+    for_items(stretch, keys, [&](uint32_t key) {
+      if (key < range) {
+        visit(key);
+      } else {
+        stray = true;
+      }
+    });
+    if (stray) alarm.raise(error);
+  }
+};
+
+// A word of bins is one count, or 32 flags.
+struct CountBins {
+  static constexpr uint32_t keys_per_word = 1;
+  JACKDAW_DEVICE static void note(Shared<uint32_t> words, uint32_t word, uint32_t) {
+    words.atomic_add(word, 1);
+  }
+  JACKDAW_DEVICE static void merge(uint32_t& word, uint32_t part) { atomic_add(word, part); }
+};
+struct FlagBins {
+  static constexpr uint32_t keys_per_word = internal::flags_per_word;
+  JACKDAW_DEVICE static uint32_t bit(uint32_t key) { return 1U << key % keys_per_word; }
+  JACKDAW_DEVICE static void note(Shared<uint32_t> words, uint32_t word, uint32_t key) {
+    words.atomic_or(word, bit(key));
+  }
+  JACKDAW_DEVICE static void merge(uint32_t& word, uint32_t part) { atomic_or(word, part); }
+};
 
 // The range is cut into slices that fit shared memory. Neighbouring blocks read the same keys at the same
-// time, so once from memory, and each counts those of its own slice.
+// time, so once from memory, and each notes those of its own slice.
+template <class Bins>
 struct SlicedHistogram {
   static constexpr uint32_t threads = histogram_threads;
-  // Reading a key from the L2 cache this often costs about what one atomic there does.
-  static constexpr uint32_t most_slices = 6;
-
-  Span<const uint32_t> keys;
-  Span<uint32_t> counts;
-  Alarm alarm;
+  Input input;
+  Span<uint32_t> words;
   uint32_t slices;
   uint32_t shared_bytes;
 
   JACKDAW_DEVICE void operator()() const {
-    const Shared<uint32_t> bins = SharedMemory().take<uint32_t>(shared_bytes / sizeof(uint32_t));
-    const uint32_t first_key = block_index() % slices * bins.size();
-    bins.fill(0);
+    const Shared<uint32_t> slice = SharedMemory().take<uint32_t>(shared_bytes / sizeof(uint32_t));
+    const uint32_t first_word = block_index() % slices * slice.size();
+    slice.fill(0);
     sync_block();
-    for_keys(keys, counts.size(), alarm, block_index() / slices, grid_blocks() / slices, [&](uint32_t key) {
-      if (key - first_key < bins.size()) bins.atomic_add(key - first_key, 1);
+    input.for_keys(block_index() / slices, grid_blocks() / slices, [&](uint32_t key) {
+      const uint32_t word = key / Bins::keys_per_word - first_word;
+      if (word < slice.size()) Bins::note(slice, word, key);
     });
     sync_block();
-    for (uint32_t bin = thread_index(); bin < bins.size(); bin += threads) {
-      if (const uint32_t count = bins.load(bin)) atomic_add(counts[first_key + bin], count);
+    for (uint32_t word = thread_index(); word < slice.size(); word += threads) {
+      if (const uint32_t part = slice.load(word)) Bins::merge(words[first_word + word], part);
     }
   }
 };
@@ -68,9 +89,8 @@ struct CachedHistogram {
   static constexpr uint32_t probes = 3;
   static constexpr uint32_t vacant = UINT32_MAX;
 
-  Span<const uint32_t> keys;
+  Input input;
   Span<uint32_t> counts;
-  Alarm alarm;
 
   JACKDAW_DEVICE void operator()() const {
     SharedMemory memory;
@@ -78,7 +98,7 @@ struct CachedHistogram {
     owners.fill(vacant);
     tallies.fill(0);
     sync_block();
-    for_keys(keys, counts.size(), alarm, block_index(), grid_blocks(), [&](uint32_t key) {
+    input.for_keys(block_index(), grid_blocks(), [&](uint32_t key) {
       uint32_t hash = key;
       for (uint32_t probe = 0; probe < probes && key != vacant; ++probe) {
         hash = (hash ^ hash >> 16) * 0x9E3779B1U + 1;
@@ -99,42 +119,61 @@ struct CachedHistogram {
   }
 };
 
-struct CheckKeys {
-  Span<const uint32_t> keys;
-  uint64_t range;
-  Alarm alarm;
-  Error error;
+// Distinct keys never queue up on one address.
+struct DirectFlags {
+  Input input;
+  Span<uint32_t> words;
 
   JACKDAW_DEVICE void operator()() const {
-    bool stray = false;
-    grid_for(keys.size(), [&](size_t i) { stray |= keys[i] >= range; });
-    if (stray) alarm.raise(error);
+    input.for_keys(block_index(), grid_blocks(), [&](uint32_t key) {
+      atomic_or(words[key / FlagBins::keys_per_word], FlagBins::bit(key));
+    });
   }
 };
+
+struct CheckKeys {
+  Input input;
+  JACKDAW_DEVICE void operator()() const {
+    input.for_keys(block_index(), grid_blocks(), [](uint32_t) {});
+  }
+};
+
+template <class Kernel>
+uint32_t blocks_for(Context& context, const Kernel& kernel, size_t readers_per_key = 1) {
+  return resident_blocks(context, kernel,
+                         divide_up(kernel.input.keys.size(), rows_in_flight) * readers_per_key);
+}
+
+template <class Bins, class WideKernel>
+void fill_bins(Context& context, const Input& input, Span<uint32_t> words) {
+  if (!context.require(input.keys.size() <= max_items, "a histogram takes at most 2^31 - 2 keys")) return;
+  context.fill_bytes(words, 0);
+  if (input.keys.empty()) return;
+
+  const size_t slices = divide_up(words.size_bytes(), context.info().shared_bytes);
+  if (slices == 0 || slices > std::min(most_slices, context.info().multiprocessors)) {
+    const WideKernel kernel{input, words};
+    launch(context, blocks_for(context, kernel), kernel);
+    return;
+  }
+  const auto slice_bytes = static_cast<uint32_t>(divide_up(words.size(), slices) * sizeof(uint32_t));
+  const SlicedHistogram<Bins> kernel{input, words, static_cast<uint32_t>(slices), slice_bytes};
+  launch(context, std::max<size_t>(blocks_for(context, kernel, slices) / slices, 1) * slices, kernel);
+}
 
 }  // namespace
 
 void histogram(Context& context, Span<const uint32_t> keys, Span<uint32_t> counts) {
-  if (!context.require(keys.size() <= max_items, "a histogram takes at most 2^31 - 2 keys")) return;
-  context.fill_bytes(counts, 0);
-  if (keys.empty()) return;
+  fill_bins<CountBins, CachedHistogram>(context, {keys, counts.size(), context.alarm()}, counts);
+}
 
-  const size_t lanes = divide_up(keys.size(), rows_in_flight);
-  const size_t slices = divide_up(counts.size_bytes(), context.info().shared_bytes);
-  if (slices == 0 || slices > std::min(SlicedHistogram::most_slices, context.info().multiprocessors)) {
-    const CachedHistogram kernel{keys, counts, context.alarm()};
-    launch(context, resident_blocks(context, kernel, lanes), kernel);
-    return;
-  }
-  const auto slice_bytes = static_cast<uint32_t>(divide_up(counts.size(), slices) * sizeof(uint32_t));
-  const SlicedHistogram kernel{keys, counts, context.alarm(), static_cast<uint32_t>(slices), slice_bytes};
-  const size_t groups = resident_blocks(context, kernel, lanes * slices) / slices;
-  launch(context, std::max<size_t>(groups, 1) * slices, kernel);
+void internal::flag_keys(Context& context, Span<const uint32_t> keys, uint64_t range, Span<uint32_t> flags) {
+  fill_bins<FlagBins, DirectFlags>(context, {keys, range, context.alarm()}, flags);
 }
 
 void internal::check_keys(Context& context, Span<const uint32_t> keys, uint64_t range, Error error) {
-  const CheckKeys kernel{keys, range, context.alarm(), error};
-  if (!keys.empty()) launch(context, resident_blocks(context, kernel, keys.size()), kernel);
+  const CheckKeys kernel{{keys, range, context.alarm(), error}};
+  if (!keys.empty()) launch(context, blocks_for(context, kernel), kernel);
 }
 
 }  // namespace jackdaw::gpu

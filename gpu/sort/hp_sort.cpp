@@ -118,37 +118,25 @@ struct ZeroCompressedSort {
   }
 };
 
-// With distinct keys a count is a flag, set without an atomic addition, and a key's rank is its place.
+// With distinct keys a count is one bit, so 32 times the range fits shared memory, and a key's rank is its
+// place.
 struct OneHpSort {
   static constexpr uint32_t threads = sort_threads;
   static constexpr uint32_t shared_bytes = sort_warps * sizeof(uint32_t);
-  Span<const uint32_t> in;
-  Span<uint8_t> present;
+  Span<const uint32_t> flags;
+  uint64_t range;
   Span<uint32_t> out;
   Alarm alarm;
   Span<uint32_t> block_sums;
 
   JACKDAW_DEVICE void operator()() const {
-    const Stretch stretch = stretch_of(in.size(), warp_tile, grid_warp_index(), grid_warps());
-    bool stray = false;
-    for_rows(
-        stretch, [&](size_t i) { return in[i]; },
-        [&](size_t i, uint32_t key) {
-          if (i >= stretch.end) return;
-          if (key < present.size()) {
-            present[key] = 1;  // Only a repeated key races, and that is an error.
-          } else {
-            stray = true;
-          }
-        });
-    if (stray) alarm.raise(Error::key_out_of_range);
-    sync_grid();
+    using internal::flags_per_word;
     grid_scan(
-        present.size(), block_sums, SharedMemory().take<uint32_t>(sort_warps),
-        [&](size_t key) { return uint32_t{present[key]}; },
+        range, block_sums, SharedMemory().take<uint32_t>(sort_warps),
+        [&](size_t key) { return flags[key / flags_per_word] >> key % flags_per_word & 1; },
         [&](size_t key, uint32_t rank, uint32_t flag) {
           if (flag != 0) out[rank] = key;
-          if (key + 1 == present.size() && rank + flag != in.size()) alarm.raise(Error::duplicate_key);
+          if (key + 1 == range && rank + flag != out.size()) alarm.raise(Error::duplicate_key);
         });
   }
 };
@@ -187,8 +175,9 @@ void internal::zero_compressed_sort(Context& context, Span<const uint32_t> in, S
 }
 
 void internal::one_hp_sort(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint64_t range) {
-  const auto present = Buffer<uint8_t>::zeroed(context, range);
-  launch_sort(context, OneHpSort{in, present, out, context.alarm(), {}}, range);
+  const Buffer<uint32_t> flags(context, divide_up(range, flags_per_word));
+  flag_keys(context, in, range, flags);
+  launch_sort(context, OneHpSort{flags, range, out, context.alarm(), {}}, range);
 }
 
 }  // namespace jackdaw::gpu

@@ -21,6 +21,10 @@ void zero_compressed_sort(Context&, Span<const uint32_t> in, Span<uint32_t> out,
 template <class Value>
 void pair_sort(Context&, Pairs<const Value> in, Pairs<Value> out, uint64_t range);
 
+// A histogram of one bit per key.
+inline constexpr uint32_t flags_per_word = 32;
+void flag_keys(Context&, Span<const uint32_t> keys, uint64_t range, Span<uint32_t> flags);
+
 // Raises `error` if a key is not below the range.
 void check_keys(Context&, Span<const uint32_t> keys, uint64_t range, Error error);
 

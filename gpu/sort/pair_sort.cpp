@@ -73,14 +73,11 @@ struct SortDigit {
     counts.fill(0);
     sync_block();
     const Span<const uint32_t> keys = in.keys.subspan(stretch.first, stretch.end - stretch.first);
-    const Stretch own = stretch_of(keys.size(), warp_tile, warp_index(), warps);
     bool stray = false;
-    for_rows(
-        own, [&](size_t i) { return keys[i]; },
-        [&](size_t i, uint32_t key) {
-          stray |= key >= range;
-          if (i < own.end) counts.atomic_add(digit_of(key), 1);
-        });
+    for_items(stretch_of(keys.size(), warp_tile, warp_index(), warps), keys, [&](uint32_t key) {
+      stray |= key >= range;
+      counts.atomic_add(digit_of(key), 1);
+    });
     if (stray) alarm.raise(Error::key_out_of_range);
     sync_block();
     return counts.load(thread_index());

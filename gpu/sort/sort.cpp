@@ -7,7 +7,8 @@ namespace jackdaw::gpu {
 namespace {
 
 // These bounds come from counting memory traffic, not from timings. A radix sort moves 8 bytes per key for
-// each of 3 or 4 digits. The H-P sorts move 8 per key in all, plus 12 per bin (3 for distinct keys).
+// each of 3 or 4 digits. The H-P sorts move 8 per key in all, plus 12 per bin (for distinct keys, a step of a
+// scan).
 constexpr uint64_t most_bins_per_key = 2;
 constexpr uint64_t most_bins_per_distinct_key = 4;
 // Past this the bins leave the L2 cache, and each key costs a random access to memory.
@@ -64,7 +65,7 @@ SortMethod choose_sort(Backend backend, size_t count, const SortOptions& options
   const uint64_t range = options.range;
   if (options.method != SortMethod::automatic) return options.method;
   if (options.keys == Keys::distinct && range <= count * most_bins_per_distinct_key &&
-      range <= most_bin_bytes) {
+      range / 8 <= most_bin_bytes) {
     return SortMethod::one_hp;
   }
   if (range <= count * most_bins_per_key && range * sizeof(uint32_t) <= most_bin_bytes) {

@@ -88,6 +88,21 @@ TEST_P(Sort, DistinctKeys) {
     expect_sorted(keys, {3 * size, Keys::distinct, method});
 }
 
+TEST_P(Sort, DistinctKeysInSeveralSlicesOrNone) {
+  ContextOptions options = fresh_options();
+  options.emulated_blocks = 2;
+  Context narrow(options);
+  for (const size_t slices : {size_t{2}, scaled(3, 7)}) {
+    const size_t range = (slices - 1) * 8 * context().info().shared_bytes + 33;
+    Words keys = permutation(3000);
+    for (uint32_t& key : keys) key = range - 1 - key * (range / 3000);
+    const Buffer<uint32_t> out(narrow, keys.size());
+    sort_keys(narrow, Buffer<uint32_t>(narrow, keys), out, {.range = range, .method = one_hp});
+    std::ranges::sort(keys);
+    EXPECT_EQ(out.to_host(), keys) << narrow.status().message;
+  }
+}
+
 TEST_P(Sort, FewValuesInAWideRange) {
   const size_t range = scaled(100'000, 10'000'000);
   Words values = random_words(20, range), keys = random_words(scaled(9'000, 3'000'000), 22);

@@ -193,7 +193,11 @@ struct ResetQueues {
     const auto queue = static_cast<uint32_t>(i >> memory.log2_capacity);
     const uint32_t position = start + static_cast<uint32_t>(i & (memory.capacity() - 1));
     memory.tickets[memory.slot(queue, position)] = memory.ticket(position);
-    if (position == start) memory.counters[queue] = {0, start, start};
+    if (position == start) {
+      QueueCounters& counters = memory.counters[queue];
+      counters.count = 0;
+      counters.head = counters.tail = start;
+    }
   }
 };
 }  // namespace internal

@@ -4,8 +4,9 @@
 //
 //   JACKDAW_DEVICE void operator()() const;
 //
-// It may declare `static constexpr uint32_t threads`, a multiple of 32, and `shared_bytes`, static or not.
-// The context decides at run time whether the device or the emulator runs it.
+// It may also declare, as static constants: `threads`, a multiple of 32; `shared_bytes`, which may instead be
+// an argument; and `blocks_per_multiprocessor`, if it needs few and would rather have the registers. The
+// context decides at run time whether the device or the emulator runs it.
 #pragma once
 
 #include <jackdaw/gpu/simt/buffer.hpp>
@@ -26,9 +27,17 @@ inline constexpr uint32_t threads_of<Kernel> = Kernel::threads;
 
 namespace internal {
 
+// Zero leaves the number of registers to the compiler's guess.
+template <class Kernel>
+inline constexpr uint32_t wanted_blocks = 0;
+template <class Kernel>
+  requires requires { Kernel::blocks_per_multiprocessor; }
+inline constexpr uint32_t wanted_blocks<Kernel> = Kernel::blocks_per_multiprocessor;
+
 #ifdef __CUDACC__
 template <class Kernel>
-__global__ void __launch_bounds__(threads_of<Kernel>) run(const __grid_constant__ Kernel kernel) {
+__global__ void __launch_bounds__(threads_of<Kernel>, wanted_blocks<Kernel>)
+    run(const __grid_constant__ Kernel kernel) {
   kernel();
 }
 

@@ -43,6 +43,16 @@ JACKDAW_DEVICE void for_rows(Stretch stretch, Load&& load, Use&& use) {
   }
 }
 
+// Calls use(item) for the caller's lane of each row of `stretch`, with no padding.
+template <class T, class Use>
+JACKDAW_DEVICE void for_items(Stretch stretch, Span<const T> items, Use&& use) {
+  for_rows(
+      stretch, [&](size_t i) { return items[i]; },
+      [&](size_t i, T item) {
+        if (i < stretch.end) use(item);
+      });
+}
+
 // Calls store(i, sum of load(j) for j < i, load(i)) for each i below `count`. `store` may overwrite what
 // load(i) reads. The whole grid calls this; others see the results after a further sync_grid.
 // `block_sums` holds a T per block, and `scratch` a T per warp.

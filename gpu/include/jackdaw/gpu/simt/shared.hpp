@@ -25,6 +25,9 @@ class Shared {
   JACKDAW_DEVICE T atomic_add(uint32_t index, T value) const {
     return gpu::atomic_add(at(index, Access::atomic), value);
   }
+  JACKDAW_DEVICE T atomic_or(uint32_t index, T bits) const {
+    return gpu::atomic_or(at(index, Access::atomic), bits);
+  }
   JACKDAW_DEVICE T compare_and_swap(uint32_t index, T expected, T value) const {
     return gpu::compare_and_swap(at(index, Access::atomic), expected, value);
   }

@@ -90,8 +90,8 @@ class Traversal {
   using Step = internal::Step<View, Marks>;
   using Task = internal::Task<Vertex>;
 
-  // Each lane has one load in flight, and 512 per multiprocessor keep the memory busy. More would only poll.
-  static constexpr uint32_t queue_blocks_per_multiprocessor = 2;
+  // Unless the options say otherwise: 4 million tasks on an H100, after rounding. Spilling costs little.
+  static constexpr size_t tasks_per_multiprocessor = 16384;
 
   Step make_step(uint32_t levels) const {
     return {view_,   marks_,          frontier_, next_, progress_.level, progress_.level + levels,
@@ -137,14 +137,15 @@ class Traversal {
 
   // The kernel leaves the queue and, once nothing spills, the frontier empty.
   uint64_t drive_queue(const Step& step) {
+    const size_t multiprocessors = context_.info().multiprocessors;
     if (!queue_) {
       const size_t most_useful = std::max<size_t>(view_.vertex_count(), default_threads);
-      queue_.emplace(context_, QueueOptions{std::min(options_.queue_capacity, most_useful)});
+      const size_t capacity = options_.queue_capacity.value_or(multiprocessors * tasks_per_multiprocessor);
+      queue_.emplace(context_, QueueOptions{std::min(capacity, most_useful)});
       unfinished_ = Buffer<int32_t>(context_, 1);
     }
     const internal::QueueDriven<Step> kernel{step, queue_->memory(), unfinished_};
-    const size_t lanes =
-        size_t{context_.info().multiprocessors} * queue_blocks_per_multiprocessor * default_threads;
+    const size_t lanes = multiprocessors * kernel.blocks_per_multiprocessor * default_threads;
     uint64_t enlisted = 0, spilled = 0;
     do {
       spilled = progress_.spilled;

@@ -5,6 +5,7 @@
 #include <jackdaw/gpu/simt/span.hpp>
 
 #include <concepts>
+#include <optional>
 
 namespace jackdaw::gpu {
 
@@ -71,7 +72,8 @@ struct GraphShape {
 
 struct TraversalOptions {
   // Tasks in the queue-driven kernel's queue, 20 bytes each. Any capacity gives the same result.
-  size_t queue_capacity = size_t{1} << 22;
+  // The default follows the size of the device.
+  std::optional<size_t> queue_capacity{};
 };
 
 // How far a traversal has come. The counts include a vertex twice if it was claimed twice.

@@ -33,9 +33,9 @@ struct alignas(16) Task {
 };
 
 // One task's edges, as the other lanes of its warp need them.
-struct Share {
+struct alignas(16) Share {
   uint64_t origin;  // the number of edge 0 of the batch, if the whole batch were this task's
-  uint32_t level;   // of its targets
+  uint64_t level;   // of its targets; wide, or the padding would be copied a byte at a time
 };
 
 template <class Step>
@@ -221,7 +221,7 @@ class QueueDrivenWarp {
       if (starts_.load(owner + half) <= i) owner += half;
     }
     const Share share = shares_.load(owner);
-    found = {step_.view.target(share.origin + i), share.level, Job::whole};
+    found = {step_.view.target(share.origin + i), static_cast<uint32_t>(share.level), Job::whole};
     if (!step_.is_vertex(found.vertex)) return false;
     if (found.level == step_.next_level) {
       enlisted_ += step_.enlist(found.vertex);
@@ -249,6 +249,8 @@ class QueueDrivenWarp {
 
 template <class Step>
 struct QueueDriven {
+  // Each lane has one load in flight, and 512 per multiprocessor keep the memory busy. More would only poll.
+  static constexpr uint32_t blocks_per_multiprocessor = 2;
   static constexpr uint32_t shared_bytes = default_threads / warp_size * QueueDrivenWarp<Step>::shared_bytes;
   Step step;
   QueueMemory<Task<typename Step::Vertex>> queue;
