@@ -9,7 +9,7 @@ set(support_install ${CMAKE_INSTALL_LIBEXECDIR}/jackdaw)
 file(RELATIVE_PATH bin_to_support ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/jackdaw)
 cmake_path(SET support_build NORMALIZE ${PROJECT_BINARY_DIR}/bin/${bin_to_support})
 
-foreach(source peers/Shapes.java)
+foreach(source peers/Shapes.java peers/Workloads.java)
   cmake_path(GET source FILENAME name)
   configure_file(${source} ${support_build}/${name} COPYONLY)
   install(FILES ${source} DESTINATION ${support_install})
@@ -17,10 +17,11 @@ endforeach()
 
 add_library(jackdaw_lab STATIC
   lab/experiment.cpp lab/machine.cpp lab/process.cpp lab/result_file.cpp lab/statistics.cpp lab/text.cpp
-  lab/transcript.cpp
+  lab/figures.cpp lab/transcript.cpp
   pauses/blueprint.cpp pauses/pauses.cpp pauses/shapes.cpp pauses/specimen.cpp
   peers/hotspot.cpp
-  report/grid.cpp report/summary.cpp report/table.cpp)
+  report/grid.cpp report/summary.cpp report/table.cpp
+  workloads/workloads.cpp)
 target_include_directories(jackdaw_lab PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(jackdaw_lab PUBLIC Jackdaw::gc fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(jackdaw_lab PRIVATE
@@ -31,6 +32,8 @@ add_executable(jackdaw-bench main.cpp)
 target_link_libraries(jackdaw-bench PRIVATE jackdaw_lab CLI11::CLI11)
 set_target_properties(jackdaw-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS jackdaw-bench)
+
+add_subdirectory(workloads)
 
 # Nothing in these is timed, and their libraries are slow to optimise.
 set_source_files_properties(main.cpp lab/result_file.cpp PROPERTIES COMPILE_OPTIONS -O1)

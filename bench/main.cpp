@@ -14,6 +14,7 @@
 #include "bench/pauses/pauses.hpp"
 #include "bench/pauses/shapes.hpp"
 #include "bench/report/summary.hpp"
+#include "bench/workloads/workloads.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -32,6 +33,13 @@ class Program {
                         [this](Result& result) { measure_pauses(settings_, shapes_, result); });
     add_shape_options(*pauses);
     add_peer_options(*pauses);
+
+    CLI::App* workloads =
+        add_measurement("workloads", "Run whole programs on Jackdaw and its peers",
+                        {"pause_max_ms", "paused_ms", "total_ms", "latency_max_ms", "least_heap_over_live"},
+                        [this](Result& result) { measure_workloads(settings_, workloads_, result); });
+    add_workload_options(*workloads);
+    add_peer_options(*workloads);
   }
 
   int run(int argc, char** argv) {
@@ -76,6 +84,22 @@ class Program {
         ->capture_default_str();
   }
 
+  void add_workload_options(CLI::App& command) {
+    CLI::Option* heap =
+        command.add_option("--heap", workloads_.heap_factors, "Heap sizes, as multiples of the live data")
+            ->allow_extra_args(false)
+            ->delimiter(',')
+            ->check(CLI::Range(0.5, 100.0))
+            ->default_str("2,3");
+    CLI::Option* sweep =
+        command.add_flag("--sweep", workloads_.sweep, "Heaps from 1.2 to 6 times the live data")
+            ->excludes(heap);
+    command.add_flag("--least-heap", workloads_.least_heap, "Find the least heap that completes")
+        ->excludes(heap, sweep);
+    command.add_option("--shrink", workloads_.shrink, "Halve each workload this many times")
+        ->check(CLI::Range(0, kMaxShrink));
+  }
+
   void add_peer_options(CLI::App& command) {
     command.add_flag("--no-peers", settings_.no_peers, "Time Jackdaw alone");
     command.add_option("--peer", settings_.peer_filters, "Only peers whose name has this text")
@@ -97,7 +121,8 @@ class Program {
     for (const Grid& grid : arrange(result)) {
       const bool all = figures.empty() || figures[0] == "all";
       for (const std::string& figure : all ? grid.figures : figures)
-        fmt::print("\n{}", to_markdown(tabulate(grid, figure)));
+        if (std::ranges::count(grid.figures, figure) > 0)
+          fmt::print("\n{}", to_markdown(tabulate(grid, figure)));
     }
     for (const std::string& failure : list_failures(result)) {
       fmt::print(stderr, "{}\n", failure);
@@ -109,6 +134,7 @@ class Program {
   CLI::App app_{"Measures Jackdaw's pauses, beside other collectors.", "jackdaw-bench"};
   Settings settings_;
   ShapeSettings shapes_;
+  WorkloadSettings workloads_;
   std::vector<std::string> figures_;
   std::string json_;
   std::string command_line_;

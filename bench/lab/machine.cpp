@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "bench/lab/experiment.hpp"
+#include "bench/lab/latency.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -44,6 +45,20 @@ std::map<std::string, std::string> describe_machine() {
           {"system", fmt::format("{} {} {}", system.sysname, system.release, system.machine)},
           {"huge pages", huge_page_policy()},
           {"compiler", JACKDAW_BENCH_COMPILER}};
+}
+
+Histogram measure_idle_hiccups() {
+  constexpr int64_t kDurationNs = 500'000'000;
+  Latencies gaps;
+  const int64_t start = now_ns();
+  for (int64_t previous = start; previous < start + kDurationNs;) {
+    const int64_t now = now_ns();
+    gaps.add(now - previous);
+    previous = now;
+  }
+  Histogram hiccups;
+  gaps.for_each([&](int64_t ns, uint64_t count) { hiccups[ns / 1e6] = count; });
+  return hiccups;
 }
 
 void require_memory(size_t heap_mib) {

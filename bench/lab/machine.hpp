@@ -5,9 +5,14 @@
 #include <map>
 #include <string>
 
+#include "bench/lab/result.hpp"
+
 namespace jackdaw::bench {
 
 std::map<std::string, std::string> describe_machine();
+
+// Reads the clock in a loop for half a second. Each gap is a delay that no collector caused.
+Histogram measure_idle_hiccups();
 
 // Throws a UsageError if the machine's memory cannot hold such a heap.
 void require_memory(size_t heap_mib);

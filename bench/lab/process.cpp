@@ -11,6 +11,7 @@
 #include <array>
 #include <chrono>
 #include <cstring>
+#include <fstream>
 #include <system_error>
 
 #include "bench/lab/text.hpp"
@@ -57,6 +58,7 @@ std::string describe_failure(const Command& command, int status, const std::stri
 }  // namespace
 
 Finished execute(const Command& command) {
+  std::ofstream("/proc/self/clear_refs") << 5;  // forgets our peak RSS, which the child would inherit
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
   const auto start = std::chrono::steady_clock::now();

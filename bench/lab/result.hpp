@@ -11,6 +11,9 @@ namespace jackdaw::bench {
 
 inline constexpr std::string_view kOwnFamily = "Jackdaw";
 
+// The error of a run whose heap was too small. That is a finding, where any other error is a fault.
+inline constexpr const char* kOutOfMemory = "out of memory";
+
 // One collector in one configuration. A ratio compares each series of kOwnFamily with the best series of each
 // other family.
 struct Series {

@@ -56,6 +56,8 @@ Run parse_transcript(const std::string& transcript) {
       run.figures[name] = line.next<double>();
     } else if (fact == "@flags") {
       run.flags = line.rest();
+    } else if (fact == "@exhausted") {
+      throw HeapTooSmall();
     }
   }
   if (end_ms < start_ms) throw std::runtime_error("the program ended without reporting its time");

@@ -6,16 +6,22 @@
 //   @latency UPPER_BOUND_NS COUNT
 //   @figure NAME VALUE
 //   @flags TEXT
+//   @exhausted                   the heap was too small
 #pragma once
 
+#include <stdexcept>
 #include <string>
 
 #include "bench/lab/result.hpp"
 
 namespace jackdaw::bench {
 
+struct HeapTooSmall : std::runtime_error {
+  HeapTooSmall() : std::runtime_error(kOutOfMemory) {}
+};
+
 // Keeps the pauses that start within the window, and gives the window's length as the figure "total_ms".
-// Throws if there is no window.
+// Throws if there is no window, or the heap was too small.
 Run parse_transcript(const std::string& transcript);
 
 }  // namespace jackdaw::bench

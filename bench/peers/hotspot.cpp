@@ -121,6 +121,7 @@ Run HotSpot::run(const Collector& collector, size_t heap_mib, const Command& fla
 
   Run run = parse_transcript(finished.output + transcribe_hotspot_log(read_file(log)));
   run.flags = join(all_flags, " ");
+  run.figures["peak_rss_mib"] = finished.peak_rss_mib;
   return run;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bench/lab/figures.hpp"
 #include "bench/lab/text.hpp"
 
 namespace jackdaw::bench {
@@ -34,7 +35,8 @@ void add_medians(std::vector<Column>& columns, const Grid& grid, const std::stri
   for (const Series& series : grid.series) {
     const auto absent = [&](const std::string& name) {
       const auto& runs = grid.runs(name, series);
-      return runs.empty() || runs.back()->error.empty() ? "" : "failed";
+      if (runs.empty() || runs.back()->error.empty()) return "";
+      return runs.back()->error == kOutOfMemory ? "no room" : "failed";
     };
     add_column(
         columns, series.name, grid,
@@ -66,7 +68,7 @@ Table tabulate(const Grid& grid, const std::string& figure) {
   columns[0].insert(columns[0].begin(), "case");
   columns[0].emplace_back("geometric mean");
   add_medians(columns, grid, figure);
-  add_ratios(columns, grid, figure);
+  if (is_cost(figure)) add_ratios(columns, grid, figure);
 
   Table table{fmt::format("{}: {}", grid.group, figure), {}};
   table.rows.resize(grid.cases.size() > 1 ? grid.cases.size() + 2 : 2);
@@ -84,7 +86,7 @@ std::string format_with_interval(const Estimate& estimate) {
 std::vector<std::string> list_failures(const Result& result) {
   std::vector<std::string> failures;
   for (const Run& run : result.runs)
-    if (!run.error.empty())
+    if (!run.error.empty() && run.error != kOutOfMemory)
       failures.push_back(fmt::format("{} failed on {}: {}", run.series, run.name, run.error));
   return failures;
 }

@@ -1,0 +1,76 @@
+#include "bench/lab/figures.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace jackdaw::bench {
+namespace {
+
+void add_percentiles(Run& run, const std::string& subject, const Histogram& histogram) {
+  if (histogram.empty()) return;
+  run.figures[subject + "_p50_ms"] = percentile(histogram, 0.5);
+  run.figures[subject + "_p99_ms"] = percentile(histogram, 0.99);
+  run.figures[subject + "_p99.9_ms"] = percentile(histogram, 0.999);
+  run.figures[subject + "_max_ms"] = percentile(histogram, 1);
+}
+
+}  // namespace
+
+double percentile(const Histogram& histogram, double fraction) {
+  uint64_t total = 0;
+  for (const auto& [bound, count] : histogram) total += count;
+  const double rank = fraction * total * (1 - 1e-12);  // 0.99 * 100 must not round up to the 100th
+  uint64_t seen = 0;
+  for (const auto& [bound, count] : histogram) {
+    seen += count;
+    if (seen >= rank) return bound;
+  }
+  return NAN;
+}
+
+Histogram pause_histogram(const std::vector<Pause>& pauses) {
+  Histogram histogram;
+  for (const Pause& pause : pauses) ++histogram[pause.pause_ms];
+  return histogram;
+}
+
+// Some worst window starts where a pause does, or ends with the run.
+double minimum_utilisation(const std::vector<Pause>& pauses, double total_ms, double window_ms) {
+  window_ms = std::min(window_ms, total_ms);
+  if (window_ms <= 0) return 1;
+  std::vector<double> paused_before{0};
+  for (const Pause& pause : pauses) paused_before.push_back(paused_before.back() + pause.pause_ms);
+  const auto paused_until = [&](double time) {
+    const size_t begun = std::ranges::upper_bound(pauses, time, {}, &Pause::start_ms) - pauses.begin();
+    if (begun == 0) return 0.0;
+    return paused_before[begun - 1] + std::min(pauses[begun - 1].pause_ms, time - pauses[begun - 1].start_ms);
+  };
+  double worst = 0;
+  for (const Pause& pause : pauses) {
+    const double start = std::min(pause.start_ms, total_ms - window_ms);
+    worst = std::max(worst, paused_until(start + window_ms) - paused_until(start));
+  }
+  const double share = 1 - worst / window_ms;
+  return share < 1e-9 ? 0 : share;  // rounding must not leave a trace of utilisation
+}
+
+void add_figures(Run& run) {
+  add_percentiles(run, "latency", run.latency);
+  if (run.pauses.empty()) return;
+  add_percentiles(run, "pause", pause_histogram(run.pauses));
+  run.figures["pauses"] = run.pauses.size();
+  for (const Pause& pause : run.pauses) {
+    run.figures["paused_ms"] += pause.pause_ms;
+    run.figures["safepoint_max_ms"] = std::max(run.figures["safepoint_max_ms"], pause.safepoint_ms);
+  }
+  for (const int window : {10, 100})
+    run.figures["mmu_" + std::to_string(window) + "ms"] =
+        minimum_utilisation(run.pauses, run.figures.at("total_ms"), window);
+}
+
+bool is_cost(const std::string& figure) {
+  return !figure.starts_with("mmu_") && !figure.starts_with("speedup") && figure != "heap_mib" &&
+         figure != "pauses" && figure != "workers";
+}
+
+}  // namespace jackdaw::bench

@@ -1,0 +1,26 @@
+// The figures that follow from a run's pauses and latencies.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/lab/result.hpp"
+
+namespace jackdaw::bench {
+
+// The least value that at least this fraction of the samples do not exceed. The histogram must not be empty.
+double percentile(const Histogram& histogram, double fraction);
+
+Histogram pause_histogram(const std::vector<Pause>& pauses);
+
+// The least share of any window of this length, within a run of `total_ms`, that was left to the mutators
+// (Cheng and Blelloch, PLDI 2001). The pauses must be in order.
+double minimum_utilisation(const std::vector<Pause>& pauses, double total_ms, double window_ms);
+
+// Adds them all to a run that has "total_ms".
+void add_figures(Run& run);
+
+// Whether less of this figure is better, so that a ratio to a peer means something.
+bool is_cost(const std::string& figure);
+
+}  // namespace jackdaw::bench

@@ -1,0 +1,43 @@
+#include "bench/workloads/memory/memory.h"
+
+#include <jackdaw/heap.hpp>
+
+#include "bench/workloads/programs/runner.hpp"
+
+namespace jackdaw::bench {
+namespace {
+
+jd_heap* heap;
+
+void on_pause(const jd_pause* pause, void* /*context*/) {
+  const auto to_ns = [](double ms) { return static_cast<int64_t>(ms * 1e6); };
+  report_pause(to_ns(pause->pause_ms), to_ns(pause->safepoint_ms), pause->live_bytes,
+               pause->kind == JD_MINOR ? "minor" : "full");
+  for (size_t i = 0; i < pause->phase_count; ++i)
+    report_phase(to_ns(pause->phases[i].ms), pause->phases[i].name);
+}
+
+}  // namespace
+
+std::string start_memory(size_t heap_mib, int workers, const std::string& options) {
+  const std::string size = std::to_string(heap_mib) + "m";
+  const std::string defaults =
+      "min-heap=" + size + ",max-heap=" + size + ",workers=" + std::to_string(workers);
+  heap = jd_heap_create((options.empty() ? defaults : defaults + ',' + options).c_str());
+  if (!heap) throw Error(jd_last_error());
+  jd_define_type(heap, "object");
+  jd_on_pause(heap, on_pause, nullptr);
+  return jd_heap_options(heap);
+}
+
+mutator* attach_thread() {
+  mutator* m = jd_attach(heap);
+  if (!m) throw Error(jd_last_error());
+  return m;
+}
+
+void detach_thread(mutator* m) { jd_detach(m); }
+
+void collect_everything(mutator* m) { jd_collect(m, JD_FULL); }
+
+}  // namespace jackdaw::bench
