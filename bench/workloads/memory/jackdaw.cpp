@@ -1,6 +1,6 @@
 #include "bench/workloads/memory/memory.h"
 
-#include <jackdaw/heap.hpp>
+#include <stdexcept>
 
 #include "bench/workloads/programs/runner.hpp"
 
@@ -24,7 +24,7 @@ std::string start_memory(size_t heap_mib, int workers, const std::string& option
   const std::string defaults =
       "min-heap=" + size + ",max-heap=" + size + ",workers=" + std::to_string(workers);
   heap = jd_heap_create((options.empty() ? defaults : defaults + ',' + options).c_str());
-  if (!heap) throw Error(jd_last_error());
+  if (!heap) throw std::runtime_error(jd_last_error());
   jd_define_type(heap, "object");
   jd_on_pause(heap, on_pause, nullptr);
   return jd_heap_options(heap);
@@ -32,7 +32,7 @@ std::string start_memory(size_t heap_mib, int workers, const std::string& option
 
 mutator* attach_thread() {
   mutator* m = jd_attach(heap);
-  if (!m) throw Error(jd_last_error());
+  if (!m) throw std::runtime_error(jd_last_error());
   return m;
 }
 
