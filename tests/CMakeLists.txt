@@ -12,6 +12,7 @@ function(jackdaw_test name)
 endfunction()
 
 
+add_subdirectory(gc)
 if(NOT JACKDAW_SANITIZE MATCHES thread)  # The emulator's fibers do not work under ThreadSanitizer.
   add_subdirectory(gpu)
 endif()

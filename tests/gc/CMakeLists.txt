@@ -1,0 +1,12 @@
+find_package(nlohmann_json REQUIRED)
+
+# The tests' own code is quick enough at -O1, and compiles in half the time.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+
+# Random mutators beside a plain model: see model/scenario.hpp. Its user links to the heap.
+add_library(gc_model STATIC model/player.cpp model/root_set.cpp model/scenario.cpp model/shadow.cpp)
+target_include_directories(gc_model PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/gc/include)
+target_compile_definitions(gc_model PUBLIC JACKDAW_SANITIZE="${JACKDAW_SANITIZE}")
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+jackdaw_test(gc_tests SOURCES ${sources} LIBRARIES gc_model jackdaw_parts nlohmann_json::nlohmann_json)

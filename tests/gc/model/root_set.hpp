@@ -1,0 +1,64 @@
+// One mutator's roots of every kind, each beside the value that it should hold.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "tests/gc/model/random.hpp"
+#include "tests/gc/model/shadow.hpp"
+
+namespace jackdaw::model {
+
+class RootSet {
+ public:
+  // `board` is an array that all mutators share. This one owns every `mutators`th slot from `index` on, so
+  // their stores race for the same words of the remembered set.
+  RootSet(jd_mutator* mutator, jd_heap* heap, const Shadow& shadow, const jd_value* board, unsigned index,
+          unsigned mutators);
+  RootSet(const RootSet&) = delete;
+  RootSet& operator=(const RootSet&) = delete;
+  ~RootSet();
+
+  Edge any(Random& random) const { return get(random.below(values_.size())); }
+  void replace_any(Random& random, const Edge& edge);
+  void push(const Edge& edge);
+  void pop(size_t count);
+
+  void pin(const Edge& edge);
+  void unpin_all();
+
+  // Clears about half of the roots, and drops all pins.
+  void thin_out(Random& random);
+  std::vector<Edge> all() const;
+
+  // Holds what one step is building. No other step sees it.
+  void hold(const Edge& edge);
+  Edge held() const { return {held_, cells_.back()}; }
+
+ private:
+  static constexpr size_t cell_count = 12, handle_count = 6;
+
+  Edge get(size_t root) const;
+  void set(size_t root, const Edge& edge);
+  size_t board_slot(size_t root) const { return (root - cell_count - handle_count) * mutators_ + index_; }
+
+  jd_mutator* mutator_;
+  jd_heap* heap_;
+  const Shadow& shadow_;
+  const jd_value* board_;
+  unsigned index_, mutators_;
+
+  // The cells, the handles, the board's slots and then the stack.
+  std::vector<Value> values_;
+  size_t stack_start_;
+  Value held_;
+
+  std::array<jd_value, cell_count + 1> cells_{};
+  std::array<jd_frame, 3> frames_{};
+  std::array<jd_value*, handle_count> handles_{};
+  std::vector<jd_value> stack_words_;
+  jd_stack stack_{};
+  std::vector<Edge> pins_;
+};
+
+}  // namespace jackdaw::model

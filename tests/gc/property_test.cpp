@@ -1,0 +1,90 @@
+// Random mutators beside a plain model: under every policy, the heap loses nothing and keeps nothing dead.
+#include <gtest/gtest.h>
+
+#include "tests/gc/model/scenario.hpp"
+#include "tests/gc/sanitizers.hpp"
+
+namespace jackdaw::model {
+namespace {
+
+Outcome expect_match(const Scenario& scenario, const std::string& extra_options = "") {
+  Outcome outcome = run(scenario, extra_options);
+  EXPECT_EQ(outcome.failure, "");
+  EXPECT_GT(outcome.objects_checked, 0U);
+  return outcome;
+}
+
+// Each case takes a run of seeds, so that ctest can share them among cores.
+class RandomScenarios : public testing::TestWithParam<uint64_t> {};
+
+TEST_P(RandomScenarios, MatchTheModel) {
+  const uint64_t seeds = test::sanitized ? 4 : 20;
+  for (uint64_t seed = GetParam() * seeds; seed < (GetParam() + 1) * seeds; ++seed)
+    expect_match(random_scenario(seed));
+}
+
+INSTANTIATE_TEST_SUITE_P(Property, RandomScenarios, testing::Range<uint64_t>(0, 4));
+
+TEST(Property, OneToSixteenWorkersWithOneToFourMutators) {
+  for (unsigned workers = 1; workers <= 16; workers += test::sanitized ? 5 : 1) {
+    Scenario scenario;
+    scenario.seed = 100 + workers;
+    scenario.mutators = 1 + workers % 4;
+    scenario.steps = 4000 / scenario.mutators;
+    expect_match(scenario, "wake=all,workers=" + std::to_string(workers));
+  }
+}
+
+TEST(Property, EveryTagScheme) {
+  for (const Tags& tags : {Tags{}, low_bit_tags, top_byte_tags, nan_boxing}) {
+    Scenario scenario;
+    scenario.tags = tags;
+    const Outcome outcome = expect_match(scenario, "verify=on,nursery=256k");
+    EXPECT_GT(outcome.ephemerons_cleared, 0U);
+    EXPECT_GT(outcome.objects_finalized, 0U);
+  }
+}
+
+TEST(Property, AFullHeapLeavesTheGraphWhole) {
+  Scenario scenario;
+  scenario.options = "max-heap=2m,verify=on";
+  scenario.largest_shape = 20000;
+  scenario.may_run_out = true;
+  EXPECT_GT(expect_match(scenario).times_out_of_memory, 0U);
+}
+
+// The counters show that the mechanism under test ran. Whether a helper gets a CPU in time is up to the
+// system, so each case tries further seeds until it has.
+class LargeGraphs : public testing::TestWithParam<const char*> {};
+
+TEST_P(LargeGraphs, MatchTheModelWhileWorkersShareThem) {
+  const std::string options = GetParam();
+  const auto has = [&](const char* option) { return options.find(option) != std::string::npos; };
+  const bool defers = JACKDAW_DEFERRED_COPIES && !has("termination=spin"), skips = !has("chain-skip=off");
+
+  bool stole = false, deferred = false, skipped = false, contended = false;
+  Scenario scenario;
+  scenario.options = "max-heap=256m,nursery=16m,wake=all,workers=4";
+  scenario.steps = 3000;
+  scenario.largest_shape = 25000;
+  for (; scenario.seed <= 50; ++scenario.seed) {
+    const jd_work work = expect_match(scenario, options).stats.work;
+    stole |= work.steal_successes != 0;
+    deferred |= work.deferred_copies != 0;
+    skipped |= work.chain_splitters != 0;
+    contended |= work.contended_copies != 0;
+    if (stole && contended && deferred >= defers && skipped >= skips) break;
+  }
+  EXPECT_TRUE(stole);
+  EXPECT_TRUE(contended);
+  EXPECT_EQ(deferred, defers);
+  EXPECT_EQ(skipped, skips);
+}
+
+INSTANTIATE_TEST_SUITE_P(Property, LargeGraphs,
+                         testing::Values("workers=2", "workers=16", "steal=best-of-2,workers=8",
+                                         "termination=spin", "chain-skip=off", "forwarding=cas",
+                                         "queue-size=1"));
+
+}  // namespace
+}  // namespace jackdaw::model
