@@ -1,5 +1,6 @@
 # jackdaw-bench, and the programs and sources that it runs.
 
+find_package(Boost REQUIRED COMPONENTS context)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -18,12 +19,14 @@ endforeach()
 add_library(jackdaw_lab STATIC
   lab/experiment.cpp lab/machine.cpp lab/process.cpp lab/result_file.cpp lab/statistics.cpp lab/text.cpp
   lab/figures.cpp lab/transcript.cpp
-  pauses/blueprint.cpp pauses/pauses.cpp pauses/shapes.cpp pauses/specimen.cpp
+  pauses/blueprint.cpp pauses/pauses.cpp pauses/shapes.cpp pauses/specimen.cpp pauses/subject.cpp
   peers/hotspot.cpp
-  report/grid.cpp report/summary.cpp report/table.cpp
+  report/chart.cpp report/comparison.cpp report/csv.cpp report/grid.cpp report/html.cpp report/report.cpp
+  report/summary.cpp report/table.cpp report/views.cpp
+  scaling/scaling.cpp scaling/simulation.cpp
   workloads/workloads.cpp)
 target_include_directories(jackdaw_lab PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(jackdaw_lab PUBLIC Jackdaw::gc fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(jackdaw_lab PUBLIC Jackdaw::gc fmt::fmt PRIVATE Boost::context nlohmann_json::nlohmann_json)
 target_compile_definitions(jackdaw_lab PRIVATE
   JACKDAW_BENCH_SUPPORT="${bin_to_support}"
   JACKDAW_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, $<CONFIG>")

@@ -1,10 +1,10 @@
 // The command line of jackdaw-bench.
 
-#include <fmt/core.h>
 #include <jackdaw/jackdaw.h>
 
 #include <CLI/CLI.hpp>
 
+#include <cstdio>
 #include <functional>
 
 #include "bench/lab/experiment.hpp"
@@ -12,8 +12,9 @@
 #include "bench/lab/result_file.hpp"
 #include "bench/lab/text.hpp"
 #include "bench/pauses/pauses.hpp"
-#include "bench/pauses/shapes.hpp"
+#include "bench/report/report.hpp"
 #include "bench/report/summary.hpp"
+#include "bench/scaling/scaling.hpp"
 #include "bench/workloads/workloads.hpp"
 
 namespace jackdaw::bench {
@@ -21,25 +22,28 @@ namespace {
 
 constexpr int kMaxRepeat = 1000;
 constexpr int kMaxWorkers = 256;
+constexpr double kMaxCostNs = 1e6;
+
+// An option that takes one value each time it is given.
+template <class T>
+CLI::Option* add_list(CLI::App& command, const char* name, std::vector<T>& list, const char* help) {
+  return command.add_option(name, list, help)->allow_extra_args(false);
+}
+
+template <class T>
+CLI::Option* add_number(CLI::App& command, const char* name, T& number, T least, T most, const char* help) {
+  return command.add_option(name, number, help)->check(CLI::Range(least, most));
+}
 
 class Program {
  public:
   Program() {
     app_.set_version_flag("--version", jd_version());
     app_.require_subcommand(1);
-
-    CLI::App* pauses =
-        add_measurement("pauses", "Time one collection of each heap shape, beside HotSpot", {"pause_ms"},
-                        [this](Result& result) { measure_pauses(settings_, shapes_, result); });
-    add_shape_options(*pauses);
-    add_peer_options(*pauses);
-
-    CLI::App* workloads =
-        add_measurement("workloads", "Run whole programs on Jackdaw and its peers",
-                        {"pause_max_ms", "paused_ms", "total_ms", "latency_max_ms", "least_heap_over_live"},
-                        [this](Result& result) { measure_workloads(settings_, workloads_, result); });
-    add_workload_options(*workloads);
-    add_peer_options(*workloads);
+    add_pauses();
+    add_workloads();
+    add_scaling();
+    add_report();
   }
 
   int run(int argc, char** argv) {
@@ -53,41 +57,23 @@ class Program {
   }
 
  private:
-  // A command that fills in a result. It prints a table for each of `figures`; with none named, for all.
-  CLI::App* add_measurement(const std::string& name, const std::string& help,
-                            const std::vector<std::string>& figures,
-                            const std::function<void(Result&)>& measure) {
-    CLI::App* command = app_.add_subcommand(name, help);
-    const auto add_list = [&](const char* option, std::vector<std::string>& list, const char* text) {
-      return command->add_option(option, list, text)->allow_extra_args(false);
-    };
-    add_list("--gc", settings_.gc, "Heap options of one series; give it again for another")
-        ->type_name("OPTIONS");
-    add_list("--filter", settings_.filters, "Only cases whose name has this text; $ is the name's end");
-    add_list("--figure", figures_, "Print this figure instead of the usual ones, or 'all'");
-    command->add_option("--repeat", settings_.repeat, "Samples of each case and series")
-        ->check(CLI::Range(1, kMaxRepeat))
-        ->capture_default_str();
-    command->add_option("--workers", settings_.workers, "Collector threads on each side (default: the cores)")
-        ->check(CLI::Range(1, kMaxWorkers));
-    command->add_option("--json", json_, "Write the samples to this file")->type_name("FILE");
-    command->callback([=, this] { run_measurement(name, figures_.empty() ? figures : figures_, measure); });
-    return command;
-  }
-
-  void add_shape_options(CLI::App& command) {
-    command.add_option("--nodes", shapes_.nodes, "The size of each shape")
-        ->check(CLI::Range(kMinNodes, kMaxNodes))
-        ->capture_default_str();
+  void add_pauses() {
+    CLI::App& command =
+        add_measurement("pauses", "Time one collection of each heap shape, beside HotSpot",
+                        [this](Result& result) { measure_pauses(settings_, shapes_, result); });
+    add_nodes_option(command);
     command.add_option("--shapes", shapes_.shapes, "Which shapes")
         ->check(CLI::IsMember({"standard", "other", "all"}))
         ->capture_default_str();
+    add_peer_options(command);
   }
 
-  void add_workload_options(CLI::App& command) {
+  void add_workloads() {
+    CLI::App& command =
+        add_measurement("workloads", "Run whole programs on Jackdaw and its peers",
+                        [this](Result& result) { measure_workloads(settings_, workloads_, result); });
     CLI::Option* heap =
-        command.add_option("--heap", workloads_.heap_factors, "Heap sizes, as multiples of the live data")
-            ->allow_extra_args(false)
+        add_list(command, "--heap", workloads_.heap_factors, "Heap sizes, as multiples of the live data")
             ->delimiter(',')
             ->check(CLI::Range(0.5, 100.0))
             ->default_str("2,3");
@@ -96,19 +82,72 @@ class Program {
             ->excludes(heap);
     command.add_flag("--least-heap", workloads_.least_heap, "Find the least heap that completes")
         ->excludes(heap, sweep);
-    command.add_option("--shrink", workloads_.shrink, "Halve each workload this many times")
-        ->check(CLI::Range(0, kMaxShrink));
+    add_number(command, "--shrink", workloads_.shrink, 0, kMaxShrink, "Halve each workload this many times");
+    add_peer_options(command);
+  }
+
+  void add_scaling() {
+    CLI::App& command = add_measurement(
+        "scaling", "Time pauses against the number of workers, real and simulated",
+        [this](Result& result) { measure_scaling(settings_, shapes_.nodes, scaling_, result); });
+    add_nodes_option(command);
+    add_list(command, "--samples", scaling_.samples, "Simulate thieves that compare this many queues")
+        ->delimiter(',')
+        ->check(CLI::Range(1, kMaxWorkers));
+    add_number(command, "--steal-ns", scaling_.costs.steal, 0.0, kMaxCostNs, "A simulated steal's cost")
+        ->capture_default_str();
+    add_number(command, "--remote-miss-ns", scaling_.costs.remote_miss, 0.0, kMaxCostNs,
+               "A simulated miss's cost across nodes")
+        ->capture_default_str();
+  }
+
+  void add_report() {
+    CLI::App& command =
+        *app_.add_subcommand("report", "Show results or pause logs, and what changed between them");
+    command.add_option("FILE", inputs_, "A result of --json, or a log of the heap option log=")->required();
+    add_output_options(command);
+    command.callback([this] { present(read_results(inputs_), outputs_); });
+  }
+
+  // A command that fills in a result.
+  CLI::App& add_measurement(const std::string& name, const std::string& help,
+                            const std::function<void(Result&)>& measure) {
+    CLI::App& command = *app_.add_subcommand(name, help);
+    add_list(command, "--gc", settings_.gc, "Heap options of one series; give it again for another")
+        ->type_name("OPTIONS");
+    add_list(command, "--filter", settings_.filters,
+             "Only cases whose name has this text; $ is the name's end");
+    add_number(command, "--repeat", settings_.repeat, 1, kMaxRepeat, "Samples of each case and series")
+        ->capture_default_str();
+    add_number(command, "--workers", settings_.workers, 1, kMaxWorkers,
+               "Collector threads on each side (default: the cores)");
+    command.add_option("--json", json_, "Write the samples to this file")->type_name("FILE");
+    add_output_options(command);
+    command.callback([=, this] { run_measurement(name, measure); });
+    return command;
+  }
+
+  void add_nodes_option(CLI::App& command) {
+    add_number(command, "--nodes", shapes_.nodes, kMinNodes, kMaxNodes, "The size of each shape")
+        ->capture_default_str();
   }
 
   void add_peer_options(CLI::App& command) {
     command.add_flag("--no-peers", settings_.no_peers, "Time Jackdaw alone");
-    command.add_option("--peer", settings_.peer_filters, "Only peers whose name has this text")
-        ->allow_extra_args(false);
+    add_list(command, "--peer", settings_.peer_filters, "Only peers whose name has this text");
   }
 
-  void run_measurement(const std::string& name, const std::vector<std::string>& figures,
-                       const std::function<void(Result&)>& measure) {
+  void add_output_options(CLI::App& command) {
+    add_list(command, "--figure", outputs_.figures, "Print this figure instead of the usual ones, or 'all'");
+    command.add_option("--html", outputs_.html, "Write the report as one page")->type_name("FILE");
+    command.add_option("--csv", outputs_.csv, "Write every median and ratio")->type_name("FILE");
+    command.add_option("--svg", outputs_.svg, "Write the chart of the first table")->type_name("FILE");
+  }
+
+  void run_measurement(const std::string& name, const std::function<void(Result&)>& measure) {
     settings_.complete();
+    for (const std::string& path : {json_, outputs_.html, outputs_.csv, outputs_.svg})
+      if (!path.empty()) require_writable(path);
     Result result;
     result.command = name;
     result.command_line = command_line_;
@@ -116,26 +155,21 @@ class Program {
     result.date = current_date();
     result.machine = describe_machine();
     measure(result);
-    if (result.runs.empty()) throw UsageError("no case matches --filter " + join(settings_.filters, ", "));
+    if (result.runs.empty() && !settings_.filters.empty())
+      throw UsageError("no case matches --filter " + join(settings_.filters, ", "));
 
-    for (const Grid& grid : arrange(result)) {
-      const bool all = figures.empty() || figures[0] == "all";
-      for (const std::string& figure : all ? grid.figures : figures)
-        if (std::ranges::count(grid.figures, figure) > 0)
-          fmt::print("\n{}", to_markdown(tabulate(grid, figure)));
-    }
-    for (const std::string& failure : list_failures(result)) {
-      fmt::print(stderr, "{}\n", failure);
-      status_ = 1;
-    }
     if (!json_.empty()) write_file(json_, to_json_text(result));
+    present({result}, outputs_);
+    status_ = list_failures(result).empty() ? 0 : 1;
   }
 
   CLI::App app_{"Measures Jackdaw's pauses, beside other collectors.", "jackdaw-bench"};
   Settings settings_;
   ShapeSettings shapes_;
   WorkloadSettings workloads_;
-  std::vector<std::string> figures_;
+  ScalingSettings scaling_;
+  Outputs outputs_;
+  std::vector<std::string> inputs_;
   std::string json_;
   std::string command_line_;
   int status_ = 0;

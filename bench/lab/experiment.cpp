@@ -53,7 +53,7 @@ Series own_series(const std::string& gc) {
 }
 
 std::string join_options(const std::string& defaults, const std::string& overrides) {
-  return overrides.empty() ? defaults : defaults + ',' + overrides;
+  return defaults + (defaults.empty() || overrides.empty() ? "" : ",") + overrides;
 }
 
 void interleave(Result& result, const std::string& group, const std::string& name,

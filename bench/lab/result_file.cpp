@@ -1,6 +1,11 @@
 #include "bench/lab/result_file.hpp"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
+
+#include <sstream>
+
+#include "bench/lab/figures.hpp"
 
 namespace jackdaw::bench {
 
@@ -18,6 +23,89 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kResultSchema = 1;
+constexpr int kLogSchema = 1;
+
+// The library's message, without its code.
+std::string reason(const std::exception& error) {
+  const std::string message = error.what();
+  return dynamic_cast<const Json::exception*>(&error) ? message.substr(message.find("] ") + 2) : message;
+}
+
+void require_known_schema(const Json& json, int known) {
+  if (const int schema = json.value("schema", known); schema > known)
+    throw std::runtime_error(fmt::format("schema {} is newer than this program's, {}", schema, known));
+}
+
+double quantity(const Json& object, const std::string& field) {
+  if (!object.contains(field)) throw std::runtime_error(fmt::format("\"{}\" is missing", field));
+  const Json& value = object[field];
+  if (!value.is_number() || value < 0)
+    throw std::runtime_error(fmt::format("\"{}\" must be a number, and not negative", field));
+  return value;
+}
+
+Pause parse_pause(const Json& line) {
+  if (!line.is_object()) throw std::runtime_error("a pause must be a JSON object");
+  require_known_schema(line, kLogSchema);
+  const auto optional = [&](const char* field) { return line.contains(field) ? quantity(line, field) : 0; };
+  Pause pause{quantity(line, "start_ms"), quantity(line, "pause_ms"), optional("safepoint_ms"),
+              optional("live_bytes"),     line.value("kind", ""),     {}};
+  const Json phases = line.value("phases", Json::object());
+  if (!phases.is_object()) throw std::runtime_error("\"phases\" must be an object of milliseconds by name");
+  for (const auto& phase : phases.items()) pause.phases[phase.key()] = quantity(phases, phase.key());
+  return pause;
+}
+
+Result parse_log(const std::string& text, const std::string& path) {
+  Result result;
+  result.series.push_back({path, std::string(kOwnFamily), ""});
+  Run& run = result.runs.emplace_back();
+  run.group = "Pause logs";
+  run.name = "whole run";
+  run.series = path;
+
+  std::istringstream lines(text);
+  std::string line;
+  for (size_t number = 1; std::getline(lines, line); ++number) {
+    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+    try {
+      const Pause pause = parse_pause(Json::parse(line));
+      if (!run.pauses.empty() && pause.start_ms < run.pauses.back().start_ms)
+        throw std::runtime_error("\"start_ms\" goes back in time; give each heap and run a log of its own");
+      run.pauses.push_back(pause);
+    } catch (const Json::parse_error& error) {
+      const bool cut_off = lines.eof() && error.byte > line.size();
+      if (!cut_off)
+        throw std::runtime_error(
+            fmt::format("{}, line {}: not JSON in UTF-8, at column {}", path, number, error.byte));
+      result.notes.push_back(
+          fmt::format("{} is cut off in line {}, and was read up to there.", path, number));
+    } catch (const std::exception& error) {
+      throw std::runtime_error(fmt::format("{}, line {}: {}", path, number, reason(error)));
+    }
+  }
+  if (run.pauses.empty()) {
+    result.notes.push_back(path + " holds no pauses.");
+  } else {
+    run.figures["total_ms"] = run.pauses.back().start_ms + run.pauses.back().pause_ms;
+    add_figures(run);
+  }
+  return result;
+}
+
+Result parse_result(const std::string& text, const std::string& path) {
+  try {
+    const Json json = Json::parse(text);
+    require_known_schema(json, kResultSchema);
+    Result result = json;
+    for (const Run& run : result.runs)
+      if (std::ranges::count(result.series, run.series, &Series::name) == 0)
+        throw std::runtime_error(fmt::format("a run names the series '{}', which is not listed", run.series));
+    return result;
+  } catch (const std::exception& error) {
+    throw std::runtime_error(fmt::format("{}: {}", path, reason(error)));
+  }
+}
 
 }  // namespace
 
@@ -25,6 +113,11 @@ std::string to_json_text(const Result& result) {
   Json json = result;
   json["schema"] = kResultSchema;
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Result parse_result_or_log(const std::string& text, const std::string& path) {
+  const bool is_result = text.find("\"command_line\"") != std::string::npos;
+  return is_result ? parse_result(text, path) : parse_log(text, path);
 }
 
 }  // namespace jackdaw::bench

@@ -22,6 +22,11 @@ void write_file(const std::string& path, std::string_view contents) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path);
 }
 
+void require_writable(const std::string& path) {
+  if (!std::ofstream(path, std::ios::app))
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;
   for (size_t start = 0; start < text.size();) {

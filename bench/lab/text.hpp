@@ -8,9 +8,10 @@
 
 namespace jackdaw::bench {
 
-// Both throw an error that names the file.
+// These throw an error that names the file.
 std::string read_file(const std::string& path);
 void write_file(const std::string& path, std::string_view contents);
+void require_writable(const std::string& path);  // creates the file, but keeps what it holds
 
 // The parts that are not empty.
 std::vector<std::string> split(std::string_view text, char separator);

@@ -2,46 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <optional>
 
-#include "bench/lab/machine.hpp"
-#include "bench/pauses/shapes.hpp"
-#include "bench/pauses/specimen.hpp"
 #include "bench/peers/hotspot.hpp"
 
 namespace jackdaw::bench {
 namespace {
-
-constexpr size_t kDefaultHeapMib = 1200;  // for kDefaultNodes
-constexpr size_t kLeastHeapMib = 64;      // leaves room for what a JVM allocates for itself
-constexpr size_t kHeapPerByte = 6;        // so that a quarter of the heap holds a shape with room to spare
-constexpr NodeId kWarmUpShare = 16;       // large enough to start the workers, small enough to cost little
-
-size_t heap_mib_for(NodeId nodes, size_t allocated_bytes) {
-  const size_t mib = std::max(
-      {kLeastHeapMib, kDefaultHeapMib * nodes / kDefaultNodes, kHeapPerByte * allocated_bytes / kMiB});
-  return (mib + 15) / 16 * 16;
-}
-
-// One shape, ready for every collector.
-struct Subject {
-  Blueprint warm_up, blueprint;
-  size_t heap_mib;
-
-  Subject(const Shape& shape, NodeId nodes)
-      : warm_up(shape.draw(std::max(kMinNodes, nodes / kWarmUpShare))),
-        blueprint(shape.draw(nodes)),
-        heap_mib(heap_mib_for(nodes, blueprint.allocated_bytes())) {}
-};
-
-// The nursery is HotSpot's eden: half of a young generation that is half of the heap.
-Contender own_contender(const Subject& subject, jd_collection kind, int workers, const std::string& gc) {
-  const std::string options = join_options(fmt::format("min-heap={0}m,max-heap={0}m,nursery={1}m,workers={2}",
-                                                       subject.heap_mib, subject.heap_mib / 4, workers),
-                                           gc);
-  return {own_series(gc),
-          [=, &subject] { return time_pause(options, subject.warm_up, subject.blueprint, kind); }};
-}
 
 Run time_hotspot_pause(const HotSpot& hotspot, const HotSpot::Collector& collector, size_t heap_mib,
                        const Command& arguments, const std::string& kind) {
@@ -85,7 +51,7 @@ class PauseExperiment {
   std::vector<Contender> contenders(const Subject& subject, const std::string& kind) const {
     std::vector<Contender> all;
     for (const std::string& gc : settings_.gc)
-      all.push_back(own_contender(subject, kind == "minor" ? JD_MINOR : JD_FULL, settings_.workers, gc));
+      all.push_back(subject.contender(kind == "minor" ? JD_MINOR : JD_FULL, settings_.workers, gc));
     for (const HotSpot::Collector& collector : hotspot_.collectors()) {
       all.push_back({collector.series, [=, this, &subject] {
                        return time_hotspot_pause(hotspot_, collector, subject.heap_mib,
@@ -108,7 +74,7 @@ class PauseExperiment {
 }  // namespace
 
 void measure_pauses(const Settings& settings, const ShapeSettings& shapes, Result& result) {
-  require_memory(heap_mib_for(shapes.nodes, 0));
+  require_memory_for(shapes.nodes);
   PauseExperiment experiment(settings, shapes.nodes, result);
   if (shapes.shapes != "other") experiment.measure("Standard shapes", standard_shapes());
   if (shapes.shapes != "standard") experiment.measure("Other shapes", other_shapes());

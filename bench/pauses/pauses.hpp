@@ -2,11 +2,9 @@
 #pragma once
 
 #include "bench/lab/experiment.hpp"
-#include "bench/pauses/blueprint.hpp"
+#include "bench/pauses/subject.hpp"
 
 namespace jackdaw::bench {
-
-inline constexpr NodeId kDefaultNodes = 1 << 22;
 
 struct ShapeSettings {
   NodeId nodes = kDefaultNodes;

@@ -12,6 +12,30 @@ const std::vector<const Run*>& Grid::runs(const std::string& name, const Series&
   return cell == cells.end() ? none : cell->second;
 }
 
+std::string Grid::error(const std::string& name, const Series& of) const {
+  for (const Run* run : runs(name, of))
+    if (!run->error.empty()) return run->error;
+  return "";
+}
+
+std::vector<Series> Grid::own_series() const {
+  std::vector<Series> own = series;
+  std::erase_if(own, [](const Series& one) { return one.is_peer(); });
+  return own;
+}
+
+std::vector<std::string> Grid::peer_families() const {
+  std::vector<std::string> families;
+  for (const Series& one : series)
+    if (one.is_peer()) add_once(families, one.family);
+  return families;
+}
+
+std::string Grid::label(const std::string& family) const {
+  if (std::ranges::count(series, family, &Series::family) > 1) return "best " + family;
+  return std::ranges::find(series, family, &Series::family)->name;
+}
+
 std::optional<Estimate> Grid::median(const std::string& name, const Series& of,
                                      const std::string& figure) const {
   std::vector<double> samples;
@@ -23,16 +47,22 @@ std::optional<Estimate> Grid::median(const std::string& name, const Series& of,
   return Estimate::median(samples);
 }
 
-std::optional<Estimate> Grid::ratio(const std::string& name, const std::string& family, const Series& own,
-                                    const std::string& figure) const {
-  std::optional<Estimate> best;
+std::optional<Estimate> Grid::best(const std::string& name, const std::string& family,
+                                   const std::string& figure) const {
+  std::optional<Estimate> least;
   for (const Series& peer : series) {
     const auto theirs = peer.family == family ? median(name, peer, figure) : std::nullopt;
-    if (theirs && (!best || theirs->value() < best->value())) best = theirs;
+    if (theirs && (!least || theirs->value() < least->value())) least = theirs;
   }
+  return least;
+}
+
+std::optional<Estimate> Grid::ratio(const std::string& name, const std::string& family, const Series& own,
+                                    const std::string& figure) const {
+  const auto theirs = best(name, family, figure);
   const auto ours = median(name, own, figure);
-  if (!best || !ours || best->value() <= 0 || ours->value() <= 0) return std::nullopt;
-  return *best / *ours;
+  if (!theirs || !ours || theirs->value() <= 0 || ours->value() <= 0) return std::nullopt;
+  return *theirs / *ours;
 }
 
 std::vector<Grid> arrange(const Result& result) {

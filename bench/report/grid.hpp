@@ -22,10 +22,23 @@ struct Grid {
 
   const std::vector<const Run*>& runs(const std::string& name, const Series& of) const;
 
+  // Why the series failed on this case, if it did.
+  std::string error(const std::string& name, const Series& of) const;
+
+  std::vector<Series> own_series() const;
+  std::vector<std::string> peer_families() const;
+
+  // As in "best HotSpot"; for a family of one, that series' name.
+  std::string label(const std::string& family) const;
+
   // Empty if the series lacks the figure, or failed in any repeat.
   std::optional<Estimate> median(const std::string& name, const Series& of, const std::string& figure) const;
 
-  // The least median among the family's series, over that of `own`.
+  // The least median among the family's series.
+  std::optional<Estimate> best(const std::string& name, const std::string& family,
+                               const std::string& figure) const;
+
+  // That, over the median of `own`.
   std::optional<Estimate> ratio(const std::string& name, const std::string& family, const Series& own,
                                 const std::string& figure) const;
 };

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "bench/lab/figures.hpp"
-#include "bench/lab/text.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -34,9 +33,8 @@ void add_column(std::vector<Column>& columns, const std::string& heading, const 
 void add_medians(std::vector<Column>& columns, const Grid& grid, const std::string& figure) {
   for (const Series& series : grid.series) {
     const auto absent = [&](const std::string& name) {
-      const auto& runs = grid.runs(name, series);
-      if (runs.empty() || runs.back()->error.empty()) return "";
-      return runs.back()->error == kOutOfMemory ? "no room" : "failed";
+      const std::string error = grid.error(name, series);
+      return error.empty() ? "" : error == kOutOfMemory ? "no room" : "failed";
     };
     add_column(
         columns, series.name, grid,
@@ -46,15 +44,10 @@ void add_medians(std::vector<Column>& columns, const Grid& grid, const std::stri
 }
 
 void add_ratios(std::vector<Column>& columns, const Grid& grid, const std::string& figure) {
-  std::vector<std::string> families;
-  for (const Series& series : grid.series)
-    if (series.is_peer()) add_once(families, series.family);
-  for (const Series& own : grid.series) {
-    if (own.is_peer()) continue;
-    for (const std::string& family : families) {
-      const bool several = std::ranges::count(grid.series, family, &Series::family) > 1;
+  for (const Series& own : grid.own_series()) {
+    for (const std::string& family : grid.peer_families()) {
       add_column(
-          columns, fmt::format("{}{} / {}", several ? "best " : "", family, own.name), grid,
+          columns, grid.label(family) + " / " + own.name, grid,
           [&](const std::string& name) { return grid.ratio(name, family, own, figure); },
           [](const std::string&) { return ""; }, format_with_interval);
     }
@@ -62,6 +55,14 @@ void add_ratios(std::vector<Column>& columns, const Grid& grid, const std::strin
 }
 
 }  // namespace
+
+std::vector<std::string> headline_figures(const Grid& grid) {
+  std::vector<std::string> figures{"pause_ms",  "simulated_ms", "speedup",        "pause_max_ms",
+                                   "paused_ms", "total_ms",     "latency_max_ms", "least_heap_over_live"};
+  std::erase_if(figures,
+                [&](const std::string& figure) { return std::ranges::count(grid.figures, figure) == 0; });
+  return figures.empty() ? grid.figures : figures;
+}
 
 Table tabulate(const Grid& grid, const std::string& figure) {
   std::vector<Column> columns{grid.cases};
@@ -81,6 +82,13 @@ std::string format_with_interval(const Estimate& estimate) {
   const std::string value = format_number(estimate.value());
   if (!estimate.has_interval()) return value;
   return fmt::format("{} ({}-{})", value, format_number(estimate.low()), format_number(estimate.high()));
+}
+
+std::string describe_hiccups(const Result& result) {
+  if (result.idle_hiccups.empty()) return "";
+  return fmt::format("a thread that only reads the clock was delayed by {} ms at p99.999, and {} ms at worst",
+                     format_number(percentile(result.idle_hiccups, 0.99999)),
+                     format_number(percentile(result.idle_hiccups, 1)));
 }
 
 std::vector<std::string> list_failures(const Result& result) {

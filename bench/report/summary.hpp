@@ -9,11 +9,17 @@
 
 namespace jackdaw::bench {
 
+// The figures that are shown first: all, in a group that has none of the usual ones.
+std::vector<std::string> headline_figures(const Grid& grid);
+
 // One figure of one group: a row for each case, a column for each series, and one for each ratio.
 Table tabulate(const Grid& grid, const std::string& figure);
 
 // As in "2.50 (2.31-2.70)".
 std::string format_with_interval(const Estimate& estimate);
+
+// Empty if they were not measured.
+std::string describe_hiccups(const Result& result);
 
 // Each failed run, as a sentence.
 std::vector<std::string> list_failures(const Result& result);
