@@ -101,11 +101,10 @@ std::string draw_sweeps(const Grid& grid, const std::string& figure) {
     sweep.erase(0);
     if (sweep.size() < kLeastSweep && !sweep.contains(1)) continue;
     const bool of_heaps = sweep.begin()->second.ends_with('x');
-    Plot plot{stem,
-              of_heaps ? Axis{"heap over live data", Scale::linear} : Axis{"workers", Scale::logarithmic},
-              {figure, Scale::logarithmic},
-              Plot::Marks::lines,
-              {}};
+    const Axis across{of_heaps ? "heap over live data" : "workers",
+                      of_heaps ? Scale::linear : Scale::logarithmic};
+    const Axis up{figure, Scale::logarithmic};
+    Plot plot{stem, across, up, Plot::Marks::lines, {}};
     for (const Series& series : grid.series) {
       Trace trace{series.name, plot.traces.size(), {}};
       for (const auto& [x, name] : sweep)
@@ -142,6 +141,9 @@ std::string draw_case(const Grid& grid, const std::string& name, const Histogram
   const Axis time{"ms into the run", Scale::linear};
   const Axis percentiles{"percentile", Scale::percentile};
   const Axis delay{"ms", Scale::logarithmic};
+  const Axis windows{"window, ms", Scale::logarithmic};
+  const Axis share{"%", Scale::linear};
+  const Axis size{"MiB", Scale::linear};
   using enum Plot::Marks;
 
   std::vector<Trace> latencies = traces(
@@ -156,15 +158,9 @@ std::string draw_case(const Grid& grid, const std::string& name, const Histogram
                return pooled_percentiles(runs, [](const Run& run) { return pause_histogram(run.pauses); });
              })}) +
          to_svg(Plot{"Latency by percentile, all repeats", percentiles, delay, lines, latencies}) +
-         to_svg(Plot{"Minimum mutator utilisation, first repeat",
-                     {"window, ms", Scale::logarithmic},
-                     {"%", Scale::linear},
-                     lines,
+         to_svg(Plot{"Minimum mutator utilisation, first repeat", windows, share, lines,
                      traces(utilisation_curve)}) +
-         to_svg(Plot{"Heap in use after each pause, first repeat",
-                     time,
-                     {"MiB", Scale::linear},
-                     lines,
+         to_svg(Plot{"Heap in use after each pause, first repeat", time, size, lines,
                      traces([](const Runs& runs) { return over_time(runs, &Pause::live_bytes, kMiB); })});
 }
 

@@ -179,8 +179,10 @@ class Worker {
 
   // Offers the oldest tasks, which hold most of the work.
   void offer() {
+    const size_t hungry = world_.policy.workers - world_.termination.busy();
+    const size_t share = std::clamp(hungry, stack_.size() / tuning::share_divisor, stack_.size() / 2);
     write(queue_line_);
-    const size_t offered = queue_.push({stack_.data(), stack_.size() / tuning::share_divisor + 1});
+    const size_t offered = queue_.push({stack_.data(), share});
     stack_.erase(stack_.begin(), stack_.begin() + offered);
     wake(std::bit_width(offered));
   }
