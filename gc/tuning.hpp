@@ -44,19 +44,21 @@ inline constexpr size_t stress_full_bytes = 256 * KiB;   // old data that each s
 inline constexpr size_t quarantine_regions = 32;  // keeps poisoned regions unused for a few collections
 
 // ---- Tracing ----
-inline constexpr unsigned ring_size = 16;         // misses in flight, about what a core can track
-inline constexpr size_t near_words = 128;         // within 1 KiB, the hardware has already prefetched
-inline constexpr int steps_per_turn = 256;        // between looks at other workers: about a microsecond
-inline constexpr size_t inline_slots = 32;        // an object with more is scanned as a range
-inline constexpr size_t slice_slots = 128;        // of a range, pushed at once
-inline constexpr size_t range_slots = 4096;       // the largest range task
-inline constexpr size_t words_per_step = 16;      // copying this many takes as long as tracing an object
-inline constexpr size_t steps_per_helper = 8192;  // about the time that waking one takes
-inline constexpr size_t share_divisor = 16;       // of a stack; the oldest tasks hold most of the work
-inline constexpr unsigned max_patience = 64;      // turns between offers, while trading tasks gains nothing
-inline constexpr size_t queue_tasks = 512;        // in a steal queue, unless `queue-size` says otherwise
-inline constexpr size_t deferred_words = 128;     // a smaller body is copied faster than it is handed over
-inline constexpr size_t regions_per_helper = 4;   // of planning or compacting, to repay waking one
+inline constexpr unsigned ring_size = 32;    // misses in flight, about what a core can track
+inline constexpr size_t near_words = 128;    // within 1 KiB, the hardware has already prefetched
+inline constexpr size_t cluster_words = 64;  // prefetched for one edge, at most; the hardware then takes over
+inline constexpr int steps_per_turn = 256;   // between looks at other workers: about a microsecond
+inline constexpr size_t inline_slots = 32;   // an object with more is scanned as a range
+inline constexpr size_t slice_slots = 128;   // of a range, pushed at once
+inline constexpr size_t range_slots = 4096;  // the largest range task
+inline constexpr size_t words_per_step = 16;       // copying this many takes as long as tracing an object
+inline constexpr size_t steps_per_helper = 8192;   // about the time that waking one takes
+inline constexpr size_t share_divisor = 16;        // of a stack; the oldest tasks hold most of the work
+inline constexpr unsigned max_patience = 64;       // turns between offers, while trading tasks gains nothing
+inline constexpr size_t queue_tasks = 512;         // in a steal queue, unless `queue-size` says otherwise
+inline constexpr size_t deferred_words = 128;      // a smaller body is copied faster than it is handed over
+inline constexpr size_t update_batch_slots = 256;  // relocated together, while their objects are still in L1
+inline constexpr size_t regions_per_helper = 4;    // of planning or compacting, to repay waking one
 inline constexpr size_t helper_heap_bytes = 8 * MiB;  // a smaller heap starts its threads only on demand
 
 // ---- Waiting ----
@@ -78,7 +80,7 @@ inline constexpr size_t max_chain_links = 4;       // kinds of link in one chain
 inline constexpr size_t splitter_block_words = 1024;  // a splitter per 8 KiB: the table stays in cache
 inline constexpr size_t splitter_search_words = 64;   // read from the hashed position, at least
 inline constexpr size_t max_walk_steps = 8192;        // 16 times the longest mean distance between splitters
-inline constexpr unsigned walk_lanes = 32;            // interleaved walks per worker
+inline constexpr unsigned walk_lanes = 64;            // interleaved walks per worker
 
 }  // namespace tuning
 }  // namespace jackdaw

@@ -1,47 +1,100 @@
 #include "gc/full/compactor.hpp"
 
+#include <array>
 #include <cstring>
 #include <vector>
+
+#include "gc/shape.hpp"
 
 namespace jackdaw {
 namespace {
 
-// Stores only what changes, so that memory which is merely read stays clean.
-void update_slots(const Relocator& relocate, Slots slots) {
-  for (jd_value& slot : slots)
-    if (const jd_value moved = relocate(slot); moved != slot) slot = moved;
-}
+// Updates slots in batches. Noting a slot takes no branch on what it holds, and the lookups of a batch then
+// overlap.
+class SlotUpdater {
+ public:
+  using Batch = std::array<jd_value*, tuning::update_batch_slots + JD_SLOTS_ESCAPE>;
+
+  SlotUpdater(const Plan& plan, Batch& batch)
+      : relocate_(plan.relocator()), batch_(batch), next_(batch.data()) {}
+
+  // At most JD_SLOTS_ESCAPE times between two calls of catch_up.
+  void note(jd_value* slot, jd_value value) {
+    *next_ = slot;
+    next_ += jd_decode(&relocate_.decoder, value) < relocate_.decoder.words;
+  }
+
+  void catch_up() {
+    if (next_ >= batch_.data() + tuning::update_batch_slots) finish();
+  }
+
+  void update(Slots slots) {
+    for (jd_value& slot : slots) note(&slot, slot);
+    catch_up();
+  }
+
+  void finish() { update_all(relocate_, {batch_.data(), std::exchange(next_, batch_.data())}); }
+
+ private:
+  // Stores only what changes, so that memory which is merely read stays clean.
+  [[gnu::noinline]] static void update_all(const Relocator relocate, std::span<jd_value*> slots) {
+    for (jd_value* slot : slots)
+      if (relocate.moves_it(*slot)) *slot = relocate.moved(*slot);
+  }
+
+  const Relocator relocate_;
+  Batch& batch_;
+  jd_value** next_;
+};
 
 // Objects may overlap their own copies, which lie lower, so each is copied upward from its start.
-void move_region(const Space& space, const Plan& plan, RegionIndex source) {
-  const Relocator relocate = plan.relocator();
-  const Move move = plan.move(source);
+[[gnu::flatten]] void move_region(const Space& space, const Plan& plan, RegionIndex source) {
+  SlotUpdater::Batch batch;
+  SlotUpdater updater(plan, batch);
+  const Move& move = plan.move(source);
   Word* base = space.reservation.base();
-  uint32_t offset = 0;
+  Word *to = base + destination_of(move, 0), *split = base + (move.first + move.split);
   space.marks.for_each_object(source, [&](const Word* from) {
+    if (to == split) [[unlikely]] {
+      to = base + destination_of(move, move.split);
+      split = nullptr;
+    }
     const Word header = *from;
-    const size_t slots = jd_header_slots_field(header), words = small_object_words(header);
-    Word* to = base + destination_of(move, offset);
-    offset += words;
-    to[0] = aged(header);
-    size_t word = 1;
-    for (; word <= slots; ++word) to[word] = relocate(from[word]);
-    if (words - word > 8)
-      std::memmove(to + word, from + word, (words - word) * word_bytes);
-    else
-      for (; word < words; ++word) store_relaxed(to[word], from[word]);  // atomic only to stay a loop
+    with_shape(header, [&](Shape shape) {
+      to[0] = aged(header);
+      size_t word = 1;
+      for (; word <= shape.slots; ++word) updater.note(to + word, to[word] = from[word]);
+      if (shape.words - word > 2)
+        std::memmove(to + word, from + word, (shape.words - word) * word_bytes);
+      else
+        for (; word < shape.words; ++word) store_relaxed(to[word], from[word]);  // atomic only to stay a loop
+      to += shape.words;
+    });
+    updater.catch_up();
   });
+  updater.finish();
 }
 
-void update_region(const Space& space, const Plan& plan, RegionIndex region) {
+[[gnu::flatten]] void update_region(const Space& space, const Plan& plan, RegionIndex region) {
   const bool young = space.reservation.youth()[region] != Youth::old;
   if (plan.sources.empty() && !young) return;
-  const Relocator relocate = plan.relocator();
+  SlotUpdater::Batch batch;
+  SlotUpdater updater(plan, batch);
   space.marks.for_each_object(region, [&](Word* object) {
     const Word header = *object;
     if (young) *object = aged(header);
-    update_slots(relocate, {object + 1, jd_header_slots_field(header)});
+    with_shape(header, [&](Shape shape) { updater.update({object + 1, shape.slots}); });
   });
+  updater.finish();
+}
+
+void update_ranges(const Plan& plan, std::span<const Slots> ranges) {
+  SlotUpdater::Batch batch;
+  SlotUpdater updater(plan, batch);
+  for (const Slots range : ranges)
+    for (size_t first = 0; first < range.size(); first += tuning::update_batch_slots)
+      updater.update(range.subspan(first, std::min(tuning::update_batch_slots, range.size() - first)));
+  updater.finish();
 }
 
 // Cuts long ranges and groups short ones, into jobs of about a region each.
@@ -91,7 +144,7 @@ void compact(Context& context, const Plan& plan, std::span<const Slots> other_sl
                        update_region(space, plan, plan.staying[index - moving]);
                        space.marks.clear(plan.staying[index - moving]);
                      } else {
-                       for (const Slots slots : jobs[index - regions]) update_slots(plan.relocator(), slots);
+                       update_ranges(plan, jobs[index - regions]);
                      }
                    });
 }

@@ -29,18 +29,24 @@ class MarkVisitor {
     __builtin_prefetch(base_ + edge.word + 2);
   }
 
-  [[gnu::always_inline]] Visit visit(Edge edge) const {
+  const Word* object(size_t word) const { return base_ + word; }
+
+  template <class Scan>
+  [[gnu::always_inline]] Next visit(const Edge edge, Scan scan) const {
     Mark& mark = marks_[edge.word / 2];
-    if (load_relaxed(mark)) return {};
+    if (load_relaxed(mark)) return Next::repeat;
     const Word* object = base_ + edge.word;
-    if (jd_header_is_large(*object)) {  // too long to scan twice
-      if (std::atomic_ref(mark).exchange(make_mark(edge.word, SIZE_MAX), std::memory_order_relaxed))
-        return {};
-      return to_scan(object, jd_header_slots(object, *object));
-    }
     const Word header = *object;
-    store_relaxed(mark, make_mark(edge.word, small_object_words(header)));
-    return to_scan(object, jd_header_slots_field(header));
+    return with_shape(header, [&](Shape shape) __attribute__((always_inline)) {
+      if (shape.slots != JD_SLOTS_ESCAPE) [[likely]] {
+        store_relaxed(mark, make_mark(edge.word, shape.words));
+      } else {  // too long to scan twice
+        if (std::atomic_ref(mark).exchange(make_mark(edge.word, SIZE_MAX), std::memory_order_relaxed))
+          return Next::repeat;
+        shape.slots = jd_header_slots(object, header);
+      }
+      return scan({{shape.slots, shape.slots + 1}, object + 1, task::at(object + 1)});
+    });
   }
 
   bool survives(jd_value& value) const { return !wants(decode(value)) || marks_[decode(value) / 2]; }
@@ -49,10 +55,6 @@ class MarkVisitor {
   static bool do_deferred_work() { return false; }
 
  private:
-  static Visit to_scan(const Word* object, size_t slots) {
-    return {slots + 1, object + 1, task::at(object + 1), slots};
-  }
-
   jd_decoder decoder_;
   const Word* base_;
   Mark* marks_;

@@ -69,19 +69,32 @@ void Plan::choose_sources(size_t allowed_waste_bytes, const std::vector<bool>& h
   for (const RegionIndex region : movable) (moves_[region].moves ? sources : staying).push_back(region);
 }
 
+// Takes all of a block's marks, set or not, so that no branch depends on where the survivors are.
 void Plan::index(RegionIndex region) {
-  PlanBlock* blocks = &blocks_[region * region_blocks];
+  constexpr size_t block_marks = plan_block_words / 2;
+  static const auto bits = [] {
+    std::array<uint32_t, 256> by_mark{};
+    for (unsigned mark = 1; mark < by_mark.size(); ++mark)
+      by_mark[mark] = live_bits(mark, 0, mark_words_field(mark) ? mark_words_field(mark) : plan_block_words);
+    return by_mark;
+  }();
+  const Mark* marks = space_.marks.of_region(region);
   const Word* start = space_.reservation.region(region).top;
-  // `before` holds each block's own words until the prefix sum.
-  std::fill_n(blocks, region_blocks, PlanBlock{});
-  space_.marks.for_each_mark(region, [&](size_t word, Mark mark) {
-    const size_t words = marked_words(mark, start + word);
-    PlanBlock& block = blocks[word / plan_block_words];
-    block.live |= live_bits(mark, word % plan_block_words / 2, words);
-    block.before += words;
-  });
   uint32_t before = 0;
-  for (PlanBlock& block : std::span(blocks, region_blocks)) before += std::exchange(block.before, before);
+  for (PlanBlock& block : std::span(&blocks_[region * region_blocks], region_blocks)) {
+    uint32_t live = 0;
+    for (size_t i = 0; i < block_marks; ++i) live |= bits[marks[i]] << 2 * i;
+    block = {live, before};
+    before += std::popcount(live);
+    // Only the block's last survivor can reach beyond it.
+    const uint64_t set = Marks::marked_among<block_marks>(marks);
+    if (set != 0) {
+      const size_t last = std::bit_width(set) - 1, word = 2 * last + mark_half(marks[last]);
+      before += saturating_minus(word + marked_words(marks[last], start + word), plan_block_words);
+    }
+    marks += block_marks;
+    start += plan_block_words;
+  }
 }
 
 void Plan::index_sources() {
@@ -120,7 +133,8 @@ void Plan::assign_destinations(size_t spare_regions) {
     spare_regions = saturating_minus(spare_regions, 1);
     last_gap = space_.reservation.region(next);
     last_gap.top += words - split;
-    moves_[source] = {.first = first, .second = next * region_words - split, .split = split, .moves = 1};
+    const size_t second = next * region_words - split;
+    moves_[source] = {.first = split ? first : second, .second = second, .split = split, .moves = 1};
   }
   freed.insert(freed.end(), sources.begin() + static_cast<ptrdiff_t>(reused), sources.end());
 }

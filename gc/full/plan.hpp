@@ -21,11 +21,17 @@ struct Relocator {
   const PlanBlock* blocks;
 
   jd_value operator()(jd_value value) const {
-    const size_t word = jd_decode(&decoder, value);
-    if (word >= decoder.words) return value;
-    const Move& move = moves[word / region_words];
-    if (!move.moves) return value;
-    return value + (destination_of(move, survivor_offset(blocks, word)) - word) * word_bytes;
+    return jd_decode(&decoder, value) < decoder.words && moves_it(value) ? moved(value) : value;
+  }
+
+  // For a reference that `decoder` covers.
+  bool moves_it(jd_value reference) const {
+    return moves[jd_decode(&decoder, reference) / region_words].moves;
+  }
+  jd_value moved(jd_value reference) const {
+    const size_t word = jd_decode(&decoder, reference);
+    return reference +
+           (destination_of(moves[word / region_words], survivor_offset(blocks, word)) - word) * word_bytes;
   }
 };
 

@@ -68,38 +68,47 @@ class Copier {
     __builtin_prefetch(base_ + edge.word + 2);
   }
 
-  [[gnu::always_inline]] Visit visit(Edge edge) const {
+  const Word* object(size_t word) const { return base_ + word; }
+
+  template <class Scan>
+  [[gnu::always_inline]] Next visit(const Edge edge, Scan scan) const {
     Word* from = base_ + edge.word;
-    Word header = load_acquire(*from);
-    if (header & JD_HEADER_FORWARDED) return follow(edge.task, from, header);
+    const Word header = load_acquire(*from);
+    if (header & JD_HEADER_FORWARDED) return relink(edge.task, from, header);
 
     Claim claim = load_acquire(claims_[edge.word / region_words]);
     if (claim::holder(claim) != mine_ && claim::holder(claim) != claim::shared) [[unlikely]] {
-      if (claim == claim::in_place) return visit_in_place(from, header);
+      if (claim == claim::in_place) {
+        if (!CopyWorker::promote_in_place(from)) return Next::repeat;
+        const size_t slots = jd_header_slots(from, header);
+        return scan({{slots, slots + 1}, from + 1, task::at(from + 1, task::in_old_object)});
+      }
       claim = worker_->claims.acquire(edge.word / region_words, worker_->id);
     }
 
     static_assert(claim::promotes == ToSpace::old && task::in_old_object == ToSpace::old);
     const size_t destination = (claim | edge.task) & 1;
-    const size_t slots = jd_header_slots_field(header), words = small_object_words(header);
     Span& span = worker_->to_space.spans[destination];
-    if (span.words() < words) [[unlikely]]
-      worker_->to_space.refill(destination, words);
-    Word* to = span.top;
-
-    const Word forwarding = reinterpret_cast<Word>(to) | JD_HEADER_FORWARDED;
-    if (claim::holder(claim) == mine_) {
-      store_release(*from, forwarding);
-    } else {
-      if (!std::atomic_ref(*from).compare_exchange_strong(header, forwarding, std::memory_order_acq_rel))
-        return follow(edge.task, from, header);
-      ++worker_->contended_copies;
-    }
-    span.top = to + words;
-    *to = header - destination * JD_HEADER_YOUNG;
-    copy_body(to, from, slots, words);
-    *task::slot(edge.task) += (to - from) * word_bytes;  // leaves the tag bits as they are
-    return {words, from + 1, task::at(to + 1, destination), slots};
+    return with_shape(header, [&](Shape shape) __attribute__((always_inline)) {
+      if (span.words() < shape.words) [[unlikely]]
+        worker_->to_space.refill(destination, shape.words);
+      Word* to = span.top;
+      const Word forwarding = reinterpret_cast<Word>(to) | JD_HEADER_FORWARDED;
+      if (claim::holder(claim) == mine_) {
+        store_release(*from, forwarding);
+      } else {
+        Word found = header;
+        if (!std::atomic_ref(*from).compare_exchange_strong(found, forwarding, std::memory_order_acq_rel))
+            [[unlikely]]
+          return relink(edge.task, from, found);
+        ++worker_->contended_copies;
+      }
+      span.top = to + shape.words;
+      *to = header - destination * JD_HEADER_YOUNG;
+      copy_body(to, from, shape);
+      *task::slot(edge.task) += (to - from) * word_bytes;  // leaves the tag bits as they are
+      return scan({shape, from + 1, task::at(to + 1) + destination});
+    });
   }
 
   // A slot that already leads to to-space was remembered anew by this collection.
@@ -132,23 +141,18 @@ class Copier {
   bool do_deferred_work() const { return worker_->deferred.copy_some(worker_->id); }
 
  private:
-  [[gnu::always_inline]] Visit follow(Task task, const Word* from, Word forwarding) const {
+  [[gnu::always_inline]] Next relink(Task task, const Word* from, Word forwarding) const {
     const auto* to = reinterpret_cast<const Word*>(forwarding - JD_HEADER_FORWARDED);
     *task::slot(task) += (to - from) * word_bytes;
     if ((task & task::in_old_object) &&
         youth_[static_cast<size_t>(to - base_) / region_words] == Youth::to_space)
       worker_->remember(task::slot(task));
-    return {};
-  }
-
-  [[gnu::always_inline]] static Visit visit_in_place(Word* object, Word header) {
-    if (!CopyWorker::promote_in_place(object)) return {};
-    const size_t slots = jd_header_slots(object, header);
-    return {slots + 1, object + 1, task::at(object + 1, task::in_old_object), slots};
+    return Next::repeat;
   }
 
   // Two moves that overlap cover a range of sizes with no loop.
-  [[gnu::always_inline]] void copy_body(Word* to, const Word* from, size_t slots, size_t words) const {
+  [[gnu::always_inline]] void copy_body(Word* to, const Word* from, Shape shape) const {
+    const size_t words = shape.words;
     const auto both_ends = [&](size_t count) __attribute__((always_inline)) {
       std::memcpy(to + 1, from + 1, count * word_bytes);
       std::memcpy(to + words - count, from + words - count, count * word_bytes);
@@ -162,7 +166,7 @@ class Copier {
     else if (words <= 17)
       both_ends(8);
     else
-      worker_->copy_body(to, from, slots, words);
+      worker_->copy_body(to, from, shape.slots, words);
   }
 
   jd_decoder decoder_;

@@ -33,7 +33,7 @@ class Marks {
   [[gnu::always_inline]] void for_each_mark(RegionIndex region, Visit visit) const {
     const Mark* marks = of_region(region);
     for (size_t first = 0; first < per_region; first += 64)
-      for (uint64_t found = marked_among_64(marks + first); found; found &= found - 1) {
+      for (uint64_t found = marked_among<64>(marks + first); found; found &= found - 1) {
         const size_t index = first + std::countr_zero(found);
         visit(index * 2 + mark_half(marks[index]), marks[index]);
       }
@@ -56,11 +56,12 @@ class Marks {
     visit(rest);
   }
 
- private:
-  // The multiplication gathers the top bit of each of eight bytes.
-  static uint64_t marked_among_64(const Mark* marks) {
+  // A bit for each of `count` marks that is set. The multiplication gathers the top bit of each of eight
+  // bytes.
+  template <unsigned count>
+  static uint64_t marked_among(const Mark* marks) {
     uint64_t found = 0;
-    for (unsigned i = 0; i < 64; i += 8) {
+    for (unsigned i = 0; i < count; i += 8) {
       uint64_t eight = 0;
       std::memcpy(&eight, marks + i, 8);
       found |= (eight & 0x8080808080808080) * 0x0002040810204081 >> 56 << i;
@@ -68,6 +69,7 @@ class Marks {
     return found;
   }
 
+ private:
   const Reservation& reservation_;
   Table<Mark> marks_;
 };

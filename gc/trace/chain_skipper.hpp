@@ -53,11 +53,11 @@ class ChainSkipper {
   jd_collection kind_;
   size_t waits_to_skip_;
   std::vector<ChainLink> links_;
-  std::vector<RegionIndex> regions_;  // those collected
-  std::vector<Block> first_block_;    // by region
-  std::vector<uint16_t> splitters_;   // by block: the offset within it
-  std::vector<Block> next_;           // by block: where the walk from its splitter ended
-  std::vector<jd_value> roots_;
+  std::vector<RegionIndex> regions_;         // those collected
+  std::vector<Block> first_block_;           // by region
+  std::vector<uint16_t> splitters_;          // by block: the offset within it
+  std::vector<Block> next_;                  // by block: where the walk from its splitter ended
+  std::deque<std::vector<jd_value>> roots_;  // by call; a task set aside may still point into an earlier one
 };
 
 }  // namespace jackdaw

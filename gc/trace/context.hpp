@@ -7,7 +7,7 @@
 #include "gc/scheduler/scheduler.hpp"
 #include "gc/space/space.hpp"
 #include "gc/telemetry/pause_record.hpp"
-#include "gc/trace/task.hpp"
+#include "gc/trace/prefetch_ring.hpp"
 
 namespace jackdaw {
 

@@ -2,28 +2,35 @@
 //
 // It runs for one turn, with its state in registers and no look at other workers. An edge to an object near
 // the last one is followed at once; any other waits in the prefetch ring, so that many misses are in flight.
+// Of an object's children the nearer end goes first, so that a structure is read in the order that it was
+// built, or in its reverse.
 //
 // A Visitor is a small constant value that says what a visit does:
-//   decode(value)           the index of the word that a value refers to
-//   wants(word)             whether that is an object of this collection
-//   task_for(slot, word)    the task for an edge, and target(task), its word again
-//   prefetch(edge)
-//   visit(edge)             a Visit
+//   decode(value)             the index of the word that a value refers to
+//   wants(word)               whether that is an object of this collection
+//   task_for(slot, word)      the task for an edge, and target(task), its word again
+//   object(word), prefetch(edge)
+//   visit(edge, scan)         if the object is new, returns scan(Visit); otherwise Next::repeat
 //   expand_card(card, stack)  pushes a card's remembered slots and returns how many there were; only if
 //   `has_cards`
 #pragma once
 
+#include <cstdlib>
+
+#include "gc/shape.hpp"
 #include "gc/trace/context.hpp"
 
 namespace jackdaw {
 
-// The slots that a visit leaves to scan. `words` is zero if the object had been reached before.
+// A newly reached object.
 struct Visit {
-  size_t words = 0;
-  const jd_value* slots = nullptr;  // to read
-  Task first = 0;                   // where the first of them now lives
-  size_t count = 0;
+  Shape shape;            // its slots, and the words that the visit touched
+  const jd_value* slots;  // to read
+  Task first;             // where the first of them now lives
 };
+
+// What the loop does after a visit.
+enum class Next { repeat, pop, follow };
 
 struct Turn {
   size_t steps;
@@ -37,47 +44,51 @@ enum class Watch { off, on };
 inline bool is_near(size_t word, size_t other) {
   return word - other + tuning::near_words < 2 * tuning::near_words;
 }
+inline ptrdiff_t offset(size_t word, size_t from) { return static_cast<ptrdiff_t>(word - from); }
 
-// Pushes the wanted edges of `count` slots, the first on top. Leaves in `top_word` the target of the last one
-// pushed.
-template <class Visitor>
-[[gnu::always_inline]] inline Task* push_edges(const Visitor& visitor, Task* top, const jd_value* slots,
-                                               Task first, size_t count, size_t& top_word) {
-  const auto push = [&](size_t index) {
-    const size_t word = visitor.decode(slots[index]);
-    if (!visitor.wants(word)) return;
-    *top++ = visitor.task_for(first + index * word_bytes, word);
-    top_word = word;
-  };
-  if (count == 2) {  // the commonest count, worth a path with no loop
-    push(1);
-    push(0);
-  } else {
-    while (count > 0) push(--count);
-  }
-  return top;
+// Calls `found(edge)` for each wanted edge of `count` slots, the last first.
+template <class Visitor, class Found>
+[[gnu::always_inline]] inline void for_each_edge(const Visitor& visitor, const jd_value* slots, Task first,
+                                                 size_t count, Found found) {
+  while (count-- > 0)
+    if (const size_t word = visitor.decode(slots[count]); visitor.wants(word))
+      found(Edge{visitor.task_for(first + count * word_bytes, word), word});
 }
 
 // Replaces a range by the edges of its first slots and ranges for the others. Returns the steps that this is
 // worth.
 template <class Visitor>
-[[gnu::noinline]] int expand(const Visitor& shared, TraceWorker& worker, Task range) {
+[[gnu::noinline]] size_t expand(const Visitor& shared, TraceWorker& worker, Task range) {
   const Visitor visitor = shared;
   TaskStack& stack = worker.stack;
   const Task first = task::first(range);
-  size_t count = task::count(range), top_word = 0;
+  size_t count = task::count(range);
   stack.reserve(tuning::range_slots + tuning::steps_per_turn * tuning::inline_slots);
   if constexpr (Visitor::has_cards) {
     if (first & task::card) {
       const size_t slots = visitor.expand_card(task::slot(first), stack);
       worker.work.remembered_slots += slots;
-      return static_cast<int>(4 + slots / 4);
+      return 4 + slots / 4;
     }
   }
+  Task* top = stack.top;
   for (; count > tuning::slice_slots; count /= 2)
-    *stack.top++ = task::range(first + count / 2 * word_bytes, count - count / 2);
-  stack.top = push_edges(visitor, stack.top, task::slot(first), first, count, top_word);
-  return static_cast<int>(1 + count / 8);
+    *top++ = task::range(first + count / 2 * word_bytes, count - count / 2);
+  // A slice is read backward, which hides from the hardware that the next one follows it.
+  if (top != stack.bottom && task::first(top[-1]) == first + count * word_bytes)
+    for (size_t slot = 0; slot < tuning::slice_slots; slot += line_words)
+      __builtin_prefetch(task::slot(first) + count + slot);
+  Task* const edges = top;
+  for_each_edge(visitor, task::slot(first), first, count, [&](Edge edge) { *top++ = edge.task; });
+  // Elements that lie in a row are a stream, and need no ring even for the first of them.
+  if (top - edges > ptrdiff_t{tuning::narrow_frontier}) {
+    const size_t start = visitor.target(top[-1]), second = visitor.target(top[-2]);
+    if (is_near(second, start) &&
+        std::abs(offset(visitor.target(*edges), start)) < (top - edges) * ptrdiff_t{tuning::near_words})
+      worker.last_word = start;
+  }
+  stack.top = top;
+  return 1 + count / 8;
 }
 
 template <Watch watch, class Visitor>
@@ -85,77 +96,94 @@ template <Watch watch, class Visitor>
   using tuning::ring_size;
   const Visitor visitor = shared;
   TaskStack& stack = worker.stack;
+  PrefetchRing& ring = worker.ring;
   stack.reserve(tuning::steps_per_turn * tuning::inline_slots);
-  Task *top = stack.top, *bottom = stack.bottom;
-  unsigned head = worker.ring.head, tail = worker.ring.tail;
-  size_t last = worker.last_word, waits = 0, objects = 0;
+  Task* top = stack.top;
+  Edge edge{0, worker.last_word};
   ptrdiff_t steps_left = tuning::steps_per_turn;
+  size_t other_steps = 0, waits = 0;  // the steps that reached no new object
+  const auto spend = [&](size_t steps) __attribute__((always_inline)) {
+    steps_left -= static_cast<ptrdiff_t>(steps);
+    other_steps += steps;
+  };
 
-  const auto with_stack = [&](auto action) __attribute__((always_inline)) {
-    stack.top = top;
-    action();
-    top = stack.top;
-    bottom = stack.bottom;
+  // Leaves `edge` at the child to follow, or else at the end of the object.
+  const auto scan = [&](Visit visit) __attribute__((always_inline)) {
+    const auto [slots, words] = visit.shape;
+    const size_t parent = edge.word;
+    if constexpr (watch == Watch::on) worker.reached.push_back(parent);
+    --steps_left;
+    edge.word += words;
+    if (words > tuning::words_per_step) {
+      spend(words / tuning::words_per_step);
+      if (slots > tuning::inline_slots) {
+        stack.top = top;
+        stack.push_slots(visit.first, slots);
+        stack.reserve(tuning::steps_per_turn * tuning::inline_slots);
+        top = stack.top;
+        return Next::pop;
+      }
+    }
+    Task* const siblings = top;
+    Edge first{}, last{};
+    for_each_edge(visitor, visit.slots, visit.first, slots, [&](Edge child) __attribute__((always_inline)) {
+      if (top == siblings) last = child;
+      first = child;
+      *top++ = child.task;
+    });
+    if (top == siblings) return Next::pop;
+    if (top != siblings + 1 && is_near(last.word, parent) &&
+        std::abs(offset(last.word, parent)) < std::abs(offset(first.word, parent))) {
+      std::reverse(siblings, top);
+      first = last;
+    }
+    if (!is_near(first.word, parent) || steps_left <= 0) return Next::pop;
+    --top;
+    edge = first;
+    return Next::follow;
   };
 
   while (steps_left > 0) {
-    Edge edge{};
-    if (top != bottom) {
-      edge.task = *--top;
-      if (task::count(edge.task) != 0) [[unlikely]] {
-        const Task range = edge.task;
-        int steps = 0;
-        with_stack([&] { steps = expand(shared, worker, range); });
-        steps_left -= steps;
+    const size_t last_word = edge.word;
+    if (top != stack.bottom) [[likely]] {
+      const Task task = *--top;
+      if (task::count(task) != 0) [[unlikely]] {
+        stack.top = top;
+        worker.last_word = last_word;
+        spend(expand(shared, worker, task));
+        top = stack.top;
+        edge.word = worker.last_word;
         continue;
       }
-      edge.word = visitor.target(edge.task);
-      if (!is_near(edge.word, last)) {
-        visitor.prefetch(edge);
-        Edge& place = worker.ring.edges[tail++ % ring_size];
-        const Edge oldest = place;
-        place = edge;
-        if (tail - head <= ring_size) continue;
-        edge = oldest;
-        ++head;
+      const Edge popped{task, visitor.target(task)};
+      if (is_near(popped.word, last_word)) {
+        edge = popped;
+      } else {
+        visitor.prefetch(popped);
+        ring.prefetch_around(visitor.object(popped.word));
+        const bool full = ring.size() == ring_size;
+        if (full) edge = ring.pop(last_word);
+        ring.push(popped);
+        if (!full) continue;
       }
-    } else if (head != tail) {
-      if (tail - head <= tuning::narrow_frontier) waits += wait_units >> (std::bit_width(tail - head) - 1);
-      edge = worker.ring.edges[head++ % ring_size];
+    } else if (ring.size() != 0) {
+      if (ring.size() <= tuning::narrow_frontier) waits += wait_units >> (std::bit_width(ring.size()) - 1);
+      edge = ring.pop(last_word);
     } else {
       break;
     }
 
-    for (;;) {
-      last = edge.word;
-      const Visit visit = visitor.visit(edge);
-      --steps_left;
-      if (visit.words == 0) break;
-      ++objects;
-      if constexpr (watch == Watch::on) worker.reached.push_back(last);
-      if (visit.words > tuning::words_per_step) [[unlikely]] {
-        steps_left -= static_cast<ptrdiff_t>(visit.words / tuning::words_per_step);
-        if (visit.count > tuning::inline_slots) {
-          with_stack([&] {
-            stack.push_slots(visit.first, visit.count);
-            stack.reserve(tuning::steps_per_turn * tuning::inline_slots);
-          });
-          break;
-        }
-      }
-      edge.word = ~size_t{0} / 2;  // near nothing
-      top = push_edges(visitor, top, visit.slots, visit.first, visit.count, edge.word);
-      if (!is_near(edge.word, last) || steps_left <= 0) break;
-      edge.task = *--top;
-    }
+    Next next = Next::follow;
+    while (next == Next::follow) next = visitor.visit(edge, scan);
+    if (next == Next::repeat) spend(1);
   }
 
+  const auto steps = static_cast<size_t>(tuning::steps_per_turn - steps_left);
   stack.top = top;
-  worker.ring.head = head;
-  worker.ring.tail = tail;
-  worker.last_word = last;
-  worker.work.traced_objects += objects;
-  return {static_cast<size_t>(tuning::steps_per_turn - steps_left), waits};
+  ring.adapt();
+  worker.last_word = edge.word;
+  worker.work.traced_objects += steps - other_steps;
+  return {steps, waits};
 }
 
 }  // namespace jackdaw

@@ -1,4 +1,4 @@
-// A unit of tracing work, in one word, and the two private containers that a worker keeps tasks in.
+// A unit of tracing work, in one word, and the private stack that a worker keeps tasks on.
 //
 //   an edge    bits 48 to 63 are zero; the rest is the visitor's: a slot's address, or an object's index
 //   a range    bits 48 to 63 count the slots from the address below
@@ -8,7 +8,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 
 #include "gc/object.hpp"
 #include "gc/os/mapping.hpp"
@@ -79,15 +78,6 @@ class TaskStack {
   void grow(size_t tasks);
 
   Mapping memory_;
-};
-
-// Edges whose objects are on their way into the cache, oldest first.
-struct PrefetchRing {
-  std::array<Edge, tuning::ring_size> edges;
-  unsigned head = 0, tail = 0;
-
-  unsigned size() const { return tail - head; }
-  Edge pop() { return edges[head++ % tuning::ring_size]; }
 };
 
 }  // namespace jackdaw

@@ -95,6 +95,8 @@ class Tracer final : public Trace {
       const size_t waited = time_waited(turn, worker);
       waits = waited == 0 ? 0 : waits + waited;
       if (waits / wait_units >= chains_.waits_to_skip()) return set_aside(worker, visitor);
+      if (turn.waits >= turn.steps && task_count(worker) <= tuning::ring_size)
+        continue;  // another worker would wait as long
 
       steps_since_invitation += turn.steps;
       ++turns_since_trade;
