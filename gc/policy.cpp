@@ -45,17 +45,19 @@ bool Policy::external_pressure() const {
   return external_ - external_low_ >= std::max(tuning::min_external_step, external_low_ / 4);
 }
 
+// A program that has dropped its data and promotes nothing would otherwise keep the memory for ever.
+bool Policy::should_check_for_shrinking(double now_ms) const {
+  return old_live_ > options_.min_heap + tuning::shrink_check_bytes &&
+         (allocated_since_full_ >= scaled(old_live_, tuning::shrink_check_turnover * shrink_patience_) ||
+          now_ms - last_full_ms_ >= tuning::shrink_check_ms * shrink_patience_);
+}
+
 const char* Policy::reason_for_full(const char* cause, double now_ms) const {
-  const size_t old_bytes = space_.old_bytes();
-  if (next_is_full_ || old_bytes >= old_limit_) return cause;
+  if (next_is_full_ || space_.old_bytes() >= old_limit_) return cause;
   if (external_low_ - external_low_since_full_ >=
       std::max({tuning::min_external_step, external_low_since_full_, old_live_}))
     return "external";
-  // A program that has dropped its data and promotes nothing would otherwise keep the memory for ever.
-  if (old_bytes > options_.min_heap + tuning::shrink_check_bytes &&
-      (allocated_since_full_ >= scaled(old_bytes, tuning::shrink_check_turnover * shrink_patience_) ||
-       now_ms - last_full_ms_ >= tuning::shrink_check_ms * shrink_patience_))
-    return "shrink";
+  if (should_check_for_shrinking(now_ms)) return "shrink";
   return nullptr;
 }
 
@@ -93,13 +95,10 @@ void Policy::after_minor(const jd_work& work, double pause_ms, double now_ms) {
 }
 
 void Policy::after_full(size_t live_bytes, double now_ms) {
-  const bool was_patient =
-      allocated_since_full_ >= scaled(old_live_, tuning::shrink_check_turnover * shrink_patience_) ||
-      now_ms - last_full_ms_ >= tuning::shrink_check_ms * shrink_patience_;
   if (live_bytes < old_live_ / 2)
     shrink_patience_ = 1;
-  else if (was_patient)
-    shrink_patience_ *= tuning::shrink_check_backoff;
+  else if (should_check_for_shrinking(now_ms))
+    shrink_patience_ = std::min(shrink_patience_ * tuning::shrink_check_backoff, tuning::max_shrink_patience);
 
   old_live_ = live_bytes;
   survivor_bytes_ = 0;

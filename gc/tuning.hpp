@@ -38,7 +38,8 @@ inline constexpr size_t min_external_step = 128 * MiB;  // outside bytes that ar
 inline constexpr size_t shrink_check_bytes = 64 * MiB;  // a smaller heap is not worth a pause to shrink it
 inline constexpr double shrink_check_turnover = 2;      // allocation, in old generations, before that pause
 inline constexpr double shrink_check_ms = 5000;         // or this much time
-inline constexpr double shrink_check_backoff = 8;  // both grow so much when the pause finds little garbage
+inline constexpr double shrink_check_backoff = 4;  // both grow so much when the pause finds little garbage
+inline constexpr double max_shrink_patience = 64;  // but a check comes at least every five minutes or so
 inline constexpr size_t release_slack_bytes = 16 * MiB;  // less is not worth returning and faulting in again
 inline constexpr size_t stress_full_bytes = 256 * KiB;   // old data that each stress collection may move
 inline constexpr size_t quarantine_regions = 32;  // keeps poisoned regions unused for a few collections
@@ -68,7 +69,7 @@ inline constexpr unsigned failed_steals_before_sleep = 512;  // likewise
 
 // ---- Chain skipping ----
 inline constexpr unsigned narrow_frontier = 8;   // with at most this many misses in flight, a trace waits
-inline constexpr size_t min_chain_waits = 4096;  // a shorter chain ends before skipping could start
+inline constexpr size_t min_chain_waits = 8192;  // a shorter chain ends before skipping could start
 inline constexpr size_t bytes_per_chain_wait =
     4 * KiB;                                // of the collected space: waits a fifth of what skipping costs
 inline constexpr size_t chain_backoff = 4;  // how much longer to wait after each wrong guess

@@ -123,7 +123,6 @@ void ChainSkipper::link_splitters() {
 }
 
 Slots ChainSkipper::find_roots(std::span<const size_t> heads, const Trace& trace) {
-  roots_.clear();
   const ChainShape shape = learn_chain(reservation_, trace, heads);
   if (shape.links.empty()) return {};
   // The links between splitters hold for the whole collection, so a second chain of one shape is nearly free.
@@ -135,6 +134,7 @@ Slots ChainSkipper::find_roots(std::span<const size_t> heads, const Trace& trace
     link_splitters();
   }
 
+  std::vector<jd_value>& roots = roots_.emplace_back();
   for (const size_t head : heads) {
     Block block = no_block;
     if (block_of(head) == no_block) continue;
@@ -142,10 +142,10 @@ Slots ChainSkipper::find_roots(std::span<const size_t> heads, const Trace& trace
     }
     // Unlinking as it goes makes this end where chains merge or cycle.
     for (; block != no_block; block = std::exchange(next_[block], no_block))
-      roots_.push_back(reservation_.reference_to(reservation_.base() + splitter_word(block)));
+      roots.push_back(reservation_.reference_to(reservation_.base() + splitter_word(block)));
   }
-  context_.workers[0].work.chain_splitters += roots_.size();
-  return roots_;
+  context_.workers[0].work.chain_splitters += roots.size();
+  return roots;
 }
 
 }  // namespace jackdaw

@@ -11,6 +11,7 @@
 // nothing alive. An ephemeron has no slots, and is never walked.
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "gc/trace/chain_links.hpp"
@@ -25,8 +26,7 @@ class ChainSkipper {
   // How many misses a worker should wait for, one after the other, before it gives up on a chain.
   size_t waits_to_skip() const { return waits_to_skip_; }
 
-  // References to objects further along the chains that start at the live words `heads`. Valid until the next
-  // call.
+  // References to objects further along the chains that start at the live words `heads`.
   Slots find_roots(std::span<const size_t> heads, const Trace& trace);
 
  private:
