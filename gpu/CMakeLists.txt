@@ -15,6 +15,7 @@ add_library(jackdaw_gpu STATIC
   simt/scheduler.cpp
   sort/sort.cpp
   traverse/decision_tree.cpp
+  traverse/pace.cpp
   traverse/training.cpp
   traverse/variation.cpp)
 add_library(Jackdaw::gpu ALIAS jackdaw_gpu)

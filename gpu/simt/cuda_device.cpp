@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <map>
-#include <set>
 
 #include "gpu/simt/device.hpp"
 
@@ -12,6 +11,7 @@ namespace jackdaw::gpu::internal {
 namespace {
 
 constexpr int oldest_major_version = 8;
+constexpr uint32_t unasked_shared_bytes = 48 * 1024;
 
 Status check(cudaError_t result, const char* what) {
   if (result == cudaSuccess) return {};
@@ -66,25 +66,14 @@ class CudaDevice final : public Device {
     return call("filling", [&] { return cudaMemsetAsync(to, byte, bytes, stream_); });
   }
 
-  // Also lifts the kernel's limit of 48 KiB of shared memory. That reserves nothing: each launch gets what
-  // it asks for.
   Status load(const void* entry) override {
-    if (entry == nullptr) return {Error::bad_argument, "this kernel's file was not compiled by nvcc"};
-    if (loaded_.contains(entry)) return {};
-    Status status = call("loading a kernel", [&] {
-      cudaFuncAttributes attributes{};
-      const cudaError_t result = cudaFuncGetAttributes(&attributes, entry);
-      if (result != cudaSuccess) return result;
-      return cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                  static_cast<int>(info_.shared_bytes - attributes.sharedSizeBytes));
-    });
-    if (status.ok()) loaded_.insert(entry);
-    return status;
+    cudaFuncAttributes attributes{};
+    return call("loading a kernel", [&] { return cudaFuncGetAttributes(&attributes, entry); });
   }
 
   Status resident_blocks(const Launch& launch, uint32_t& blocks) override {
     int& each = blocks_per_multiprocessor_[{launch.device_entry, launch.shared_bytes}];
-    Status status = load(launch.device_entry);
+    Status status = prepare(launch);
     if (status.ok() && each == 0) {
       status = call("sizing a grid", [&] {
         return cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, launch.device_entry, launch.threads,
@@ -96,7 +85,7 @@ class CudaDevice final : public Device {
   }
 
   Status launch(const Launch& launch, uint32_t blocks, Residency residency) override {
-    if (Status status = load(launch.device_entry); !status.ok()) return status;
+    if (Status status = prepare(launch); !status.ok()) return status;
     void* arguments[] = {const_cast<void*>(launch.kernel)};
     const auto start = residency == Residency::whole_grid ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
     return call("launching a kernel", [&] {
@@ -130,6 +119,18 @@ class CudaDevice final : public Device {
   }
 
  private:
+  // A kernel gets more than 48 KiB of shared memory only by asking first. The setting belongs to the process,
+  // so every context asks for the same: the most.
+  Status prepare(const Launch& launch) {
+    if (launch.device_entry == nullptr)
+      return {Error::bad_argument, "this kernel's file was not compiled by nvcc"};
+    if (launch.shared_bytes <= unasked_shared_bytes) return {};
+    return call("raising a kernel's shared memory", [&] {
+      return cudaFuncSetAttribute(launch.device_entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                  info_.shared_bytes);
+    });
+  }
+
   // The current device belongs to the calling thread, whose owner may be using another: put it back.
   template <class Call>
   Status call(const char* what, Call make_call) {
@@ -145,7 +146,6 @@ class CudaDevice final : public Device {
   DeviceInfo info_;
   cudaStream_t stream_ = nullptr;
   cudaMemPool_t pool_ = nullptr;
-  std::set<const void*> loaded_;
   std::map<std::pair<const void*, uint32_t>, int> blocks_per_multiprocessor_;
 };
 

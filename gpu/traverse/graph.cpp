@@ -80,7 +80,7 @@ Progress breadth_first_search(Context& context, const Graph& graph, Span<const u
       traversal.step(*fixed, UINT32_MAX);
     } else {
       traversal.step(traversal.choose(*std::get<const DecisionTree*>(options.method), graph.shape()),
-                     traversal.horizon());
+                     traversal.horizon(graph.shape()));
     }
   }
 }

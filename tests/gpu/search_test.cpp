@@ -158,17 +158,23 @@ TEST_P(Search, AnyQueueCapacityGivesExactLevels) {
 TEST_P(Search, StrategiesCanChangeAtAnyLevel) {
   DecisionTree tree = DecisionTree::standard();
   ASSERT_EQ(tree.parse(R"({"schema": 1, "origin": "a test", "tree":
-      {"if": "claimed_share", "at_most": 0.3, "then": {"use": ["queue-driven"]}, "else":
-      {"if": "claimed_share", "at_most": 0.5, "then": {"use": ["vertex-pull/warp", "edge-list/warp"]}, "else":
+      {"if": "claimed_share", "at_most": 0.02, "then": {"use": ["queue-driven"]}, "else":
+      {"if": "claimed_share", "at_most": 0.3, "then": {"use": ["vertex-pull/warp", "edge-list/warp"]}, "else":
       {"if": "claimed_share", "at_most": 0.6, "then": {"use": ["vertex-push/edge"]}, "else":
       {"use": ["queue-driven"]}}}}})")
                 .message,
             "");
-  for (const Edges& edges : {grid(scaled(30, 300)), random_graph(scaled(3000, 300'000), 2)}) {
-    expect_levels(edges, build(edges), {&tree, {16}});
+  int sweeps = 0;
+  for (const Edges& edges : {grid(scaled(70, 300)), random_graph(scaled(20'000, 300'000), 2)}) {
+    const auto count_sweeps = [&](const Progress& progress) {
+      const double share = static_cast<double>(progress.claimed) / edges.vertices;
+      sweeps += share > 0.02 && share <= 0.6;
+    };
+    expect_levels(edges, build(edges), {&tree, {16}, count_sweeps});
     expect_levels(edges, Graph(context(), edges.vertices, upload(edges.sources), upload(edges.targets)),
                   {&tree});
   }
+  EXPECT_GT(sweeps, 0);
 }
 
 TEST_P(Search, AChainTakesFewLaunches) {
@@ -176,7 +182,19 @@ TEST_P(Search, AChainTakesFewLaunches) {
   const Graph graph = build(edges);
   const uint64_t before = context().counters().launches;
   expect_levels(edges, graph, {});
-  EXPECT_LT(context().counters().launches - before, 36U);
+  EXPECT_LT(context().counters().launches - before, 12U);
+}
+
+TEST_P(Search, TheTreeIsAskedAgainAsTheFrontierWidens) {
+  Edges tree{(1 << 18) - 1};
+  for (uint32_t child = 1; child < tree.vertices; ++child) tree.add((child - 1) / 2, child);
+  const Graph graph(context(), tree.vertices, upload(tree.sources), upload(tree.targets));
+  Words levels;
+  const auto note_level = [&](const Progress& progress) { levels.push_back(progress.level); };
+  expect_levels(tree, graph, {.observe = note_level});
+  ASSERT_EQ(levels.size(),
+            19 - levels.at(1) + 1);  // one step to about 4,096 vertices, then a sweep for each level
+  EXPECT_NEAR(levels[1], 12, 1);
 }
 
 TEST_P(Search, AGraphKnowsItsShape) {

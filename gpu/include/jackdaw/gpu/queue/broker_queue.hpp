@@ -28,21 +28,22 @@ enum class Refusal {
   accept,   // fails at once: cheaper, but "full" and "empty" are only hints
 };
 
-// Each counter has its own 128-byte line, so that the L2 cache can work on all three at once.
-struct QueueCounters {
-  alignas(128) int32_t count;
-  alignas(128) uint32_t head;
-  alignas(128) uint32_t tail;
-};
-
 // The memory of one or more queues, as a kernel sees it.
 template <class T>
 struct QueueMemory {
-  Span<QueueCounters> counters;
+  // Each counter has its own 128-byte line, so that the L2 cache can work on all of them at once.
+  static constexpr size_t line_words = 32;
+
+  Span<int32_t> counts;
+  Span<uint32_t> ends;
   Span<uint32_t> tickets;
   Span<T> items;
   uint32_t log2_capacity;
 
+  JACKDAW_DEVICE int32_t& count(uint32_t queue) const { return counts[queue * line_words]; }
+  JACKDAW_DEVICE uint32_t& head(uint32_t queue) const { return ends[2 * line_words * queue]; }
+  JACKDAW_DEVICE uint32_t& tail(uint32_t queue) const { return ends[2 * line_words * queue + line_words]; }
+  JACKDAW_DEVICE uint32_t queues() const { return counts.size() / line_words; }
   JACKDAW_DEVICE uint32_t capacity() const { return 1U << log2_capacity; }
   JACKDAW_DEVICE uint32_t ticket(uint32_t position) const { return 2 * (position >> log2_capacity); }
   JACKDAW_DEVICE size_t slot(uint32_t queue, uint32_t position) const {
@@ -57,7 +58,7 @@ class BasicQueue {
       : memory_(memory), index_(index) {}
 
   // A hint, which is off by the admissions in progress and may be negative.
-  JACKDAW_DEVICE int32_t size() const { return atomic_load(counters().count); }
+  JACKDAW_DEVICE int32_t size() const { return atomic_load(memory_.count(index_)); }
 
   // One thread, one item. False if the queue is full, or empty.
   JACKDAW_DEVICE bool push(const T& item) const {
@@ -90,7 +91,9 @@ class BasicQueue {
     uint32_t count, position;
   };
 
-  JACKDAW_DEVICE QueueCounters& counters() const { return memory_.counters[index_]; }
+  JACKDAW_DEVICE uint32_t& end_of(int32_t side) const {
+    return side == producer ? memory_.tail(index_) : memory_.head(index_);
+  }
 
   // How many of `wanted` operations a count allows.
   template <int32_t Side>
@@ -103,7 +106,7 @@ class BasicQueue {
   // in the count that is left, and so the excess tries again from there and makes the promise good.
   template <int32_t Side>
   JACKDAW_DEVICE uint32_t admit(int32_t wanted) const {
-    int32_t& count = counters().count;
+    int32_t& count = memory_.count(index_);
     int32_t admitted = 0;
     for (int32_t ask = allowed<Side>(atomic_load(count), wanted); ask > 0;) {
       const int32_t granted = allowed<Side>(atomic_add(count, Side * ask), ask);
@@ -119,9 +122,8 @@ class BasicQueue {
   // only toward "not yet": a true answer held at the moment of the second load.
   template <int32_t Side>
   JACKDAW_DEVICE bool at_limit() const {
-    const QueueCounters& ends = counters();
-    const uint32_t own = load_acquire(Side == producer ? ends.tail : ends.head);
-    const uint32_t other = atomic_load(Side == producer ? ends.head : ends.tail);
+    const uint32_t own = load_acquire(end_of(Side));
+    const uint32_t other = atomic_load(end_of(-Side));
     return allowed<Side>(static_cast<int32_t>(Side == producer ? own - other : other - own), 1) == 0;
   }
 
@@ -129,7 +131,7 @@ class BasicQueue {
   JACKDAW_DEVICE Grant reserve(uint32_t wanted) const {
     for (Backoff backoff(longest_pause_ns);; backoff.wait()) {
       if (const uint32_t count = admit<Side>(wanted)) {
-        return {count, atomic_add(Side == producer ? counters().tail : counters().head, count)};
+        return {count, atomic_add(end_of(Side), count)};
       }
       if (OnRefusal == Refusal::accept || at_limit<Side>()) return {0, 0};
     }
@@ -194,9 +196,8 @@ struct ResetQueues {
     const uint32_t position = start + static_cast<uint32_t>(i & (memory.capacity() - 1));
     memory.tickets[memory.slot(queue, position)] = memory.ticket(position);
     if (position == start) {
-      QueueCounters& counters = memory.counters[queue];
-      counters.count = 0;
-      counters.head = counters.tail = start;
+      memory.count(queue) = 0;
+      memory.head(queue) = memory.tail(queue) = start;
     }
   }
 };
@@ -222,17 +223,18 @@ class QueueStorage {
     }
     log2_capacity_ = std::bit_width(options.capacity - 1);
     const size_t slots = size_t{options.queues} << log2_capacity_;
-    counters_ = Buffer<QueueCounters>(context, options.queues);
+    counts_ = Buffer<int32_t>(context, options.queues * QueueMemory<T>::line_words);
+    ends_ = Buffer<uint32_t>(context, 2 * counts_.size());
     tickets_ = Buffer<uint32_t>(context, slots);
     items_ = Buffer<T>(context, slots);
     for_each(context, slots, internal::ResetQueues<T>{memory(), options.start});
   }
 
-  QueueMemory<T> memory() const { return {counters_, tickets_, items_, log2_capacity_}; }
+  QueueMemory<T> memory() const { return {counts_, ends_, tickets_, items_, log2_capacity_}; }
 
  private:
-  Buffer<QueueCounters> counters_;
-  Buffer<uint32_t> tickets_;
+  Buffer<int32_t> counts_;
+  Buffer<uint32_t> ends_, tickets_;
   Buffer<T> items_;
   uint32_t log2_capacity_ = 0;
 };

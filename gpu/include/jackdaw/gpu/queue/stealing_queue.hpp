@@ -16,7 +16,7 @@ class StealingQueue {
 
   JACKDAW_DEVICE bool push(const T& item) const { return queue(0).push(item); }
   JACKDAW_DEVICE bool pop(T& item) const {
-    for (uint32_t distance = 0; distance < queues(); ++distance) {
+    for (uint32_t distance = 0; distance < memory_.queues(); ++distance) {
       if (queue(distance).pop(item)) return true;
     }
     return false;
@@ -28,16 +28,15 @@ class StealingQueue {
   JACKDAW_DEVICE LaneMask warp_pop(bool wanted, T& item) const {
     const LaneMask asking = ballot(wanted);
     LaneMask served = 0;
-    for (uint32_t distance = 0; distance < queues() && served != asking; ++distance) {
+    for (uint32_t distance = 0; distance < memory_.queues() && served != asking; ++distance) {
       served |= queue(distance).warp_pop(wanted && !has_own_lane(served), item);
     }
     return served;
   }
 
  private:
-  JACKDAW_DEVICE uint32_t queues() const { return memory_.counters.size(); }
   JACKDAW_DEVICE BrokerQueue<T> queue(uint32_t distance) const {
-    return BrokerQueue<T>(memory_, (block_index() + distance) % queues());
+    return BrokerQueue<T>(memory_, (block_index() + distance) % memory_.queues());
   }
 
   QueueMemory<T> memory_;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <jackdaw/gpu/traverse/decision_tree.hpp>
+#include <jackdaw/gpu/traverse/internal/pace.hpp>
 #include <jackdaw/gpu/traverse/internal/queue_driven.hpp>
 #include <jackdaw/gpu/traverse/internal/sweeps.hpp>
 
@@ -60,8 +61,9 @@ class Traversal {
     if (done()) return;
     const bool queued = variation.strategy == Strategy::queue_driven;
     const Step step = make_step(queued ? std::clamp(levels, 1U, UINT32_MAX - progress_.level) : 1);
+    const uint64_t before = progress_.frontier;
     progress_.frontier = queued ? drive_queue(step) : sweep_level(step, variation);
-    queued_levels_ = queued ? queued_levels_ + (step.next_level - step.level) : 0;
+    pace_.record(step.next_level - step.level, before, progress_.frontier);
     // With nothing left there is no next level, and roots added later carry on from this one.
     if (progress_.frontier != 0) progress_.level = step.next_level;
     std::swap(frontier_, next_);
@@ -75,12 +77,11 @@ class Traversal {
     return {Strategy::queue_driven};
   }
 
-  // How many levels to give the queue-driven kernel before asking the tree again: half as many as it has had
-  // in a row. A frontier that widens is noticed soon, and one that stays narrow costs log(depth) launches.
-  uint32_t horizon() const { return std::max(queued_levels_ / 2, 1U); }
+  // How many levels to give the queue-driven kernel before asking the tree again.
+  uint32_t horizon(const GraphShape& shape) const { return pace_.horizon(shape, progress_.frontier); }
 
   void finish(const DecisionTree& tree, const GraphShape& shape) {
-    while (!done()) step(choose(tree, shape), horizon());
+    while (!done()) step(choose(tree, shape), horizon(shape));
   }
   void finish(Variation variation) {
     while (!done()) step(variation, UINT32_MAX);
@@ -168,7 +169,7 @@ class Traversal {
   Buffer<int32_t> unfinished_;
   Progress progress_;
   uint64_t enlisted_ = 0;
-  uint32_t queued_levels_ = 0;
+  internal::Pace pace_;
 };
 
 }  // namespace jackdaw::gpu
