@@ -31,8 +31,10 @@ target_compile_definitions(jackdaw_lab PRIVATE
   JACKDAW_BENCH_SUPPORT="${bin_to_support}"
   JACKDAW_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, $<CONFIG>")
 
+add_subdirectory(kernels)
+
 add_executable(jackdaw-bench main.cpp)
-target_link_libraries(jackdaw-bench PRIVATE jackdaw_lab CLI11::CLI11)
+target_link_libraries(jackdaw-bench PRIVATE jackdaw_lab jackdaw_kernel_bench CLI11::CLI11)
 set_target_properties(jackdaw-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS jackdaw-bench)
 

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <functional>
 
+#include "bench/kernels/kernels.hpp"
 #include "bench/lab/experiment.hpp"
 #include "bench/lab/machine.hpp"
 #include "bench/lab/result_file.hpp"
@@ -43,6 +44,8 @@ class Program {
     add_pauses();
     add_workloads();
     add_scaling();
+    add_kernels();
+    add_calibrate();
     add_report();
   }
 
@@ -99,6 +102,27 @@ class Program {
     add_number(command, "--remote-miss-ns", scaling_.costs.remote_miss, 0.0, kMaxCostNs,
                "A simulated miss's cost across nodes")
         ->capture_default_str();
+  }
+
+  void add_kernels() {
+    CLI::App& command =
+        add_measurement("kernels", "Time the GPU library's kernels, beside their baselines",
+                        [this](Result& result) { measure_kernels(settings_, kernels_, result); });
+    add_list(command, "--graph", kernels_.graph_files,
+             "Only search this SNAP edge list or Matrix Market file")
+        ->type_name("FILE");
+    command.add_option("--tree", kernels_.tree_file, "Use this decision tree instead of the device's own")
+        ->type_name("FILE");
+    command.remove_option(command.get_option("--workers"));
+  }
+
+  void add_calibrate() {
+    CLI::App& command =
+        add_measurement("calibrate", "Train Mix-and-Match's decision tree for this GPU",
+                        [this](Result& result) { calibrate_kernels(settings_, kernels_, result); });
+    command.add_option("--tree", kernels_.tree_file, "Save the tree here instead of as the device's own")
+        ->type_name("FILE");
+    for (const char* name : {"--filter", "--workers"}) command.remove_option(command.get_option(name));
   }
 
   void add_report() {
@@ -168,6 +192,7 @@ class Program {
   ShapeSettings shapes_;
   WorkloadSettings workloads_;
   ScalingSettings scaling_;
+  KernelSettings kernels_;
   Outputs outputs_;
   std::vector<std::string> inputs_;
   std::string json_;

@@ -1,0 +1,154 @@
+// Both formats are a line per edge: two vertex numbers, then anything. Matrix Market puts a banner and a line
+// of sizes first. SNAP puts comments first, or column names in the sets that it gives as CSV.
+#include "bench/kernels/graph_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "bench/lab/text.hpp"
+
+namespace jackdaw::bench {
+namespace {
+
+std::string_view trim(std::string_view text, std::string_view junk) {
+  text.remove_prefix(std::min(text.find_first_not_of(junk), text.size()));
+  return text.substr(0, text.find_last_not_of(junk) + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+// The first three fields. A line has one kind of separator, so that "1,234 5" is refused and not misread.
+std::array<std::string_view, 3> fields_of(std::string_view line) {
+  const auto has = [&](char c) { return line.find(c) != std::string_view::npos; };
+  const std::string_view separators = has('\t') ? "\t " : has(';') ? ";" : has(',') ? "," : " ";
+  std::array<std::string_view, 3> fields;
+  for (std::string_view& field : fields) {
+    if (separators.ends_with(' ')) line = trim(line, separators);
+    const size_t end = std::min(line.find_first_of(separators), line.size());
+    field = trim(line.substr(0, end), " \"");
+    line.remove_prefix(std::min(end + 1, line.size()));
+  }
+  return fields;
+}
+
+class Reader {
+ public:
+  explicit Reader(const std::string& path) : path_(path) {}
+
+  HostGraph read(std::string_view text) {
+    if (text.find('\0') != std::string_view::npos)
+      fail("it is not plain text: unpack it, or save it as UTF-8");
+    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    while (!text.empty()) {
+      const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+      ++line_number_;
+      read_line(text.substr(0, end));
+      text.remove_prefix(text.substr(end).starts_with("\r\n") ? end + 2 : std::min(end + 1, text.size()));
+    }
+    line_number_ = 0;
+    if (sizes_ && entries_ != sizes_->entries) {
+      fail(fmt::format("it declares {} entries and holds {}", sizes_->entries, entries_));
+    }
+    if (entries_ == 0) fail("it holds no edges");
+    return build();
+  }
+
+ private:
+  struct Sizes {
+    uint64_t rows, columns, entries;
+  };
+
+  [[noreturn]] void fail(const std::string& cause) const {
+    throw std::runtime_error(line_number_ > 0 ? fmt::format("{}:{}: {}", path_, line_number_, cause)
+                                              : fmt::format("{}: {}", path_, cause));
+  }
+
+  uint64_t number(std::string_view field) const {
+    if (field.empty()) fail("a number is missing");
+    uint64_t value = 0;
+    const auto [end, error] = std::from_chars(field.begin(), field.end(), value);
+    if (error != std::errc() || end != field.end()) {
+      fail(fmt::format("'{}' is not a whole number below 2^64", field.substr(0, 40)));
+    }
+    return value;
+  }
+
+  void read_line(std::string_view line) {
+    const std::string_view content = trim(line, " \t,;\"");
+    if (content.empty()) return;
+    if (content[0] == '#' || content[0] == '%') {
+      if (entries_ == 0) read_comment(lower_case(trim(content, "#% \t")));
+      return;
+    }
+    if (!matrix_market_ && lower_case(path_).ends_with(".mtx")) fail("the %%MatrixMarket banner is missing");
+    const auto [first, second, third] = fields_of(trim(line, " \t"));
+    if (matrix_market_ && !sizes_) {
+      sizes_ = {number(first), number(second), number(third)};
+      return;
+    }
+    const auto is_name = [](std::string_view field) {
+      return !field.empty() && std::isalpha(static_cast<unsigned char>(field[0])) != 0;
+    };
+    if (!matrix_market_ && entries_ == 0 && is_name(first) && (second.empty() || is_name(second))) return;
+    const uint64_t from = number(first);
+    add_entry(from, number(second));
+  }
+
+  void read_comment(std::string comment) {
+    std::ranges::replace(comment, '\t', ' ');
+    if (comment.starts_with("matrixmarket")) {
+      const std::vector<std::string> banner = split(comment, ' ');
+      if (banner.size() < 5 || banner[2] != "coordinate")
+        fail("a graph is a 'matrix coordinate FIELD SYMMETRY'");
+      if (banner[4] != "general" && banner[4] != "symmetric" && banner[4] != "skew-symmetric" &&
+          banner[4] != "hermitian") {
+        fail(fmt::format("there is no symmetry '{}'", banner[4]));
+      }
+      matrix_market_ = true;
+      undirected_ = banner[4] != "general";
+    } else if (!matrix_market_ && comment.starts_with("undirected graph")) {
+      undirected_ = true;
+    }
+  }
+
+  void add_entry(uint64_t from, uint64_t to) {
+    if (sizes_ && (from < 1 || from > sizes_->rows || to < 1 || to > sizes_->columns)) {
+      fail(fmt::format("entry {} {} is outside a {} by {} matrix, which counts from 1", from, to,
+                       sizes_->rows, sizes_->columns));
+    }
+    ++entries_;
+    ends_.insert(ends_.end(), {from, to});
+    if (undirected_ && from != to) ends_.insert(ends_.end(), {to, from});
+    if (ends_.size() / 2 > gpu::max_items) fail("a graph has at most 2^31 - 2 edges");
+  }
+
+  HostGraph build() const {
+    std::vector<uint64_t> names = ends_;
+    std::ranges::sort(names);
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    const auto vertex = [&](uint64_t name) { return std::ranges::lower_bound(names, name) - names.begin(); };
+    HostGraph graph{path_, names.size()};
+    for (size_t i = 0; i < ends_.size(); i += 2) graph.add_edge(vertex(ends_[i]), vertex(ends_[i + 1]));
+    graph.root_at_hub();
+    return graph;
+  }
+
+  const std::string& path_;
+  size_t line_number_ = 0;
+  bool matrix_market_ = false, undirected_ = false;
+  std::optional<Sizes> sizes_;
+  uint64_t entries_ = 0;
+  std::vector<uint64_t> ends_;  // of each edge in turn
+};
+
+}  // namespace
+
+HostGraph parse_graph(const std::string& path, std::string_view text) { return Reader(path).read(text); }
+
+}  // namespace jackdaw::bench

@@ -1,0 +1,183 @@
+// Generates graphs, and searches them on the CPU and the device.
+#include "bench/kernels/graphs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+namespace jackdaw::bench {
+namespace {
+
+using Random = std::mt19937_64;
+
+// Every sweep pays a launch for each level, and there are 32 of them to time.
+constexpr size_t kLongestChain = 2048;
+
+// Hides the order in which a generator numbered its vertices.
+void scatter(HostGraph& graph, Random& random) {
+  const Words renamed = shuffled(graph.vertices, random());
+  for (Words* ends : {&graph.sources, &graph.targets, &graph.roots}) {
+    for (uint32_t& vertex : *ends) vertex = renamed[vertex];
+  }
+}
+
+// R-MAT with Graph 500's quadrants: 57%, 19%, 19% and 5%. Undirected.
+void make_rmat(HostGraph& graph, Random& random) {
+  for (size_t left = graph.vertices * (4 + random() % 5); left > 0; --left) {
+    uint32_t from = 0, to = 0;
+    for (size_t bit = 1; bit < graph.vertices; bit *= 2) {
+      const uint64_t percent = random() % 100;
+      if (percent >= 76) from |= bit;
+      if (percent >= 95 || (percent >= 57 && percent < 76)) to |= bit;
+    }
+    graph.add_edge(from, to);
+    graph.add_edge(to, from);
+  }
+  scatter(graph, random);
+  graph.roots = {graph.sources[0]};
+}
+
+void make_grid(HostGraph& graph, Random& random) {
+  const auto width = static_cast<uint32_t>(std::sqrt(graph.vertices * (1 + random() % 3)));
+  for (uint32_t vertex = 0; vertex < graph.vertices; ++vertex) {
+    for (const uint32_t neighbour : {vertex + 1, vertex + width}) {
+      if (neighbour >= graph.vertices || (neighbour == vertex + 1 && neighbour % width == 0)) continue;
+      graph.add_edge(vertex, neighbour);
+      graph.add_edge(neighbour, vertex);
+    }
+  }
+  graph.roots = {static_cast<uint32_t>(random() % graph.vertices)};
+}
+
+void make_chains(HostGraph& graph, Random& random) {
+  const size_t length = std::min(kLongestChain, graph.vertices / 16) >> random() % 3;
+  for (uint32_t vertex = 0; vertex < graph.vertices; ++vertex) {
+    if (vertex % length == 0) {
+      graph.roots.push_back(vertex);
+    } else {
+      graph.add_edge(vertex - 1, vertex);
+    }
+  }
+  scatter(graph, random);
+}
+
+void make_tree(HostGraph& graph, Random& random) {
+  const uint32_t children = 2 + random() % 3;
+  for (uint32_t vertex = 1; vertex < graph.vertices; ++vertex)
+    graph.add_edge((vertex - 1) / children, vertex);
+  graph.roots = {0};
+  if (random() % 2 == 0) scatter(graph, random);
+}
+
+// Objects in order of allocation: leaves, records that mostly refer to their neighbours, and a few large
+// arrays.
+void make_heap(HostGraph& graph, Random& random) {
+  constexpr uint32_t kNear = 64, kArrays = 4, kRoots = 16;
+  const auto anywhere = [&] { return static_cast<uint32_t>(random() % graph.vertices); };
+  const uint64_t far_percent = 15 + random() % 30;
+  for (uint32_t object = 0; object < graph.vertices; ++object) {
+    for (uint64_t slots = random() % 5; slots > 0; --slots) {
+      const bool far = random() % 100 < far_percent;
+      graph.add_edge(object, far ? anywhere() : object - std::min<uint32_t>(object, 1 + random() % kNear));
+    }
+  }
+  for (uint32_t i = 0; i < kRoots; ++i) graph.roots.push_back(anywhere());
+  for (uint32_t i = 0; i < kArrays; ++i) {
+    const uint32_t array = anywhere();
+    graph.add_edge(graph.roots[i], array);
+    for (size_t slots = graph.vertices / 128 >> i; slots > 0; --slots) graph.add_edge(array, anywhere());
+  }
+}
+
+}  // namespace
+
+void HostGraph::root_at_hub() {
+  Words degrees(vertices);
+  for (const uint32_t source : sources) ++degrees[source];
+  roots = {static_cast<uint32_t>(std::ranges::max_element(degrees) - degrees.begin())};
+}
+
+std::string graph_name(std::string_view kind, int scale) { return fmt::format("{}-{}", kind, scale); }
+
+HostGraph generate_graph(std::string_view kind, int scale, uint64_t seed) {
+  constexpr std::array makers = {make_rmat, make_grid, make_chains, make_tree, make_heap};
+  HostGraph graph{graph_name(kind, scale), size_t{1} << scale};
+  Random random(seed);
+  makers.at(std::ranges::find(kGraphKinds, kind) - kGraphKinds.begin())(graph, random);
+  return graph;
+}
+
+CpuSearch::CpuSearch(const HostGraph& graph)
+    : offsets_(graph.vertices + 1),
+      targets_(graph.targets.size()),
+      roots_(graph.roots),
+      queue_(graph.vertices),
+      levels_(graph.vertices),
+      visited_(gpu::divide_up(graph.vertices, 64)) {
+  for (const uint32_t source : graph.sources) ++offsets_[source];
+  std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
+  for (size_t edge = targets_.size(); edge-- > 0;)
+    targets_[--offsets_[graph.sources[edge]]] = graph.targets[edge];
+}
+
+Words& CpuSearch::run() {
+  constexpr size_t kAhead = 8;  // How far down the queue to prefetch a row, and twice that for its offset.
+  std::ranges::fill(levels_, gpu::unreached);
+  std::ranges::fill(visited_, 0);
+  size_t end = 0;
+  const auto reach = [&](uint32_t vertex, uint32_t level) {
+    const uint64_t bit = uint64_t{1} << vertex % 64;
+    if ((visited_[vertex / 64] & bit) != 0) return;
+    visited_[vertex / 64] |= bit;
+    levels_[vertex] = level;
+    queue_[end++] = vertex;
+  };
+  for (const uint32_t root : roots_) reach(root, 0);
+  for (size_t i = 0, level = 1; i < end; ++level) {
+    for (const size_t level_end = end; i < level_end; ++i) {
+      if (i + 2 * kAhead < end) {
+        __builtin_prefetch(&offsets_[queue_[i + 2 * kAhead]]);
+        __builtin_prefetch(targets_.data() + offsets_[queue_[i + kAhead]]);
+      }
+      const uint32_t last = offsets_[queue_[i] + 1];
+      for (uint32_t edge = offsets_[queue_[i]]; edge < last; ++edge) reach(targets_[edge], level);
+    }
+  }
+  return levels_;
+}
+
+SearchProblem::SearchProblem(Testbed& testbed, const HostGraph& graph)
+    : testbed_(testbed),
+      name_(graph.name),
+      cpu_(graph),
+      expected_(cpu_.run()),
+      sources_(testbed.context(), graph.sources),
+      targets_(testbed.context(), graph.targets),
+      roots_(testbed.context(), graph.roots),
+      levels_(testbed.context(), graph.vertices),
+      graph_(build()) {
+  testbed.finish();
+}
+
+gpu::Graph SearchProblem::build() {
+  gpu::Graph graph(testbed_.context(), expected_.size(), sources_, targets_);
+  graph.add_reverse_edges(testbed_.context());
+  return graph;
+}
+
+void SearchProblem::search(const gpu::Graph& graph, const gpu::SearchOptions& options) {
+  gpu::breadth_first_search(testbed_.context(), graph, roots_, levels_, options);
+}
+
+Trial SearchProblem::trial(Series series, const gpu::SearchOptions& options) {
+  return {std::move(series), [this, options] { search(options); }, [this] { check(); }};
+}
+
+Trial SearchProblem::cpu_trial() {
+  return {baseline("one CPU core"), [this] { cpu_.run(); },
+          [this] { expect_equal(cpu_.levels(), expected_); }};
+}
+
+}  // namespace jackdaw::bench
