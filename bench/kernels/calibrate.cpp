@@ -8,6 +8,7 @@
 #include <deque>
 
 #include "bench/kernels/cases.hpp"
+#include "bench/lab/text.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -169,6 +170,7 @@ void calibrate(Testbed& testbed, const std::string& file) {
   const std::filesystem::path path =
       file.empty() ? DecisionTree::calibration_file(testbed.context().info()) : std::filesystem::path(file);
   if (path.empty()) throw UsageError("neither XDG_DATA_HOME nor HOME is set: name a file with --tree");
+  if (!file.empty()) require_writable(file);
   const DecisionTree tree = train(testbed);
   validate(testbed, tree);
   if (const gpu::Status status = tree.save(path); !status.ok()) throw std::runtime_error(status.message);

@@ -19,20 +19,18 @@ struct Input {
   Alarm alarm;
   Error error = Error::key_out_of_range;
 
-  // Calls visit(key) for each key in range of this block's share, where `blocks` share them all.
+  // Calls visit(key) for this block's share of the keys, where `blocks` share them all. To keep a branch out
+  // of the loop, a key out of range is visited too, and reported afterwards.
   template <class Visit>
   JACKDAW_DEVICE void for_keys(uint32_t block, uint32_t blocks, Visit&& visit) const {
     const Stretch stretch =
         stretch_of(keys.size(), warp_tile, block * block_warps() + warp_index(), blocks * block_warps());
-    bool stray = false;
+    uint32_t largest = 0;
     for_items(stretch, keys, [&](uint32_t key) {
-      if (key < range) {
-        visit(key);
-      } else {
-        stray = true;
-      }
+      largest = std::max(largest, key);
+      visit(key);
     });
-    if (stray) alarm.raise(error);
+    if (largest >= range) alarm.raise(error);
   }
 };
 
@@ -74,7 +72,8 @@ struct SlicedHistogram {
     });
     sync_block();
     for (uint32_t word = thread_index(); word < slice.size(); word += threads) {
-      if (const uint32_t part = slice.load(word)) Bins::merge(words[first_word + word], part);
+      const uint32_t part = slice.load(word);
+      if (part != 0 && first_word + word < words.size()) Bins::merge(words[first_word + word], part);
     }
   }
 };
@@ -99,6 +98,7 @@ struct CachedHistogram {
     tallies.fill(0);
     sync_block();
     input.for_keys(block_index(), grid_blocks(), [&](uint32_t key) {
+      if (key >= input.range) return;
       uint32_t hash = key;
       for (uint32_t probe = 0; probe < probes && key != vacant; ++probe) {
         hash = (hash ^ hash >> 16) * 0x9E3779B1U + 1;
@@ -126,7 +126,7 @@ struct DirectFlags {
 
   JACKDAW_DEVICE void operator()() const {
     input.for_keys(block_index(), grid_blocks(), [&](uint32_t key) {
-      atomic_or(words[key / FlagBins::keys_per_word], FlagBins::bit(key));
+      if (key < input.range) atomic_or(words[key / FlagBins::keys_per_word], FlagBins::bit(key));
     });
   }
 };

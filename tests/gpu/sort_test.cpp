@@ -67,6 +67,12 @@ TEST_P(Sort, HistogramInOneSliceSeveralOrACache) {
   }
 }
 
+TEST_P(Sort, AKeyInThePaddingOfTheLastSliceIsAnError) {
+  const uint32_t range = context().info().shared_bytes / sizeof(uint32_t) + 1;
+  histogram(context(), upload({0, range}), Buffer<uint32_t>(context(), range));
+  EXPECT_EQ(outcome(), Error::key_out_of_range);
+}
+
 TEST_P(Sort, SizesAroundAWarpAndABlock) {
   for (const size_t size : edge_sizes) {
     const size_t range = 1 + random_below(2 * size + 1);

@@ -23,8 +23,8 @@ JACKDAW_DEVICE Stretch stretch_of(size_t count, uint32_t tile, uint32_t part, ui
   return {std::min(count, part * length), std::min(count, (part + 1) * length)};
 }
 
-// Calls use(i, load(i)) for the caller's lane of each row of 32 in `stretch`. The last row is padded with T{}
-// so that the whole warp makes every call; `use` must check i.
+// Calls use(i, load(i), true) for the caller's lane of each row of 32 in `stretch`. The last row is padded
+// with use(i, T{}, false), so that the whole warp makes every call.
 template <class Load, class Use>
 JACKDAW_DEVICE void for_rows(Stretch stretch, Load&& load, Use&& use) {
   using T = decltype(load(size_t{}));
@@ -35,10 +35,11 @@ JACKDAW_DEVICE void for_rows(Stretch stretch, Load&& load, Use&& use) {
       JACKDAW_UNROLL
       for (uint32_t row = 0; row < rows_in_flight; ++row) values[row] = load(first + row * warp_size);
       JACKDAW_UNROLL
-      for (uint32_t row = 0; row < rows_in_flight; ++row) use(first + row * warp_size, values[row]);
+      for (uint32_t row = 0; row < rows_in_flight; ++row) use(first + row * warp_size, values[row], true);
     } else {
-      for (size_t i = first; i - lane_index() < stretch.end; i += warp_size)
-        use(i, i < stretch.end ? load(i) : T{});
+      for (size_t i = first; i - lane_index() < stretch.end; i += warp_size) {
+        use(i, i < stretch.end ? load(i) : T{}, i < stretch.end);
+      }
     }
   }
 }
@@ -48,8 +49,8 @@ template <class T, class Use>
 JACKDAW_DEVICE void for_items(Stretch stretch, Span<const T> items, Use&& use) {
   for_rows(
       stretch, [&](size_t i) { return items[i]; },
-      [&](size_t i, T item) {
-        if (i < stretch.end) use(item);
+      [&](size_t, T item, bool real) {
+        if (real) use(item);
       });
 }
 
@@ -61,7 +62,7 @@ JACKDAW_DEVICE void grid_scan(size_t count, Span<T> block_sums, Shared<T> scratc
                               Store&& store) {
   const Stretch stretch = stretch_of(count, warp_tile, grid_warp_index(), grid_warps());
   T sum = 0;
-  for_rows(stretch, load, [&](size_t, T value) { sum += value; });
+  for_rows(stretch, load, [&](size_t, T value, bool) { sum += value; });
   const Prefix<T> in_block = block_scan(sum, scratch);
   if (thread_index() == 0) block_sums[block_index()] = in_block.total;
   sync_grid();
@@ -69,9 +70,9 @@ JACKDAW_DEVICE void grid_scan(size_t count, Span<T> block_sums, Shared<T> scratc
   T earlier_blocks = 0;
   for (uint32_t b = thread_index(); b < block_index(); b += block_threads()) earlier_blocks += block_sums[b];
   T carry = block_scan(earlier_blocks, scratch).total + shuffle(in_block.before, 0);
-  for_rows(stretch, load, [&](size_t i, T value) {
+  for_rows(stretch, load, [&](size_t i, T value, bool real) {
     const Prefix<T> in_row = warp_scan(value);
-    if (i < stretch.end) store(i, carry + in_row.before, value);
+    if (real) store(i, carry + in_row.before, value);
     carry += in_row.total;
   });
 }
