@@ -14,7 +14,7 @@ namespace jackdaw {
 
 enum class Switch { off, on };
 enum class Forwarding { owned, cas };
-enum class GpuUse { automatic, off, on, emulated };
+enum class GpuUse { automatic, off, on, emulated, automatic_emulated };
 
 struct Options {
   size_t max_heap = 0;  // 0 until resolved
@@ -29,6 +29,9 @@ struct Options {
   Forwarding forwarding = Forwarding::owned;
   uint64_t queue_size = tuning::queue_tasks;
   GpuUse gpu = GpuUse::automatic;
+  size_t gpu_threshold = 256 * MiB;
+  size_t gpu_memory = 0;  // 0 is all that the device has
+  uint64_t gpu_fail = 0;
   uint64_t stress = 0;
   Switch verify = Switch::off;
   uint64_t seed = 1;

@@ -19,7 +19,7 @@ void collect_minor(jd_heap& heap) {
 
 void collect_full(jd_heap& heap, const PauseRequest& request) {
   const size_t usable = saturating_minus(heap.policy.usable_bytes(), request.large_bytes);
-  const size_t live = heap.full.collect(heap.roots.gather(JD_FULL), usable, request.inspect);
+  const size_t live = heap.full.collect(heap.roots.gather(JD_FULL), usable, request.inspect, nullptr);
   heap.roots.after_collection(JD_FULL);
   heap.policy.after_full(live, heap.pause.elapsed_ms());
   heap.pause.kind = JD_FULL;

@@ -18,13 +18,9 @@ size_t jd_census(jd_mutator* mutator, jd_census_row* rows, size_t capacity) noex
   jd_heap& heap = enter(mutator, "jd_census").heap;
   return or_zero([&] {
     std::vector<jd_census_row> all(JD_MAX_TYPE + 1);
-    const auto count = [](jd_object* object, void* context) {
-      jd_census_row& row = static_cast<jd_census_row*>(context)[jd_type_of(object)];
-      row.type = jd_type_of(object);
-      ++row.objects;
-      row.bytes += jd_size_of(object);
-    };
-    jd_walk(mutator, count, all.data());
+    for (jd_type type = 0; type < all.size(); ++type) all[type].type = type;
+    const auto inspect = [&](std::span<const Slots>) { heap.full.take_census(all); };
+    run_pause(MutatorState::of(mutator), {.cause = "walk", .kind = JD_FULL, .inspect = inspect});
     std::erase_if(all, [](const jd_census_row& row) { return row.objects == 0; });
     std::ranges::stable_sort(all, std::greater(), &jd_census_row::bytes);
     for (jd_census_row& row : all) row.name = heap.types.name_or_default(row.type);

@@ -75,9 +75,18 @@ class SlotUpdater {
   updater.finish();
 }
 
-[[gnu::flatten]] void update_region(const Space& space, const Plan& plan, RegionIndex region) {
+void update_listed(const Plan& plan, size_t area) {
+  const Relocator relocate = plan.relocator();
+  const Slots slots = plan.to_update.areas[area];
+  for (const uint16_t offset : plan.to_update.of(area)) slots[offset] = relocate(slots[offset]);
+}
+
+// For the `index`th of the regions that stay.
+[[gnu::flatten]] void update_region(const Space& space, const Plan& plan, size_t index) {
+  const RegionIndex region = plan.staying[index];
   const bool young = space.reservation.youth()[region] != Youth::old;
   if (plan.sources.empty() && !young) return;
+  if (!plan.to_update.areas.empty() && !young) return update_listed(plan, index);
   SlotUpdater::Batch batch;
   SlotUpdater updater(plan, batch);
   space.marks.for_each_object(region, [&](Word* object) {
@@ -136,17 +145,19 @@ void compact(Context& context, const Plan& plan, std::span<const Slots> other_sl
 
   const auto jobs = slot_jobs(plan.sources.empty() ? std::span<const Slots>() : other_slots);
   const size_t moving = plan.sources.size(), regions = moving + plan.staying.size();
-  context.for_each(Activity::compacting, regions + jobs.size(), tuning::regions_per_helper,
-                   [&](size_t index) {
-                     if (index < moving) {
-                       move_source(plan.sources[index]);
-                     } else if (index < regions) {
-                       update_region(space, plan, plan.staying[index - moving]);
-                       space.marks.clear(plan.staying[index - moving]);
-                     } else {
-                       update_ranges(plan, jobs[index - regions]);
-                     }
-                   });
+  const size_t listed = std::max(regions, moving + plan.to_update.areas.size());
+  context.for_each(Activity::compacting, listed + jobs.size(), tuning::regions_per_helper, [&](size_t index) {
+    if (index < moving) {
+      move_source(plan.sources[index]);
+    } else if (index < regions) {
+      update_region(space, plan, index - moving);
+      space.marks.clear(plan.staying[index - moving]);
+    } else if (index < listed) {
+      update_listed(plan, index - moving);
+    } else {
+      update_ranges(plan, jobs[index - listed]);
+    }
+  });
 }
 
 }  // namespace jackdaw

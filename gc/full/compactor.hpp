@@ -11,7 +11,8 @@
 
 namespace jackdaw {
 
-// `other_slots` are those outside the regions: the roots and the slots of large objects.
+// `other_slots` are those outside the regions: the roots, and the slots of large objects unless the plan
+// lists them.
 void compact(Context& context, const Plan& plan, std::span<const Slots> other_slots);
 
 }  // namespace jackdaw

@@ -7,6 +7,28 @@
 #include "gc/full/cpu_marker.hpp"
 
 namespace jackdaw {
+namespace {
+
+// Notes the roots that are added to a trace.
+class WatchedTrace final : public Trace {
+ public:
+  explicit WatchedTrace(Trace& trace) : trace_(trace) {}
+
+  std::vector<jd_value> added;
+
+  bool survives(jd_value& value) const override { return trace_.survives(value); }
+  void add_roots(Slots roots) override {
+    added.insert(added.end(), roots.begin(), roots.end());
+    trace_.add_roots(roots);
+  }
+  void run() override { trace_.run(); }
+  const std::vector<size_t>& run_watched() override { return trace_.run_watched(); }
+
+ private:
+  Trace& trace_;
+};
+
+}  // namespace
 
 void for_each_live_object(const Space& space, const std::function<void(Word*)>& visit) {
   for (RegionIndex region = 0; region < space.regions.extent(); ++region)
@@ -16,10 +38,28 @@ void for_each_live_object(const Space& space, const std::function<void(Word*)>& 
   });
 }
 
+void FullCollector::take_census(std::span<jd_census_row> rows) {
+  const auto count = [&](const Word* object) {
+    jd_census_row& row = rows[jd_header_type(*object)];
+    ++row.objects;
+    row.bytes += object_words(object) * word_bytes;
+  };
+  if (!device_ || !device_->take_census(rows)) return for_each_live_object(space_, count);
+  space_.large.for_each([&](const Word* object) {
+    if (space_.marks.of(object)) count(object);
+  });
+}
+
 void FullCollector::mark(std::span<const Slots> roots) {
   PauseRecord& pause = context_.pause;
   for (const Slots range : roots) pause.work.root_slots += range.size();
   CpuMarker cpu(context_);
+  if (device_ && device_->mark(roots)) {
+    WatchedTrace trace(cpu.trace());
+    weak_.settle(JD_FULL, trace, pause.work);
+    pause.end_phase("weak");
+    return device_->catch_up(trace.added);
+  }
   cpu.mark(roots);
   pause.end_phase(MarkVisitor::phase);
   weak_.settle(JD_FULL, cpu.trace(), pause.work);
@@ -27,7 +67,10 @@ void FullCollector::mark(std::span<const Slots> roots) {
 }
 
 size_t FullCollector::count_live_bytes() {
-  plan_.count_live_words();
+  if (!device_ || !device_->rank_regions(plan_)) {
+    plan_.count_live_words();
+    plan_.sort_regions();
+  }
   size_t words = std::accumulate(plan_.live_words.begin(), plan_.live_words.end(), size_t{0});
   space_.large.for_each([&](const Word* object) { words += object_words(object); });
   return words * word_bytes;
@@ -50,11 +93,13 @@ void FullCollector::make_plan(const RootSet& roots, size_t allowed_waste_bytes) 
   const bool stress = context_.options.stress != 0;
   const size_t spare = stress ? SIZE_MAX : 2 * size_t{context_.scheduler.pool.size()};
   plan_.choose_sources(stress ? 0 : allowed_waste_bytes, held);
-  plan_.index_sources();
+  if (!device_ || !device_->index_sources(plan_)) plan_.index_sources();
   plan_.assign_destinations(std::min(spare, space_.free_bytes() / region_bytes));
 }
 
-size_t FullCollector::collect(const RootSet& roots, size_t usable_bytes, const Inspector& inspect) {
+size_t FullCollector::collect(const RootSet& roots, size_t usable_bytes, const Inspector& inspect,
+                              Accelerator* device) {
+  device_ = device;
   PauseRecord& pause = context_.pause;
   const auto all_roots = [&] {
     std::vector<Slots> ranges = roots.slots;
@@ -69,7 +114,7 @@ size_t FullCollector::collect(const RootSet& roots, size_t usable_bytes, const I
     pause.end_phase("walk");
   }
 
-  std::vector<Slots> other_slots = roots.slots;
+  std::vector<Slots> other_slots;
   space_.large.sweep([&](Word* object) {
     if (!std::exchange(space_.marks.of(object), 0)) return false;
     other_slots.push_back(slots_of(object));
@@ -78,6 +123,8 @@ size_t FullCollector::collect(const RootSet& roots, size_t usable_bytes, const I
   space_.pinned.sweep(space_.marks);
   const size_t live_bytes = count_live_bytes();
   make_plan(roots, std::min(live_bytes, saturating_minus(usable_bytes, live_bytes)) / tuning::waste_divisor);
+  if (device_ && device_->list_slots(plan_, other_slots)) other_slots.clear();
+  other_slots.insert(other_slots.end(), roots.slots.begin(), roots.slots.end());
   pause.end_phase("plan");
 
   weak_.ephemerons.end_full(plan_.relocator());

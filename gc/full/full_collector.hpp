@@ -19,7 +19,11 @@ class FullCollector {
       : context_(context), space_(context.space), weak_(weak), plan_(context) {}
 
   // Compacts harder the less of `usable_bytes` the live data leaves. Returns the bytes that are alive.
-  size_t collect(const RootSet& roots, size_t usable_bytes, const Inspector& inspect);
+  // `device` may be null.
+  size_t collect(const RootSet& roots, size_t usable_bytes, const Inspector& inspect, Accelerator* device);
+
+  // For an Inspector: counts the live objects and their bytes, in the rows of their types.
+  void take_census(std::span<jd_census_row> rows);
 
   void release() { plan_.release(); }
 
@@ -32,6 +36,7 @@ class FullCollector {
   Space& space_;
   WeakObjects& weak_;
   Plan plan_;
+  Accelerator* device_ = nullptr;  // during a collection
 };
 
 // In address order within each region.

@@ -1,9 +1,11 @@
-// The first step of a full collection, which the CPU or a device may take.
+// The steps of a full collection that a device may take over from the CPU.
+//
+// A step that fails or declines returns false and leaves no trace, and the CPU takes it instead.
 #pragma once
 
 #include <span>
 
-#include "gc/object.hpp"
+#include "gc/full/plan.hpp"
 
 namespace jackdaw {
 
@@ -12,8 +14,24 @@ class Marker {
   virtual ~Marker() = default;
 
   // Sets, in the space's Marks, the mark of every object that `roots` lead to. The marks start clear.
-  // A marker that fails or declines returns false and leaves them clear, and the CPU marks instead.
   virtual bool mark(std::span<const Slots> roots) = 0;
+};
+
+// Serves one collection, which calls these in order.
+class Accelerator : public Marker {
+ public:
+  // The CPU has also marked all that these lead to, for ephemerons and finalizers.
+  virtual void catch_up(std::span<const jd_value> late_roots) = 0;
+
+  // Adds the live objects that are not large to `rows`, which has one for each type.
+  virtual bool take_census(std::span<jd_census_row> rows) = 0;
+
+  // For Plan::count_live_words and Plan::sort_regions.
+  virtual bool rank_regions(Plan& plan) = 0;
+  virtual bool index_sources(Plan& plan) = 0;
+
+  // Fills in Plan::to_update. `large_slots` are those of the live large objects.
+  virtual bool list_slots(Plan& plan, std::span<const Slots> large_slots) = 0;
 };
 
 }  // namespace jackdaw

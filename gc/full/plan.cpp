@@ -5,16 +5,11 @@
 #include <numeric>
 
 namespace jackdaw {
-namespace {
-
-constexpr size_t region_blocks = region_words / plan_block_words;
-
-}  // namespace
 
 Plan::Plan(Context& context)
     : context_(context),
       space_(context.space),
-      blocks_(space_.reservation.region_count() * region_blocks, Pages::huge) {}
+      blocks_(space_.reservation.region_count() * region_plan_blocks, Pages::huge) {}
 
 void Plan::count_live_words() {
   live_words.assign(space_.regions.extent(), 0);
@@ -38,10 +33,20 @@ void Plan::count_live_words() {
                     });
 }
 
+void Plan::sort_regions() {
+  std::array<size_t, occupancy_bins + 1> starts{};
+  for (const uint32_t words : live_words) ++starts[occupancy_bin(words) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  densest_first.resize(live_words.size());
+  for (RegionIndex region = 0; region < live_words.size(); ++region)
+    densest_first[starts[occupancy_bin(live_words[region])]++] = region;
+}
+
 void Plan::choose_sources(size_t allowed_waste_bytes, const std::vector<bool>& held) {
   sources.clear();
   staying.clear();
   freed.clear();
+  to_update.areas.clear();
   std::vector<RegionIndex> movable;
   for (RegionIndex region = 0; region < live_words.size(); ++region) {
     const RegionKind kind = space_.regions.kind(region);
@@ -50,19 +55,11 @@ void Plan::choose_sources(size_t allowed_waste_bytes, const std::vector<bool>& h
     (fixed ? staying : live_words[region] == 0 ? freed : movable).push_back(region);
   }
 
-  constexpr size_t bins = 256;
-  const auto bin = [&](RegionIndex region) {
-    return (region_words - live_words[region]) * bins / region_words;
-  };
-  std::array<size_t, bins + 1> starts{};
-  for (const RegionIndex region : movable) ++starts[bin(region) + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<RegionIndex> densest_first(movable.size());
-  for (const RegionIndex region : movable) densest_first[starts[bin(region)]++] = region;
-
   moves_.assign(live_words.size(), {});
+  for (const RegionIndex region : movable) moves_[region].moves = 1;
   size_t waste = 0;
   for (const RegionIndex region : densest_first) {
+    if (!moves_[region].moves) continue;
     waste += (region_words - live_words[region]) * word_bytes;
     moves_[region].moves = waste >= allowed_waste_bytes;
   }
@@ -81,7 +78,7 @@ void Plan::index(RegionIndex region) {
   const Mark* marks = space_.marks.of_region(region);
   const Word* start = space_.reservation.region(region).top;
   uint32_t before = 0;
-  for (PlanBlock& block : std::span(&blocks_[region * region_blocks], region_blocks)) {
+  for (PlanBlock& block : blocks_of(region)) {
     uint32_t live = 0;
     for (size_t i = 0; i < block_marks; ++i) live |= bits[marks[i]] << 2 * i;
     block = {live, before};
@@ -104,7 +101,7 @@ void Plan::index_sources() {
 
 // The words of as many of the source's first survivors as fit in `room`, which is less than all of them need.
 uint32_t Plan::words_that_fit(RegionIndex source, size_t room) const {
-  const std::span blocks(&blocks_[source * region_blocks], region_blocks);
+  const std::span blocks = blocks_of(source);
   const size_t block = std::ranges::upper_bound(blocks, room, {}, &PlanBlock::before) - blocks.begin() - 1;
   uint32_t words = blocks[block].before;
   for (size_t index = block * plan_block_words / 2;; ++index) {

@@ -35,25 +35,47 @@ struct Relocator {
   }
 };
 
+// The slots that refer to a source and do not move themselves, sorted by the area that they lie in. The first
+// areas are the regions of Plan::staying, and the others are parts of large objects.
+struct SlotList {
+  std::vector<Slots> areas;
+  std::vector<uint64_t> starts;   // by area, and one more: where its offsets start
+  std::vector<uint16_t> offsets;  // in words, from the start of an area
+
+  std::span<const uint16_t> of(size_t area) const {
+    return {offsets.data() + starts[area], offsets.data() + starts[area + 1]};
+  }
+};
+
 class Plan {
  public:
   explicit Plan(Context& context);
 
-  std::vector<uint32_t> live_words;  // by region
-  std::vector<RegionIndex> sources;  // in address order
-  std::vector<RegionIndex> staying;  // those with survivors, pinned regions among them
-  std::vector<RegionIndex> freed;    // in use now, and empty once the sources have moved
-  Span last_gap;                     // what is left of the last destination
+  std::vector<uint32_t> live_words;        // by region
+  std::vector<RegionIndex> densest_first;  // every region, by occupancy_bin
+  std::vector<RegionIndex> sources;        // in address order
+  std::vector<RegionIndex> staying;        // those with survivors, pinned regions among them
+  std::vector<RegionIndex> freed;          // in use now, and empty once the sources have moved
+  Span last_gap;                           // what is left of the last destination
+  SlotList to_update;  // only a device lists them; with no areas, the compactor looks at every slot
 
-  // The four steps, in order.
+  // The five steps, in order. A device may fill in the results of the first two and the fourth.
   void count_live_words();
+  void sort_regions();
   void choose_sources(size_t allowed_waste_bytes, const std::vector<bool>& held);
   void index_sources();
   void assign_destinations(size_t spare_regions);
 
   const Move& move(RegionIndex region) const { return moves_[region]; }
+  std::span<const Move> moves() const { return moves_; }
+  std::span<PlanBlock> blocks_of(RegionIndex source) const {
+    return {&blocks_[source * region_plan_blocks], region_plan_blocks};
+  }
   Relocator relocator() const;
-  void release() { blocks_.release(); }
+  void release() {
+    blocks_.release();
+    to_update = {};
+  }
 
  private:
   void index(RegionIndex region);

@@ -9,6 +9,13 @@
 namespace jackdaw {
 
 inline constexpr size_t plan_block_words = 32;
+inline constexpr size_t region_plan_blocks = (size_t{1} << JD_REGION_WORD_SHIFT) / plan_block_words;
+inline constexpr uint32_t occupancy_bins = 256;
+
+// The fullest regions are in bin 0.
+JD_INLINE uint32_t occupancy_bin(uint32_t live_words) {
+  return occupancy_bins - 1 - ((live_words - (live_words != 0)) * occupancy_bins >> JD_REGION_WORD_SHIFT);
+}
 
 // Describes 32 words of a region that moves.
 struct PlanBlock {

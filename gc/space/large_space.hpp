@@ -49,6 +49,10 @@ class LargeSpace {
       for (Word* object : *objects) visit(object);
   }
 
+  // A minor collection only appends to the old objects.
+  std::span<Word* const> old_objects() const { return old_; }
+  std::span<Word* const> young_objects() const { return young_; }
+
   size_t used_bytes() const { return used_words_ * word_bytes; }
   size_t young_bytes() const { return young_words_ * word_bytes; }
   size_t warm_bytes() const { return warm_.words() * word_bytes; }

@@ -45,16 +45,27 @@ class RememberedSet {
     return cards_[index / card_slots] && (bits_[index / 64] >> index % 64 & 1);
   }
 
-  // Lowers the flags of the cards within `memory`, and calls `visit` with the first slot of each that was
-  // raised.
+  // Calls `visit` with the first slot of each card within `memory` whose flag is raised.
   template <class Visit>
-  void take_cards(Span memory, Visit visit) {
+  void for_each_card(Span memory, Visit visit) const {
     uint8_t* card = &cards_[reservation_.index_of(memory.top) / card_slots];
     uint8_t* end = &cards_[divide_up(reservation_.index_of(memory.end), card_slots)];
-    while ((card = static_cast<uint8_t*>(std::memchr(card, 1, end - card)))) {
-      *card = 0;
+    for (; (card = static_cast<uint8_t*>(std::memchr(card, 1, end - card))); ++card)
       visit(reservation_.base() + (card - cards_.data()) * card_slots);
-    }
+  }
+
+  // The same, and lowers those flags.
+  template <class Visit>
+  void take_cards(Span memory, Visit visit) {
+    for_each_card(memory, [&](jd_value* card) {
+      cards_[reservation_.index_of(card) / card_slots] = 0;
+      visit(card);
+    });
+  }
+
+  // A bit for each of the card's slots.
+  std::span<const uint64_t> bits_of(const jd_value* card) const {
+    return {&bits_[reservation_.index_of(card) / 64], card_slots / 64};
   }
 
   // Removes a card's slots and calls `visit` for each, last first. Workers may be adding to the card

@@ -33,6 +33,16 @@ void PauseLog::write(const PauseRecord& pause) {
                                     {"contended_copies", work.contended_copies},
                                     {"chain_splitters", work.chain_splitters}})
     fmt::format_to(out, R"(,"{}":{})", name, count);
+  if (pause.kind == JD_FULL) fmt::format_to(out, R"(,"marker_reason":{})", json_string(pause.marker_reason));
+  if (pause.kind == JD_FULL && pause.gpu_memory_bytes != 0)
+    for (const auto& [name, count] : {std::pair{"gpu_sent_bytes", work.gpu_sent_bytes},
+                                      {"gpu_refreshed_bytes", work.gpu_refreshed_bytes},
+                                      {"gpu_received_bytes", work.gpu_received_bytes},
+                                      {"gpu_launches", work.gpu_launches},
+                                      {"gpu_sweeps", work.gpu_sweeps},
+                                      {"gpu_spills", work.gpu_spills},
+                                      {"gpu_memory_bytes", pause.gpu_memory_bytes}})
+      fmt::format_to(out, R"(,"{}":{})", name, count);
   if (!pause.last_thread.empty()) fmt::format_to(out, R"(,"last_thread":{})", json_string(pause.last_thread));
   fmt::format_to(out, "}}\n");
   file_.write({line.data(), line.size()});

@@ -30,6 +30,7 @@ struct PauseRecord : jd_pause {
     static_cast<jd_pause&>(*this) = {};
     cause = why;
     marker = "cpu";
+    marker_reason = "";
     intervals.clear();
     totals_.clear();
   }

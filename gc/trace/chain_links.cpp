@@ -6,7 +6,8 @@
 
 namespace jackdaw {
 
-ChainShape learn_chain(const Reservation& reservation, const Trace& trace, std::span<const size_t> heads) {
+ChainShape learn_chain(const Reservation& reservation, const std::function<bool(jd_value)>& known,
+                       std::span<const size_t> heads) {
   struct Found {
     Word* object;
     size_t parent;
@@ -16,7 +17,7 @@ ChainShape learn_chain(const Reservation& reservation, const Trace& trace, std::
   std::vector<Found> found;
   std::unordered_set<const Word*> seen;
   const auto consider = [&](jd_value value, size_t parent, uint32_t slot) {
-    if (trace.survives(value)) return;
+    if (known(value)) return;
     Word* object = reservation.object_of(value);
     if (!jd_header_is_large(*object) && seen.insert(object).second) found.push_back({object, parent, slot});
   };

@@ -1,11 +1,11 @@
 // Learns which slots a chain runs through, by looking a short way ahead.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "gc/space/reservation.hpp"
-#include "gc/trace/trace.hpp"
 
 namespace jackdaw {
 
@@ -26,8 +26,9 @@ struct ChainShape {
   size_t object_words = 0;       // the most that an object of the chain takes
 };
 
-// Searches breadth first from `heads`, the words of live objects, through those that `trace` has not reached.
-// The path to the last object found is taken for the chain.
-ChainShape learn_chain(const Reservation& reservation, const Trace& trace, std::span<const size_t> heads);
+// Searches breadth first from `heads`, the words of live objects, through the references that are not
+// `known`, as immediates must be. The path to the last object found is taken for the chain.
+ChainShape learn_chain(const Reservation& reservation, const std::function<bool(jd_value)>& known,
+                       std::span<const size_t> heads);
 
 }  // namespace jackdaw

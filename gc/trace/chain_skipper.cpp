@@ -123,7 +123,8 @@ void ChainSkipper::link_splitters() {
 }
 
 Slots ChainSkipper::find_roots(std::span<const size_t> heads, const Trace& trace) {
-  const ChainShape shape = learn_chain(reservation_, trace, heads);
+  const ChainShape shape =
+      learn_chain(reservation_, [&](jd_value value) { return trace.survives(value); }, heads);
   if (shape.links.empty()) return {};
   // The links between splitters hold for the whole collection, so a second chain of one shape is nearly free.
   if (!std::ranges::is_permutation(shape.links, links_)) {

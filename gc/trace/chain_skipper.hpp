@@ -16,6 +16,7 @@
 
 #include "gc/trace/chain_links.hpp"
 #include "gc/trace/context.hpp"
+#include "gc/trace/trace.hpp"
 
 namespace jackdaw {
 

@@ -19,6 +19,12 @@ typedef struct jd_work {
   uint64_t chain_splitters;  /* roots that it found */
   uint64_t ephemeron_steps;
   uint64_t finalizer_steps;
+  uint64_t gpu_sent_bytes;      /* to the device, in pauses */
+  uint64_t gpu_refreshed_bytes; /* to the device, between pauses */
+  uint64_t gpu_received_bytes;
+  uint64_t gpu_launches; /* of kernels, in pauses */
+  uint64_t gpu_sweeps;   /* levels that the device marked by a sweep, and not from its queue */
+  uint64_t gpu_spills;   /* objects that found that queue full */
   uint64_t reserved[3];
 } jd_work;
 
@@ -53,17 +59,19 @@ typedef struct jd_phase {
 /* One pause, as in a line of the log. */
 typedef struct jd_pause {
   jd_collection kind;
-  const char* cause;   /* "allocation", "explicit", "external", "stress", "shrink", "walk" */
-  const char* marker;  /* "cpu", "gpu", "emulated" */
-  double start_ms;     /* since the heap's creation */
-  double pause_ms;     /* from the stop request until mutators run again */
-  double safepoint_ms; /* the part spent waiting for mutators to stop */
+  const char* cause;         /* "allocation", "explicit", "external", "stress", "shrink", "walk" */
+  const char* marker;        /* "cpu", "gpu", "emulated" */
+  const char* marker_reason; /* why that one, in a few words; empty in a minor collection */
+  double start_ms;           /* since the heap's creation */
+  double pause_ms;           /* from the stop request until mutators run again */
+  double safepoint_ms;       /* the part spent waiting for mutators to stop */
   double cpu_ms;
   const jd_phase* phases;
   size_t phase_count;
   uint64_t workers; /* that took part */
   uint64_t live_bytes;
   uint64_t committed_bytes;
+  uint64_t gpu_memory_bytes; /* the most that the heap has had on the device so far */
   jd_work work;
 } jd_pause;
 
