@@ -38,8 +38,8 @@ void WorkerPool::start_threads() {
     helper.pool->serve(helper);
     return nullptr;
   };
-  for (unsigned worker = 1; worker < size_; ++worker) {
-    Helper& helper = helpers_.emplace_back(Helper{.pool = this, .worker = worker});
+  while (helpers_.size() + 1 < size_) {
+    Helper& helper = helpers_.emplace_back(Helper{.pool = this});
     if (pthread_create(&helper.thread, &attributes, main, &helper) == 0) continue;
     helpers_.pop_back();
     break;
@@ -75,7 +75,7 @@ void WorkerPool::serve(Helper& helper) {
         return;
       }
       const double start = thread_cpu_ms();
-      (*job_)(helper.worker);
+      (*job_)(++joined_);
       helper.cpu_ms += thread_cpu_ms() - start;
       helper.took_part = true;
     }
@@ -113,6 +113,7 @@ void WorkerPool::invite(unsigned helpers) {
 
 void WorkerPool::run(const std::function<void(unsigned)>& job) {
   job_ = &job;
+  joined_.store(0, std::memory_order_relaxed);
   invited_.store(0, std::memory_order_relaxed);
   if (wake_ == WakePolicy::all) invite(size_);
   job(0);

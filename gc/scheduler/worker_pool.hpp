@@ -47,7 +47,8 @@ class WorkerPool {
   Effort end_pause();
 
   // Calls `job(0)`, and `job(worker)` on each helper that accepts an invitation. Returns when all have
-  // returned. A helper may enter twice. No worker may invite once `job(0)` has returned.
+  // returned. Workers are numbered as they join, so under a limit every job uses the same few workers' state,
+  // whichever threads wake. A thread may join twice. No worker may invite once `job(0)` has returned.
   void run(const std::function<void(unsigned)>& job);
   void invite(unsigned helpers);
   unsigned invited() const { return invited_.load(std::memory_order_relaxed); }
@@ -59,7 +60,6 @@ class WorkerPool {
  private:
   struct Helper {
     WorkerPool* pool;
-    unsigned worker;
     pthread_t thread{};
     bool took_part = false;
     double cpu_ms = 0;
@@ -76,6 +76,7 @@ class WorkerPool {
   const std::function<void(unsigned)>* job_ = nullptr;
   std::atomic<bool> in_pause_{false}, quitting_{false};
   alignas(cache_line) std::atomic<unsigned> invited_{0};
+  std::atomic<unsigned> joined_{0};
   alignas(cache_line) Futex tickets_{0};
   Futex inside_{0};
 };
