@@ -111,6 +111,31 @@ Word* allocate_pinned(MutatorState& mutator, Word header) {
   return object;
 }
 
+// A heap whose regions are all pinned may still be mostly holes. When a full collection has left no other
+// room, and they are worth another round, objects of both kinds go there until the next collection.
+Word* allocate_small_or_pinned(MutatorState& mutator, Word header, Mobility mobility) {
+  jd_heap& heap = mutator.heap;
+  PinnedSpace& pinned = heap.space.pinned;
+  const size_t words = small_object_words(header);
+  const auto from_holes = [&] {
+    Word* object = pinned.allocate(header);
+    if (object) charge(heap, words * word_bytes);
+    return object;
+  };
+
+  if (load_relaxed(pinned.takes_all)) {
+    const std::lock_guard guard(heap.lock);
+    if (Word* object = from_holes()) return object;
+  }
+  if (Word* object = (mobility == Mobility::pinned ? allocate_pinned : allocate_small)(mutator, header))
+    return object;
+
+  const std::lock_guard guard(heap.lock);
+  if (pinned.room_for(words) < heap.options.max_heap / tuning::headroom_divisor) return nullptr;
+  store_relaxed(pinned.takes_all, true);
+  return from_holes();
+}
+
 Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes) {
   jd_heap& heap = mutator.heap;
   const size_t words = LargeSpace::block_words(jd_words_for(slots, raw_bytes)), bytes = words * word_bytes;
@@ -156,10 +181,8 @@ Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_byt
     try {
       if (jd_words_for(slots, raw_bytes) * word_bytes >= JD_LARGE_OBJECT_BYTES)
         object = allocate_large(mutator, type, slots, raw_bytes);
-      else if (mobility == Mobility::pinned)
-        object = allocate_pinned(mutator, jd_header_make(type, slots, raw_bytes));
       else
-        object = allocate_small(mutator, jd_header_make(type, slots, raw_bytes));
+        object = allocate_small_or_pinned(mutator, jd_header_make(type, slots, raw_bytes), mobility);
     } catch (const std::bad_alloc&) {
       set_last_error("out of memory: the system refused memory for the heap's own tables");
       return nullptr;

@@ -2,16 +2,28 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 
 namespace jackdaw {
 
-size_t PinnedSpace::bucket_of(size_t words) {
-  return words < exact_words ? words : exact_words + std::bit_width(words);
+void PinnedSpace::add_hole(Span hole) {
+  if (hole.words() >= long_hole_words)
+    long_holes_.emplace(hole.words(), hole.top);
+  else if (hole.words() * word_bytes >= JD_MIN_OBJECT_BYTES)
+    short_holes_[hole.words()].push_back(hole.top);
 }
 
-void PinnedSpace::add_hole(Span hole) {
-  if (hole.words() * word_bytes >= JD_MIN_OBJECT_BYTES) holes_[bucket_of(hole.words())].push_back(hole);
+Span PinnedSpace::take_hole(size_t words) {
+  for (size_t length = words; length < long_hole_words; ++length) {
+    if (short_holes_[length].empty()) continue;
+    Word* start = short_holes_[length].back();
+    short_holes_[length].pop_back();
+    return {start, start + length};
+  }
+  const auto fit = long_holes_.lower_bound(words);
+  if (fit == long_holes_.end()) return {};
+  const Span hole{fit->second, fit->second + fit->first};
+  long_holes_.erase(fit);
+  return hole;
 }
 
 void PinnedSpace::add_region(RegionIndex region) {
@@ -28,13 +40,10 @@ void PinnedSpace::close_run() {
 Word* PinnedSpace::allocate(Word header) {
   const size_t words = small_object_words(header);
   if (open_.rest.words() < words) {
-    const auto bucket = std::find_if(holes_.begin() + bucket_of(words), holes_.end(), [&](const auto& holes) {
-      return !holes.empty() && holes.back().words() >= words;
-    });
-    if (bucket == holes_.end()) return nullptr;
+    const Span hole = take_hole(words);
+    if (!hole.top) return nullptr;
     close_run();
-    open_ = {bucket->back().top, bucket->back()};
-    bucket->pop_back();
+    open_ = {hole.top, hole};
     std::atomic_ref(reservation_.youth()[reservation_.region_of(open_.start)])
         .store(Youth::young, std::memory_order_relaxed);
   }
@@ -42,6 +51,14 @@ Word* PinnedSpace::allocate(Word header) {
   *object = header;
   std::fill_n(object + 1, words - 1, 0);
   return object;
+}
+
+size_t PinnedSpace::room_for(size_t words) const {
+  size_t objects = 0;
+  for (size_t length = words; length < long_hole_words; ++length)
+    objects += length / words * short_holes_[length].size();
+  for (const auto& hole : long_holes_) objects += hole.first / words;
+  return objects * words * word_bytes;
 }
 
 void PinnedSpace::free_between(Word* start, Word* end) {
@@ -56,6 +73,7 @@ void PinnedSpace::free_between(Word* start, Word* end) {
 
 size_t PinnedSpace::sweep_young() {
   close_run();
+  takes_all = false;
   size_t promoted_words = 0;
   for (const Run& run : young_) {
     reservation_.youth()[reservation_.region_of(run.start)] = Youth::old;
@@ -75,8 +93,10 @@ size_t PinnedSpace::sweep_young() {
 
 void PinnedSpace::sweep(const Marks& marks) {
   open_ = {};
+  takes_all = false;
   young_.clear();
-  for (auto& holes : holes_) holes.clear();
+  short_holes_ = {};
+  long_holes_.clear();
   for (RegionIndex region = 0; region < regions_.extent(); ++region) {
     if (regions_.kind(region) != RegionKind::pinned) continue;
     reservation_.youth()[region] = Youth::old;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "gc/space/marks.hpp"
@@ -30,6 +31,13 @@ class PinnedSpace {
 
   size_t region_count() const { return region_count_; }
 
+  // How many bytes of objects of this length the holes would take.
+  size_t room_for(size_t words) const;
+
+  // Set when the holes are all the room that the heap has, so that they take movable objects too. Any
+  // collection resets it.
+  bool takes_all = false;
+
  private:
   // Young objects lie from `start` to `rest.top` with nothing between them.
   struct Run {
@@ -37,10 +45,11 @@ class PinnedSpace {
     Span rest;
   };
 
-  // Holes shorter than `exact_words` have a bucket for each length; the others, one for each power of two.
-  static constexpr size_t exact_words = 128, bucket_count = exact_words + JD_REGION_WORD_SHIFT + 2;
-  static size_t bucket_of(size_t words);
+  // Shorter holes may be very many, and have a list for each length.
+  static constexpr size_t long_hole_words = 128;
 
+  // The shortest that is long enough, or an empty one.
+  Span take_hole(size_t words);
   void close_run();
   void add_hole(Span hole);
   void free_between(Word* start, Word* end);
@@ -48,7 +57,8 @@ class PinnedSpace {
   const Reservation& reservation_;
   RegionPool& regions_;
   bool poisons_;
-  std::array<std::vector<Span>, bucket_count> holes_;
+  std::array<std::vector<Word*>, long_hole_words> short_holes_;
+  std::multimap<size_t, Word*> long_holes_;  // by length
   Run open_;
   std::vector<Run> young_;
   size_t region_count_ = 0;
