@@ -3,6 +3,15 @@
 
 using namespace jackdaw;
 
+namespace {
+
+Ephemeron& ephemeron_in(const jd_object* object, const char* call) {
+  if (jd_type_of(object) != JD_EPHEMERON_TYPE) fatal("%s: the object is not an ephemeron, or is stale", call);
+  return Ephemeron::of(words_of(object));
+}
+
+}  // namespace
+
 jd_object* jd_ephemeron(jd_mutator* mutator, jd_value key, jd_value value) noexcept {
   jd_heap& heap = enter(mutator, "jd_ephemeron").heap;
   jd_value held[] = {key, value};
@@ -25,7 +34,7 @@ jd_object* jd_ephemeron(jd_mutator* mutator, jd_value key, jd_value value) noexc
 }
 
 bool jd_ephemeron_get(const jd_object* object, jd_value* key, jd_value* value) noexcept {
-  const Ephemeron& ephemeron = Ephemeron::of(words_of(object));
+  const Ephemeron& ephemeron = ephemeron_in(object, "jd_ephemeron_get");
   if (ephemeron.cleared) return false;
   if (key) *key = ephemeron.key;
   if (value) *value = load_acquire(ephemeron.value);
@@ -34,10 +43,8 @@ bool jd_ephemeron_get(const jd_object* object, jd_value* key, jd_value* value) n
 
 void jd_ephemeron_set_value(jd_mutator* mutator, jd_object* object, jd_value value) noexcept {
   jd_heap& heap = enter(mutator, object, "jd_ephemeron_set_value");
-  if (jd_type_of(object) != JD_EPHEMERON_TYPE)
-    fatal("jd_ephemeron_set_value: the object is not an ephemeron");
   if (heap.options.verifies()) verify_value(heap, value, "jd_ephemeron_set_value");
-  Ephemeron& ephemeron = Ephemeron::of(words_of(object));
+  Ephemeron& ephemeron = ephemeron_in(object, "jd_ephemeron_set_value");
   if (ephemeron.cleared) return;
   const Word* target = heap.space.reservation.object_of(value);
   if (!load_relaxed(ephemeron.recent) && target && is_young(target)) {

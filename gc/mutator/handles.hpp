@@ -1,11 +1,12 @@
-// Roots that belong to the heap, in chunks that never move. A free one holds zero. The caller holds the
-// heap's lock.
+// Roots that belong to the heap, in chunks that never move. A freed one holds its own address, which
+// is outside the heap. The caller holds the heap's lock.
 #pragma once
 
 #include <bit>
 #include <memory>
 #include <vector>
 
+#include "gc/error.hpp"
 #include "gc/object.hpp"
 
 namespace jackdaw {
@@ -22,7 +23,9 @@ class Handles {
   }
 
   void destroy(jd_value* handle) noexcept {
-    *handle = 0;
+    const auto freed = reinterpret_cast<jd_value>(handle);
+    if (std::exchange(*handle, freed) == freed)
+      fatal("jd_handle_free: the handle %p is freed twice", static_cast<void*>(handle));
     --chunk_of(handle).used;
     free_.push_back(handle);  // add_chunk made room
   }

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <jackdaw/heap.hpp>
 #include <utility>
 
 #include "gc/os/clock.hpp"
@@ -46,6 +47,11 @@ void Safepoints::start_running(Guard& guard) {
 
 MutatorState& Safepoints::attach(std::unique_ptr<MutatorState> mutator) {
   Guard guard(lock_);
+  // A pause would wait for ever for the first mutator while the thread stood in the second.
+  if (std::ranges::any_of(mutators_, [&](const auto& other) {
+        return other->thread_id == mutator->thread_id && !other->parked;
+      }))
+    throw Error("jd_attach: this thread is already attached to the heap");
   start_running(guard);
   guard.lock();
   try {

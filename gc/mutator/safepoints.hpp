@@ -22,6 +22,7 @@ class Safepoints {
   const Mutators& mutators() const { return mutators_; }
   size_t count() const { return count_.load(std::memory_order_relaxed); }
 
+  // Throws Error if the thread is already attached, and not parked.
   MutatorState& attach(std::unique_ptr<MutatorState> mutator);
   void detach(MutatorState& mutator);
   void park(MutatorState& mutator);
