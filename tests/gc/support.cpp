@@ -1,0 +1,174 @@
+#include "tests/gc/support.hpp"
+
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <numeric>
+#include <sstream>
+#include <stdexcept>
+#include <thread>
+
+#include "gc/verify.hpp"
+#include "tests/gc/model/random.hpp"
+
+namespace jackdaw::test {
+namespace {
+
+template <class T>
+T* or_throw(T* made) {
+  if (!made) throw std::runtime_error(jd_last_error());
+  return made;
+}
+
+// Heaps have threads, so a death test starts the program afresh instead of forking it.
+[[maybe_unused]] const bool death_tests_restart = (GTEST_FLAG_SET(death_test_style, "threadsafe"), true);
+
+}  // namespace
+
+OwnedHeap::OwnedHeap(const std::string& options)
+    : owned(or_throw(jd_heap_create(("max-heap=2g," + options).c_str()))) {
+  jd_define_type(owned, "node");
+}
+
+Attached::Attached(jd_heap* to) : heap(to), m(or_throw(jd_attach(to))) {
+  jd_push_frame(m, &frame_, roots.data(), roots.size());
+}
+
+jd_object* Attached::make(size_t slots, size_t raw_bytes) {
+  return or_throw(jd_allocate(m, node_type, slots, raw_bytes));
+}
+
+jd_object* Attached::make_pinned(size_t slots, size_t raw_bytes) {
+  return or_throw(jd_allocate_pinned(m, node_type, slots, raw_bytes));
+}
+
+jd_object* Attached::make_number(uint64_t value) {
+  jd_object* object = make(0, sizeof value);
+  number_in(object) = value;
+  return object;
+}
+
+void Attached::churn(size_t bytes) {
+  for (size_t made = 0; made < bytes; made += KiB) make(0, KiB - 8);
+}
+
+bool Attached::try_push(size_t root, size_t slots, size_t raw_bytes) {
+  jd_object* head = jd_allocate(m, node_type, slots, raw_bytes);
+  if (!head) return false;
+  jd_store(m, head, 0, roots.at(root));
+  roots.at(root) = jd_ref(head);
+  return true;
+}
+
+void Attached::make_array(size_t root, size_t count, const std::function<jd_object*(size_t)>& element) {
+  roots.at(root) = jd_ref(make(count));
+  for (size_t i = 0; i < count; ++i) store(root, i, element(i));
+}
+
+jd_stats Attached::stats() const {
+  jd_stats all;
+  jd_heap_stats(heap, &all, sizeof all);
+  return all;
+}
+
+jd_work Attached::collect(jd_collection kind) {
+  using Counters = std::array<uint64_t, sizeof(jd_work) / sizeof(uint64_t)>;
+  const auto before = std::bit_cast<Counters>(stats().work);
+  jd_collect(m, kind);
+  auto after = std::bit_cast<Counters>(stats().work);
+  std::ranges::transform(after, before, after.begin(), std::minus());
+  return std::bit_cast<jd_work>(after);
+}
+
+uint64_t Attached::checksum() const {
+  const Reservation& reservation = heap->space.reservation;
+  const Table<uint32_t> numbers(reservation.words() / 2);  // in the order of discovery
+  std::vector<jd_object*> found;
+  uint64_t sum = 0;
+  const auto add = [&](uint64_t word) { sum = mix(sum + word); };
+  const auto reach = [&](jd_value value) {
+    const Word* object = reservation.object_of(value);
+    if (!object) return add(value);
+    uint32_t& number = numbers[reservation.index_of(object) / 2];
+    if (number == 0) {
+      found.push_back(jd_deref(value));
+      number = found.size();
+    }
+    add(~uint64_t{number});
+  };
+
+  for (const jd_value root : roots) reach(root);
+  for (size_t scanned = 0; scanned < found.size();) {
+    jd_object* object = found[scanned++];
+    add(jd_type_of(object));
+    if (jd_value key = 0, value = 0; jd_type_of(object) == JD_EPHEMERON_TYPE) {
+      add(jd_ephemeron_get(object, &key, &value));
+      reach(key);
+      reach(value);
+      continue;
+    }
+    for (const jd_value slot : slots_of(words_of(object))) reach(slot);
+    add(std::hash<std::string_view>()({static_cast<const char*>(jd_raw(object)), jd_raw_size(object)}));
+  }
+  return sum;
+}
+
+void Attached::expect_intact(uint64_t expected_checksum) const {
+  verify_heap(*heap, "at the end of a test");
+  EXPECT_EQ(checksum(), expected_checksum);
+}
+
+void Attached::expect_intact() {
+  const uint64_t before = checksum();
+  jd_collect(m, JD_MINOR);
+  verify_heap(*heap, "after a test's minor collection");
+  jd_collect(m, JD_FULL);
+  expect_intact(before);
+}
+
+void TestHeap::on_threads(unsigned count, const std::function<void(Attached&, unsigned)>& body) {
+  const auto run = [&](unsigned index) {
+    Attached thread(heap);
+    EXPECT_NO_THROW(body(thread, index));
+  };
+  jd_park(m);
+  std::vector<std::thread> threads;
+  threads.reserve(count);
+  for (unsigned index = 0; index < count; ++index) threads.emplace_back(run, index);
+  for (std::thread& thread : threads) thread.join();
+  jd_unpark(m);
+}
+
+size_t scaled(size_t size) {
+  if (std::getenv("JACKDAW_TEST_FULL_SIZE")) return size;
+  return size / (sanitized ? 50 : 10);
+}
+
+std::vector<size_t> shuffled(size_t count) {
+  std::vector<size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  model::Random(count).shuffle(order);
+  return order;
+}
+
+size_t process_status(const std::string& name) {
+  const std::string status = read_file("/proc/self/status");
+  return std::stoull(status.substr(status.find('\n' + name + ':') + name.size() + 2));
+}
+
+Folder::Folder() : path(testing::TempDir() + "jackdaw-XXXXXX") {
+  if (!mkdtemp(path.data())) throw std::runtime_error("cannot make " + path);
+}
+
+void Folder::write(const std::string& name, const std::string& text) const {
+  std::filesystem::create_directories(std::filesystem::path(*this / name).parent_path());
+  std::ofstream(*this / name) << text;
+}
+
+std::string read_file(const std::string& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+}  // namespace jackdaw::test
