@@ -18,7 +18,9 @@ Policy::Policy(const Options& options, const Space& space, unsigned workers)
       workers_(workers),
       emergency_bytes_(std::clamp(options.max_heap / tuning::emergency_divisor, region_bytes,
                                   tuning::max_emergency_bytes)),
-      wanted_nursery_(options.nursery ? options.nursery : tuning::first_nursery_bytes),
+      calm_nursery_(
+          std::clamp(options.min_heap / 2, tuning::first_nursery_bytes, tuning::cached_nursery_bytes)),
+      wanted_nursery_(options.nursery ? options.nursery : calm_nursery_),
       old_limit_(std::max(options.min_heap, tuning::min_old_growth_bytes)),
       room_after_full_(room()) {
   set_nursery();
@@ -66,7 +68,7 @@ void Policy::resize_nursery(double survival, double pause_share) {
   if (options_.nursery) return;
   if (pause_share > tuning::costly_pause_share)
     wanted_nursery_ *= 2;
-  else if (pause_share < tuning::costly_pause_share / 8 && wanted_nursery_ > tuning::first_nursery_bytes)
+  else if (pause_share < tuning::costly_pause_share / 8 && wanted_nursery_ > calm_nursery_)
     wanted_nursery_ -= wanted_nursery_ / 16;
 
   const size_t for_goal =

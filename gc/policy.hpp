@@ -66,6 +66,7 @@ class Policy {
   size_t emergency_bytes_;
   bool reserve_open_ = false;
 
+  size_t calm_nursery_;  // the size while little survives
   size_t wanted_nursery_, nursery_ = 0, allocated_ = 0;
   bool next_is_full_ = false;
   double survival_peak_ = 1, copy_rate_ = tuning::first_copy_rate, round_start_ms_ = 0;

@@ -20,7 +20,9 @@ inline constexpr size_t min_gap_bytes = 1 * KiB;         // a smaller gap is not
 
 // ---- Sizing ----
 inline constexpr size_t min_nursery_bytes = 1 * MiB;    // below this, fixed costs outweigh the shorter pause
-inline constexpr size_t first_nursery_bytes = 4 * MiB;  // stays in cache while little survives
+inline constexpr size_t first_nursery_bytes = 4 * MiB;  // keeps a small program small
+inline constexpr size_t cached_nursery_bytes =
+    16 * MiB;  // if `min-heap` has paid for it: still in the last cache
 inline constexpr size_t free_nursery_bytes = 32 * MiB;  // the nursery may be this large whatever is alive
 inline constexpr double first_copy_rate = 2.0 * MiB;    // bytes per millisecond, until measured
 inline constexpr size_t copy_rate_sample_bytes = 512 * KiB;  // a smaller copy mostly measures fixed costs
@@ -51,6 +53,7 @@ inline constexpr size_t cluster_words = 64;  // prefetched for one edge, at most
 inline constexpr int steps_per_turn = 256;   // between looks at other workers: about a microsecond
 inline constexpr size_t inline_slots = 32;   // an object with more is scanned as a range
 inline constexpr size_t slice_slots = 128;   // of a range, pushed at once
+inline constexpr size_t cards_at_once = 16;  // a sparse card holds about one slot, and so one miss
 inline constexpr size_t range_slots = 4096;  // the largest range task
 inline constexpr size_t words_per_step = 16;       // copying this many takes as long as tracing an object
 inline constexpr size_t steps_per_helper = 8192;   // about the time that waking one takes

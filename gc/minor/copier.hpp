@@ -111,18 +111,32 @@ class Copier {
     });
   }
 
-  // A slot that already leads to to-space was remembered anew by this collection.
-  size_t expand_card(jd_value* card, TaskStack& stack) const {
-    size_t slots = 0;
-    worker_->context.space.remembered.take_slots(card, [&](jd_value* slot) {
-      ++slots;
-      const size_t word = decode(*slot);
+  // Takes the cards on top of the stack together, so that the misses on sparse ones overlap.
+  size_t expand_cards(TaskStack& stack) const {
+    RememberedSet& remembered = worker_->context.space.remembered;
+    std::array<jd_value*, tuning::cards_at_once> cards{};
+    size_t count = 0;
+    for (; count < cards.size() && stack.size() != 0 && task::is_card(stack.top[-1]); ++count)
+      remembered.prefetch_card(cards[count] = task::slot(task::first(*--stack.top)));
+
+    stack.reserve(count * RememberedSet::card_slots);
+    Task *const first = stack.top, *end = first;
+    while (count > 0)
+      remembered.take_slots(cards[--count], [&](jd_value* slot) {
+        __builtin_prefetch(slot, 1);
+        *end++ = task::at(slot, task::in_old_object);
+      });
+
+    Task* top = first;
+    for (const Task task : std::span(first, end)) {
+      const size_t word = target(task);
       if (wants(word))
-        *stack.top++ = task::at(slot, task::in_old_object);
+        *top++ = task;
       else if (word < decoder_.words && youth_[word / region_words] == Youth::to_space)
-        worker_->remember(slot);
-    });
-    return slots;
+        worker_->remember(task::slot(task));  // this collection had remembered it anew
+    }
+    stack.top = top;
+    return end - first;
   }
 
   bool survives(jd_value& value) const {

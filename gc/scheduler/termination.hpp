@@ -27,7 +27,7 @@ class Termination {
 
   // From hungry to busy. False if the trace is over.
   bool resume() {
-    unsigned count = busy_.load(std::memory_order_relaxed);
+    unsigned count = busy_.load();
     while (count != 0 && !busy_.compare_exchange_weak(count, count + 1)) {
     }
     return count != 0;

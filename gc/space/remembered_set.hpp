@@ -68,6 +68,11 @@ class RememberedSet {
     return {&bits_[reservation_.index_of(card) / 64], card_slots / 64};
   }
 
+  void prefetch_card(const jd_value* card) const {
+    for (size_t word = 0; word < card_slots / 64; word += line_words)
+      __builtin_prefetch(&bits_[reservation_.index_of(card) / 64 + word]);
+  }
+
   // Removes a card's slots and calls `visit` for each, last first. Workers may be adding to the card
   // meanwhile.
   template <class Visit>

@@ -11,7 +11,7 @@
 //   task_for(slot, word)      the task for an edge, and target(task), its word again
 //   object(word), prefetch(edge)
 //   visit(edge, scan)         if the object is new, returns scan(Visit); otherwise Next::repeat
-//   expand_card(card, stack)  pushes a card's remembered slots and returns how many there were; only if
+//   expand_cards(stack)       replaces cards on top by their remembered slots, and counts those; only if
 //   `has_cards`
 #pragma once
 
@@ -39,6 +39,9 @@ struct Turn {
 
 inline constexpr size_t wait_units = 16;
 
+// The most that the visits of one turn push.
+inline constexpr size_t turn_room = tuning::steps_per_turn * tuning::inline_slots;
+
 enum class Watch { off, on };
 
 inline bool is_near(size_t word, size_t other) {
@@ -63,14 +66,16 @@ template <class Visitor>
   TaskStack& stack = worker.stack;
   const Task first = task::first(range);
   size_t count = task::count(range);
-  stack.reserve(tuning::range_slots + tuning::steps_per_turn * tuning::inline_slots);
   if constexpr (Visitor::has_cards) {
-    if (first & task::card) {
-      const size_t slots = visitor.expand_card(task::slot(first), stack);
+    if (task::is_card(range)) {
+      *stack.top++ = range;
+      const size_t slots = visitor.expand_cards(stack);
+      stack.reserve(turn_room);
       worker.work.remembered_slots += slots;
-      return 4 + slots / 4;
+      return tuning::cards_at_once * 4 + slots / 4;
     }
   }
+  stack.reserve(2 * tuning::slice_slots + turn_room);
   Task* top = stack.top;
   for (; count > tuning::slice_slots; count /= 2)
     *top++ = task::range(first + count / 2 * word_bytes, count - count / 2);
@@ -97,7 +102,7 @@ template <Watch watch, class Visitor>
   const Visitor visitor = shared;
   TaskStack& stack = worker.stack;
   PrefetchRing& ring = worker.ring;
-  stack.reserve(tuning::steps_per_turn * tuning::inline_slots);
+  stack.reserve(turn_room);
   Task* top = stack.top;
   Edge edge{0, worker.last_word};
   ptrdiff_t steps_left = tuning::steps_per_turn;
@@ -119,7 +124,7 @@ template <Watch watch, class Visitor>
       if (slots > tuning::inline_slots) {
         stack.top = top;
         stack.push_slots(visit.first, slots);
-        stack.reserve(tuning::steps_per_turn * tuning::inline_slots);
+        stack.reserve(turn_room);
         top = stack.top;
         return Next::pop;
       }

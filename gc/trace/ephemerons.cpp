@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "gc/os/atomic.hpp"
 
@@ -49,11 +50,13 @@ void Ephemerons::note_change(Word* object) {
 }
 
 void Ephemerons::begin(jd_collection kind) {
-  pending_.swap(recent_);
-  if (kind == JD_MINOR) return;
-  std::erase_if(pending_, [&](jd_value reference) { return at(reference).settled; });
-  pending_.insert(pending_.end(), settled_.begin(), settled_.end());
-  settled_.clear();
+  if (kind == JD_FULL) {
+    std::erase_if(recent_, [&](jd_value reference) { return at(reference).settled; });
+    settled_.insert(settled_.end(), recent_.begin(), recent_.end());
+    recent_.clear();
+  }
+  collected_.swap(kind == JD_FULL ? settled_ : recent_);
+  pending_ = collected_;
 }
 
 jd_value Ephemerons::try_resolve(jd_value& reference, Trace& trace, jd_work& work) {
@@ -62,21 +65,27 @@ jd_value Ephemerons::try_resolve(jd_value& reference, Trace& trace, jd_work& wor
   Ephemeron& ephemeron = at(reference);
   if (!trace.survives(ephemeron.key)) return ephemeron.key;
   if (!trace.survives(ephemeron.value)) trace.add_roots({&ephemeron.value, 1});
-  if (!ephemeron.cleared) resolved_.push_back(reference);
+
   return 0;
 }
 
-void Ephemerons::trace_values(Trace& trace, jd_work& work) {
-  while (!pending_.empty()) {
-    const size_t before = pending_.size();
-    size_t kept = 0;
-    for (jd_value reference : pending_)
-      if (try_resolve(reference, trace, work)) pending_[kept++] = reference;
-    pending_.resize(kept);
-    if (kept == before) return;
-    trace.run();
-    if (kept > before - before / 4) return resolve_by_table(trace, work);
+// Tries each pending ephemeron once, in the order of `entries`. Returns how many it resolved.
+template <class Entries, class After>
+size_t Ephemerons::sweep(Entries&& entries, Trace& trace, jd_work& work, After after_each) {
+  for (jd_value& reference : entries) {
+    if (try_resolve(reference, trace, work)) continue;
+    reference = 0;
+    after_each();
   }
+  return std::erase(pending_, 0);
+}
+
+void Ephemerons::trace_values(Trace& trace, jd_work& work) {
+  for (size_t resolved = pending_.size(); resolved * 3 >= pending_.size(); trace.run())
+    if ((resolved = sweep(pending_, trace, work, [] {})) == 0) return;
+  const auto trace_value = [&] { trace.run_watched(); };
+  if (sweep(pending_ | std::views::reverse, trace, work, trace_value) == 0) return;
+  if (sweep(pending_, trace, work, trace_value) != 0 && !pending_.empty()) resolve_by_table(trace, work);
 }
 
 void Ephemerons::resolve_by_table(Trace& trace, jd_work& work) {
@@ -108,8 +117,16 @@ void Ephemerons::clear_dead_keys(const Trace& trace) {
   });
 }
 
+void Ephemerons::drop_dead(const Trace& trace) {
+  size_t kept = 0;
+  for (jd_value reference : collected_)
+    if (trace.survives(reference) && !at(reference).cleared) collected_[kept++] = reference;
+  collected_.resize(kept);
+  pending_.clear();
+}
+
 void Ephemerons::end_minor() {
-  for (const jd_value reference : resolved_) {
+  for (const jd_value reference : collected_) {
     Ephemeron& ephemeron = at(reference);
     ephemeron.recent = reservation_.may_be_young(reference) || reservation_.may_be_young(ephemeron.key) ||
                        reservation_.may_be_young(ephemeron.value);
@@ -118,19 +135,20 @@ void Ephemerons::end_minor() {
     else if (!std::exchange(ephemeron.settled, true))
       settled_.push_back(reference);
   }
-  pending_.clear();
-  resolved_.clear();
+  collected_.clear();
 }
 
 void Ephemerons::end_full(const std::function<jd_value(jd_value)>& relocate) {
-  for (jd_value& reference : resolved_) {
+  for (jd_value& reference : collected_) {
     Ephemeron& ephemeron = at(reference);
     ephemeron = {relocate(ephemeron.key), relocate(ephemeron.value), false, false, true};
     reference = relocate(reference);
   }
-  settled_ = std::move(resolved_);
-  resolved_ = {};
-  pending_ = {};
+  settled_.swap(collected_);
+  if (pending_.capacity() > 4 * settled_.size()) {
+    settled_.shrink_to_fit();
+    pending_.shrink_to_fit();
+  }
 }
 
 }  // namespace jackdaw

@@ -2,8 +2,9 @@
 // heap lists them.
 //
 // After the strong trace, the values of live ephemerons with live keys are traced in parallel rounds, for as
-// long as a round settles a good share of what is left. One thread then finishes with a table keyed by the
-// object that each ephemeron waits for, which keeps a chain linear in any order.
+// long as a round settles a good share of what is left. What remains are chains, and one thread finishes
+// them. A sweep in each direction settles those that were made in order. For the rest, a table keyed by the
+// object that each ephemeron waits for keeps the work linear.
 //
 // A minor collection looks only at the `recent` ones: those that are young or hold something young.
 #pragma once
@@ -38,6 +39,7 @@ class Ephemerons {
   void begin(jd_collection kind);
   void trace_values(Trace& trace, jd_work& work);
   void clear_dead_keys(const Trace& trace);
+  void drop_dead(const Trace& trace);
   void end_minor();
 
   // `relocate` gives where a value will be, before anything has moved.
@@ -48,11 +50,14 @@ class Ephemerons {
 
   // Traces the value and returns zero; or returns the ephemeron or its key, whichever has yet to be reached.
   jd_value try_resolve(jd_value& reference, Trace& trace, jd_work& work);
+  template <class Entries, class After>
+  size_t sweep(Entries&& entries, Trace& trace, jd_work& work, After after_each);
   void resolve_by_table(Trace& trace, jd_work& work);
 
   const Reservation& reservation_;
   std::vector<jd_value> recent_, settled_;
-  std::vector<jd_value> pending_, resolved_;  // during a collection
+  std::vector<jd_value> collected_,
+      pending_;  // during a collection: all that it looks at, and the unresolved
 };
 
 }  // namespace jackdaw

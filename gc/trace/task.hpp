@@ -25,6 +25,7 @@ inline Task at(const jd_value* slot, Task flags = 0) { return reinterpret_cast<T
 inline Task range(Task first, size_t count) { return first | count << count_shift; }
 inline size_t count(Task task) { return task >> count_shift; }
 inline Task first(Task range) { return range << (64 - count_shift) >> (64 - count_shift); }
+inline bool is_card(Task task) { return count(task) != 0 && (task & card); }
 inline jd_value* slot(Task edge) { return reinterpret_cast<jd_value*>(edge & ~Task{7}); }
 
 }  // namespace task

@@ -37,7 +37,11 @@ class Tracer final : public Trace {
 
   bool survives(jd_value& value) const override { return leaders_visitor_.survives(value); }
 
-  void add_roots(Slots roots) override { add_slots(task::at(roots.data()), roots.size()); }
+  void add_roots(Slots roots) override {
+    if (roots.size() > tuning::inline_slots) return add_slots(task::at(roots.data()), roots.size());
+    for_each_edge(leaders_visitor_, roots.data(), task::at(roots.data()), roots.size(),
+                  [&](Edge edge) { leader_.stack.push(edge.task); });
+  }
   void add_slots(Task first, size_t count) { leader_.stack.push_slots(first, count); }
 
   void run() override {

@@ -18,9 +18,11 @@ struct WeakObjects {
     ephemerons.begin(kind);
     ephemerons.trace_values(trace, work);
     ephemerons.clear_dead_keys(trace);
-    if (finalizers.revive(kind, trace, work).empty()) return;
-    trace.run();
-    ephemerons.trace_values(trace, work);
+    if (!finalizers.revive(kind, trace, work).empty()) {
+      trace.run();
+      ephemerons.trace_values(trace, work);
+    }
+    ephemerons.drop_dead(trace);
   }
 };
 
