@@ -31,10 +31,17 @@ std::array<std::string_view, 3> fields_of(std::string_view line) {
   for (std::string_view& field : fields) {
     if (separators.ends_with(' ')) line = trim(line, separators);
     const size_t end = std::min(line.find_first_of(separators), line.size());
-    field = trim(line.substr(0, end), " \"");
+    field = trim(line.substr(0, end), " ");
+    if (field.size() >= 2 && field.starts_with('"') && field.ends_with('"')) field = trim(field, "\" ");
     line.remove_prefix(std::min(end + 1, line.size()));
   }
   return fields;
+}
+
+// These would pass for comments, and their edges would be lost.
+bool is_spreadsheet_error(std::string_view field) {
+  constexpr std::array errors = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NAME?", "#NULL!"};
+  return std::ranges::find(errors, field) != errors.end();
 }
 
 class Reader {
@@ -74,7 +81,7 @@ class Reader {
     uint64_t value = 0;
     const auto [end, error] = std::from_chars(field.begin(), field.end(), value);
     if (error != std::errc() || end != field.end()) {
-      fail(fmt::format("'{}' is not a whole number below 2^64", field.substr(0, 40)));
+      fail(fmt::format("'{}' is not a plain whole number below 2^64", field.substr(0, 40)));
     }
     return value;
   }
@@ -82,12 +89,12 @@ class Reader {
   void read_line(std::string_view line) {
     const std::string_view content = trim(line, " \t,;\"");
     if (content.empty()) return;
-    if (content[0] == '#' || content[0] == '%') {
+    const auto [first, second, third] = fields_of(trim(line, " \t"));
+    if ((content[0] == '#' || content[0] == '%') && !is_spreadsheet_error(first)) {
       if (entries_ == 0) read_comment(lower_case(trim(content, "#% \t")));
       return;
     }
     if (!matrix_market_ && lower_case(path_).ends_with(".mtx")) fail("the %%MatrixMarket banner is missing");
-    const auto [first, second, third] = fields_of(trim(line, " \t"));
     if (matrix_market_ && !sizes_) {
       sizes_ = {number(first), number(second), number(third)};
       return;
@@ -95,7 +102,12 @@ class Reader {
     const auto is_name = [](std::string_view field) {
       return !field.empty() && std::isalpha(static_cast<unsigned char>(field[0])) != 0;
     };
-    if (!matrix_market_ && entries_ == 0 && is_name(first) && (second.empty() || is_name(second))) return;
+    if (!matrix_market_ && entries_ == 0 && is_name(first) && (second.empty() || is_name(second))) {
+      const std::string name = lower_case(first);
+      if (name == "to" || name == "target" || name == "dst")
+        fail("the source must come first, then the target");
+      return;
+    }
     const uint64_t from = number(first);
     add_entry(from, number(second));
   }

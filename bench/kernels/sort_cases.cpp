@@ -71,7 +71,7 @@ void sort_pairs(Testbed& testbed, size_t count, size_t range) {
   const Buffer<uint32_t> out_keys(context, count), out_values(context, count);
   const gpu::Pairs<const uint32_t> in{in_keys, in_values};
   const gpu::Pairs<uint32_t> out{out_keys, out_values};
-  std::ranges::stable_sort(values, {}, [&](uint32_t place) { return keys[place]; });
+  std::ranges::sort(values, {}, [&](uint32_t place) { return std::pair(keys[place], place); });
   std::ranges::sort(keys);
 
   const auto check = [&] {

@@ -29,7 +29,7 @@ class Fiber {
   void* mapping_ = nullptr;
   const void* stack_ = nullptr;
   size_t stack_bytes_ = 0;
-  void* sanitizer_frames_ = nullptr;
+  [[maybe_unused]] void* sanitizer_frames_ = nullptr;
   Fiber* next_ = nullptr;
   bool started_ = false;
   bool dying_ = false;

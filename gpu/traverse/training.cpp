@@ -22,14 +22,14 @@ void add(Costs& total, const Costs& costs, double sign = 1) {
 }
 
 void sort_by(Samples samples, size_t feature) {
-  std::ranges::stable_sort(samples, {}, [=](const LevelSample* sample) { return sample->features[feature]; });
+  std::ranges::sort(samples, {}, [=](const LevelSample* sample) { return sample->features[feature]; });
 }
 
 // Each strategy's best variation, best first. Every graph supports some of them.
 std::vector<Variation> ranking_of(const Costs& total) {
   std::vector<size_t> order(total.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](size_t i) { return total[i]; });
+  std::ranges::sort(order, {}, [&](size_t i) { return std::pair(total[i], i); });
   std::vector<Variation> ranking;
   for (const size_t i : order) {
     const Variation variation = all_variations()[i];

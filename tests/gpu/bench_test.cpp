@@ -92,8 +92,7 @@ std::string describe(const std::string& path, std::string_view text) {
 TEST(GraphFiles, EdgeListsAsPeopleSaveThem) {
   for (const char* text : {
            "# Directed graph\n# FromNodeId\tToNodeId\n7\t3\n7\t90000000000\n3\t7\n",
-           "\xEF\xBB\xBF"
-           "7 3\r\n\r\n  7   90000000000 \r\n3 7",
+           "\uFEFF7 3\r\n\r\n  7   90000000000 \r\n3 7",
            "7 3 0.5\r7 90000000000 2\r3 7 1\r",
            "My graph\n\"from\",\"to\"\n\"7\",\"3\"\n7, 90000000000\n,\n3,7\n",
            "id_1;id_2;weight\n7;3;0,5\n7;90000000000;1\n3;7;2\n",
@@ -118,6 +117,9 @@ TEST(GraphFiles, AFaultIsNamedWithItsLine) {
       {"1 2\n3 -4\n", "g:2: '-4' is not"},
       {"1 2\nx y\n", "g:2: 'x' is not"},
       {"1,234 5\n", "g:1: '234 5' is not"},
+      {"4,\"1,200\"\n", "g:1: '\"1' is not"},
+      {"1,2\n#N/A,3\n", "g:2: '#N/A' is not"},
+      {"Target,Source\n1,2\n", "g:1: the source must come first"},
       {"1.5 2\n", "g:1: '1.5' is not"},
       {std::string("\x1F\x8B\x08\0", 4), "unpack it"},
       {"%%MatrixMarket matrix array real general\n", "g:1: a graph is a 'matrix coordinate"},

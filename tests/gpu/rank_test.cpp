@@ -48,7 +48,7 @@ TEST_P(Rank, ListsThatRecurseTwice) {
   expect_ranked(order, RankMethod::rhj);
   std::ranges::reverse(order);
   expect_ranked(order, RankMethod::rhj);
-  std::ranges::stable_sort(order, {}, [](uint32_t node) { return node % 32; });
+  std::ranges::sort(order, {}, [](uint32_t node) { return std::pair(node % 32, node); });
   expect_ranked(order, RankMethod::rhj);
 }
 

@@ -46,7 +46,7 @@ class Sort : public OnEachBackend {
     const Buffer<Value> out_values(context(), keys.size());
     sort_pairs(context(), Pairs<const Value>{upload(keys), Buffer<Value>(context(), values)},
                {out_keys, out_values}, options);
-    std::ranges::stable_sort(values, {}, [&](Value value) { return keys[value - high]; });
+    std::ranges::sort(values, {}, [&](Value value) { return std::pair(keys[value - high], value); });
     Words sorted = keys;
     std::ranges::sort(sorted);
     EXPECT_EQ(out_values.to_host(), values) << keys.size() << " keys below " << options.range;
