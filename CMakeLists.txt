@@ -24,6 +24,8 @@ if(JACKDAW_BUILD_BENCH)
   add_subdirectory(bench)
 endif()
 
+include(cmake/Package.cmake)
+
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -16,3 +16,7 @@ add_subdirectory(gc)
 if(NOT JACKDAW_SANITIZE MATCHES thread)  # The emulator's fibers do not work under ThreadSanitizer.
   add_subdirectory(gpu)
 endif()
+add_subdirectory(fuzz)
+if(NOT JACKDAW_SANITIZE)
+  add_subdirectory(install)
+endif()

@@ -10,3 +10,8 @@ target_compile_definitions(gc_model PUBLIC JACKDAW_SANITIZE="${JACKDAW_SANITIZE}
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 jackdaw_test(gc_tests SOURCES ${sources} LIBRARIES gc_model jackdaw_parts nlohmann_json::nlohmann_json)
+
+add_executable(gc_soak soak/main.cpp soak/refusals.cpp)
+target_link_libraries(gc_soak PRIVATE gc_model jackdaw_parts)
+target_link_options(gc_soak PRIVATE LINKER:--wrap=mmap,--wrap=mremap,--wrap=munmap,--wrap=madvise,--wrap=pthread_create)
+add_test(NAME Soak.RunsBriefly COMMAND gc_soak 2 1)

@@ -1,0 +1,107 @@
+// gc_soak SECONDS FIRST_SEED runs random scenarios, one seed after another: see scripts/soak.
+//
+// Each runs in a process of its own, so that a crash, a sanitizer's report or a hang still gets its seed.
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "gc/error.hpp"
+#include "gc/os/clock.hpp"
+#include "tests/gc/model/random.hpp"
+#include "tests/gc/model/scenario.hpp"
+#include "tests/gc/sanitizers.hpp"
+#include "tests/gc/soak/refusals.hpp"
+
+namespace jackdaw::soak {
+namespace {
+
+constexpr unsigned seconds_until_hung = 300;
+
+struct Trial {
+  model::Scenario scenario;
+  unsigned refusal_odds;
+};
+
+struct Totals {
+  uint64_t scenarios, minor_collections, full_collections, objects_checked, heaps_refused;
+};
+
+Trial random_trial(uint64_t seed) {
+  model::Random random(seed ^ 0x50a4);
+  model::Scenario scenario = model::random_scenario(seed);
+  if (random.one_in(10)) scenario.steps *= 8;
+  if (random.one_in(2)) scenario.options += ",verify=on";
+  // The sanitizers' own locks do not survive a fork beside other threads, and TSan cannot follow fibers.
+  const bool emulated = !test::thread_sanitized && scenario.largest_shape <= 10'000 && random.one_in(8);
+  if (emulated) scenario.options += ",gpu=emulated";
+  scenario.forks = random.one_in(2) && !test::thread_sanitized &&
+                   !(test::sanitized && (emulated || scenario.mutators > 1));
+  return {scenario, random.one_of({0U, 0U, 0U, 20U, 60U})};
+}
+
+void run_trial(const Trial& trial, Totals& totals) {
+  const int64_t mapped_before = mapped_bytes();
+  refuse_one_in(trial.refusal_odds, trial.scenario.seed);
+  if (jd_heap* heap = jd_heap_create(trial.scenario.heap_options().c_str())) {
+    const model::Outcome outcome = model::run_on(heap, trial.scenario);
+    if (!outcome.failure.empty()) fatal("%s", outcome.failure.c_str());
+    jd_heap_destroy(heap);
+    totals.minor_collections += outcome.stats.minor_count;
+    totals.full_collections += outcome.stats.full_count;
+    totals.objects_checked += outcome.objects_checked;
+  } else {
+    if (trial.refusal_odds == 0 || !*jd_last_error()) fatal("no heap: %s", jd_last_error());
+    ++totals.heaps_refused;
+  }
+  if (mapped_bytes() != mapped_before) fatal("%" PRId64 " bytes stay mapped", mapped_bytes() - mapped_before);
+  ++totals.scenarios;
+}
+
+bool passes(uint64_t seed, Totals& totals) {
+  const Trial trial = random_trial(seed);
+  if (fork() == 0) {
+    alarm(seconds_until_hung);
+    run_trial(trial, totals);
+    std::exit(0);
+  }
+  int status = -1;
+  wait(&status);
+  if (status != 0)
+    std::printf("FAILED with seed %" PRIu64 " (%s): %u mutators, %s\n", seed,
+                !WIFSIGNALED(status)          ? "see above"
+                : WTERMSIG(status) == SIGALRM ? "it hangs"
+                                              : strsignal(WTERMSIG(status)),
+                trial.scenario.mutators, trial.scenario.heap_options().c_str());
+  return status == 0;
+}
+
+}  // namespace
+}  // namespace jackdaw::soak
+
+int main(int argc, char** argv) {
+  using namespace jackdaw;
+  if (argc != 3) {
+    std::fputs("usage: gc_soak SECONDS FIRST_SEED\n", stderr);
+    return 2;
+  }
+  const double start_ms = now_ms(), end_ms = start_ms + 1000 * std::strtod(argv[1], nullptr);
+  auto& totals = *static_cast<soak::Totals*>(
+      mmap(nullptr, sizeof(soak::Totals), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+
+  uint64_t seed = std::strtoull(argv[2], nullptr, 10);
+  bool passed = true;
+  do {
+    passed = soak::passes(seed++, totals);
+  } while (passed && now_ms() < end_ms);
+
+  std::printf("%" PRIu64 " scenarios passed in %.0f s: %" PRIu64 " minor and %" PRIu64
+              " full collections, %" PRIu64 " objects compared, %" PRIu64 " heaps refused cleanly\n",
+              totals.scenarios, (now_ms() - start_ms) / 1000, totals.minor_collections,
+              totals.full_collections, totals.objects_checked, totals.heaps_refused);
+  return passed ? 0 : 1;
+}

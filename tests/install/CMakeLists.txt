@@ -1,0 +1,8 @@
+# `packages` and `fetched` take longer, and .ci/run calls them.
+add_test(NAME Install.WorksFromAnotherPrefix COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
+add_test(NAME Manual.MatchesTheExamplesHeadersAndOptions COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual)
+
+# The check builds these itself. Here they get the project's warnings, and a command for clang-tidy.
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
+add_library(install_host OBJECT host.c)
+target_link_libraries(install_host PRIVATE Jackdaw::gc)
