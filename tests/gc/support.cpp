@@ -21,7 +21,10 @@ T* or_throw(T* made) {
 }
 
 // Heaps have threads, so a death test starts the program afresh instead of forking it.
-[[maybe_unused]] const bool death_tests_restart = (GTEST_FLAG_SET(death_test_style, "threadsafe"), true);
+struct DeathTestsRestart : testing::Environment {
+  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+};
+[[maybe_unused]] const auto* const environment = testing::AddGlobalTestEnvironment(new DeathTestsRestart);
 
 }  // namespace
 
