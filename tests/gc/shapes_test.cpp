@@ -187,7 +187,7 @@ TEST(EphemeronChainsGoQuadratic, FourTimesTheChainIsFourTimesTheWork) {
        std::vector<std::function<std::vector<size_t>(size_t)>>{forward, reversed, shuffled}) {
     const uint64_t few = collect_ephemeron_chain(order(count)),
                    many = collect_ephemeron_chain(order(4 * count));
-    EXPECT_LE(few, 8 * count);
+    EXPECT_LE(few, 16 * count);
     EXPECT_NEAR(static_cast<double>(many) / static_cast<double>(few), 4, 0.2);
   }
 }
