@@ -4,19 +4,22 @@ pkg_check_modules(topology REQUIRED IMPORTED_TARGET hwloc numa)
 
 # The library's parts. Tests and the scheduler's simulation link to them; everything else uses Jackdaw::gc.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/gc/offload/(kernels/)?[^/]*$")
 add_library(jackdaw_parts OBJECT ${sources})
 target_include_directories(jackdaw_parts PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_definitions(jackdaw_parts
   PUBLIC JACKDAW_DEFERRED_COPIES=$<BOOL:${JACKDAW_DEFERRED_COPIES}>
   PRIVATE JACKDAW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jackdaw_parts
-  PUBLIC PkgConfig::topology Threads::Threads
+  PUBLIC jackdaw_offload PkgConfig::topology Threads::Threads
   PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
 set_target_properties(jackdaw_parts PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Every x86-64 processor since 2008 has popcnt; one that lacks prefetchw ignores it.
   target_compile_options(jackdaw_parts PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-mpopcnt -mprfchw>)
 endif()
+
+add_subdirectory(offload)
 
 # The soname changes when the object layout or jd_mutator does.
 add_library(jackdaw_gc SHARED)

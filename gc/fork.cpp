@@ -37,6 +37,7 @@ void in_child() {
     heap->safepoints.forget_other_threads();
     heap->scheduler.pool.forget_threads();
     heap->timeline.abandon();
+    heap->offload.abandon_device();
   }
   after_fork();
 }

@@ -38,14 +38,15 @@ jd_heap::jd_heap(const Options& resolved, const Limits& limits)
 
 MutatorState& jd_heap::attach() {
   auto mutator = std::make_unique<MutatorState>(*this);
-  mutator->watch_stores = options.verifies();
   mutator->skip_barrier = options.verifies() ? 0 : JD_HEADER_YOUNG;
   mutator->decoder = space.reservation.decoder();
   mutator->ref_tag = options.ref_tag;
   mutator->address_mask = options.address_bits();
   mutator->may_be_young = reinterpret_cast<const uint8_t*>(space.reservation.youth());
   mutator->remembered = space.remembered.biased_bits();
-  return safepoints.attach(std::move(mutator));
+  MutatorState& attached = safepoints.attach(std::move(mutator));
+  attached.watch_stores = offload.watches_stores();  // only now can no pause change that
+  return attached;
 }
 
 void jd_heap::detach(MutatorState& mutator) {

@@ -10,6 +10,7 @@
 #include "gc/full/full_collector.hpp"
 #include "gc/minor/minor_collector.hpp"
 #include "gc/mutator/roots.hpp"
+#include "gc/offload/offload.hpp"
 #include "gc/policy.hpp"
 #include "gc/telemetry/pause_log.hpp"
 #include "gc/types.hpp"
@@ -44,6 +45,7 @@ struct jd_heap {
   jackdaw::MinorCollector minor{context, weak};
   jackdaw::FullCollector full{context, weak};
   jackdaw::Policy policy{options, space, scheduler.pool.size()};
+  jackdaw::Offload offload{context, safepoints};
 
   jackdaw::MutatorState& attach();
   void detach(jackdaw::MutatorState& mutator);

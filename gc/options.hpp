@@ -48,6 +48,7 @@ struct Options {
   static std::string help();
 
   bool verifies() const { return verify == Switch::on; }
+  bool emulates_gpu() const { return gpu == GpuUse::emulated || gpu == GpuUse::automatic_emulated; }
   bool poisons() const { return verifies() || stress != 0; }
 
   // `address_mask` less the bits that an aligned address or a tag rules out.

@@ -9,7 +9,9 @@ namespace {
 
 void collect_minor(jd_heap& heap) {
   const double start_ms = heap.pause.elapsed_ms();
+  heap.offload.before_minor();
   heap.minor.collect(heap.roots.gather(JD_MINOR), heap.policy.promotion());
+  heap.offload.after_minor();
   heap.roots.after_collection(JD_MINOR);
   const double end_ms = heap.pause.elapsed_ms();
   heap.policy.after_minor(heap.pause.work, end_ms - start_ms, end_ms);
@@ -19,7 +21,9 @@ void collect_minor(jd_heap& heap) {
 
 void collect_full(jd_heap& heap, const PauseRequest& request) {
   const size_t usable = saturating_minus(heap.policy.usable_bytes(), request.large_bytes);
-  const size_t live = heap.full.collect(heap.roots.gather(JD_FULL), usable, request.inspect, nullptr);
+  Accelerator* device = heap.offload.before_full();
+  const size_t live = heap.full.collect(heap.roots.gather(JD_FULL), usable, request.inspect, device);
+  heap.offload.after_full(live);
   heap.roots.after_collection(JD_FULL);
   heap.policy.after_full(live, heap.pause.elapsed_ms());
   heap.pause.kind = JD_FULL;
@@ -125,10 +129,12 @@ PauseResult try_pause(MutatorState& mutator, const PauseRequest& request) noexce
   std::unique_lock guard(heap.lock);
   begin(heap, request);
   const PauseResult result = collect(heap, request);
+  heap.offload.end_pause();
   finish(heap);
   heap.safepoints.resume();
 
   // The other mutators run again, but no pause can start until this one next polls.
+  heap.offload.after_pause();
   return_memory(heap);
   const auto callback = heap.callback;
   void* context = heap.callback_context;

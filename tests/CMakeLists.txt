@@ -15,6 +15,7 @@ endfunction()
 add_subdirectory(gc)
 if(NOT JACKDAW_SANITIZE MATCHES thread)  # The emulator's fibers do not work under ThreadSanitizer.
   add_subdirectory(gpu)
+  add_subdirectory(offload)
 endif()
 add_subdirectory(fuzz)
 if(NOT JACKDAW_SANITIZE)

@@ -47,8 +47,9 @@ void jd_store_slow(jd_mutator* mutator, jd_object* object, size_t slot, jd_value
     verify_object(heap, object, "jd_store", slot, 1);
     verify_value(heap, value, "jd_store");
   }
-  if (!is_young(words_of(object)) && may_be_young(mutator, value))
-    heap.space.remembered.add(jd_slots(object) + slot);
+  if (is_young(words_of(object))) return;
+  if (may_be_young(mutator, value)) heap.space.remembered.add(jd_slots(object) + slot);
+  if (RememberedSet* written = heap.offload.written()) written->add(jd_slots(object) + slot);
 }
 
 void jd_bad_slot(const jd_object* object, size_t slot) noexcept {
@@ -68,6 +69,7 @@ void jd_copy_slots(jd_mutator* mutator, jd_object* to, size_t at, const jd_objec
   jd_value* target = jd_slots(to) + at;
   const jd_value* source = jd_slots(from) + start;
   const bool old = !is_young(words_of(to)), backward = target > source;
+  RememberedSet* written = old ? heap.offload.written() : nullptr;
 
   // A word at a time, reading each once: another thread's store may then lose a race, but cannot tear a
   // reference or escape the barrier. Each piece lies within one word of the remembered set.
@@ -85,6 +87,7 @@ void jd_copy_slots(jd_mutator* mutator, jd_object* to, size_t at, const jd_objec
       for (size_t i = 0; i < size; ++i) young |= uint64_t{may_be_young(mutator, values[i])} << i;
     const size_t first_bit = heap.space.reservation.index_of(target + first) % 64;
     if (young) heap.space.remembered.add_among_64(target + first - first_bit, young << first_bit);
+    if (written) written->add_among_64(target + first - first_bit, ~uint64_t{0} >> (64 - size) << first_bit);
     for (size_t i = 0; i < size; ++i) store_release(target[first + i], values[i]);
   }
 }

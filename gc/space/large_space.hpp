@@ -22,6 +22,8 @@ class LargeSpace {
   };
   using Released = std::function<void(Span)>;
 
+  static constexpr size_t size_words = 2;  // before the header
+
   LargeSpace(const Reservation& reservation, bool poisons);
 
   static size_t block_words(size_t object_words) {
@@ -61,8 +63,6 @@ class LargeSpace {
   Span extent() const { return {reservation_.large_part().top, end_}; }
 
  private:
-  static constexpr size_t size_words = 2;  // before the header
-
   void free_all(const std::vector<Word*>& objects);
   void forget_young();
 

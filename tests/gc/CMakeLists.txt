@@ -8,8 +8,11 @@ add_library(gc_model STATIC model/player.cpp model/root_set.cpp model/scenario.c
 target_include_directories(gc_model PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/gc/include)
 target_compile_definitions(gc_model PUBLIC JACKDAW_SANITIZE="${JACKDAW_SANITIZE}")
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-jackdaw_test(gc_tests SOURCES ${sources} LIBRARIES gc_model jackdaw_parts nlohmann_json::nlohmann_json)
+add_library(gc_support STATIC support.cpp)
+target_link_libraries(gc_support PUBLIC gc_model jackdaw_parts GTest::gmock)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+jackdaw_test(gc_tests SOURCES ${sources} LIBRARIES gc_support jackdaw_parts nlohmann_json::nlohmann_json)
 
 add_executable(gc_soak soak/main.cpp soak/refusals.cpp)
 target_link_libraries(gc_soak PRIVATE gc_model jackdaw_parts)

@@ -154,6 +154,21 @@ std::vector<size_t> shuffled(size_t count) {
   return order;
 }
 
+size_t build_lists(TestHeap& heap, size_t objects, size_t lists, size_t carried) {
+  heap.make_array(1, objects, [&](size_t) { return heap.make(2); });
+  heap.roots[0] = jd_ref(heap.make(lists));
+  const std::vector<size_t> order = shuffled(objects);
+  const size_t cells = objects / (1 + carried);
+  for (size_t cell = 0; cell < cells; ++cell) {
+    const auto node = [&](size_t i) { return heap.at(1, order[cell * (1 + carried) + i]); };
+    for (size_t i = 1; i <= carried; ++i) jd_store(heap.m, node(i / 2), i == 1 ? 0 : i % 2, jd_ref(node(i)));
+    jd_store(heap.m, node(0), 1, jd_load(heap.at(0), cell % lists));
+    heap.store(0, cell % lists, node(0));
+  }
+  heap.roots[1] = 0;
+  return cells * (1 + carried) + 1;
+}
+
 size_t process_status(const std::string& name) {
   const std::string status = read_file("/proc/self/status");
   return std::stoull(status.substr(status.find('\n' + name + ':') + name.size() + 2));

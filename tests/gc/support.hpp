@@ -94,6 +94,10 @@ size_t scaled(size_t size);
 // The numbers below `count`, in an order that depends on nothing else.
 std::vector<size_t> shuffled(size_t count);
 
+// Leaves in root 0 the heads of `lists` lists, whose cells are scattered through the heap. Each cell carries
+// a tree of `carried` nodes. Returns the number of objects.
+size_t build_lists(TestHeap& heap, size_t objects, size_t lists, size_t carried);
+
 // A figure of /proc/self/status, such as "Threads" or "VmRSS" (in KiB).
 size_t process_status(const std::string& name);
 

@@ -1,0 +1,15 @@
+# The only part of the heap that sees the GPU library.
+add_library(jackdaw_offload STATIC
+  arbiter.cpp background.cpp cross_check.cpp device_collection.cpp device_marker.cpp mirror.cpp offload.cpp
+  phase.cpp replica.cpp stale_memory.cpp)
+jackdaw_kernel_sources(jackdaw_offload kernels/link.cpp kernels/marking.cpp kernels/object_lists.cpp)
+target_include_directories(jackdaw_offload PRIVATE ${PROJECT_SOURCE_DIR} ../include)
+target_link_libraries(jackdaw_offload PRIVATE Jackdaw::gpu)
+target_compile_options(jackdaw_offload PRIVATE $<TARGET_PROPERTY:jackdaw_parts,COMPILE_OPTIONS>)
+set_target_properties(jackdaw_offload PROPERTIES
+  CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+if(JACKDAW_HAS_CUDA)
+  set_source_files_properties(phase.cpp PROPERTIES COMPILE_DEFINITIONS JACKDAW_HAS_NVTX)
+  target_link_libraries(jackdaw_offload PRIVATE CUDA::nvtx3)
+endif()

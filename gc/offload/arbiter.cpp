@@ -1,0 +1,69 @@
+#include "gc/offload/arbiter.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace jackdaw {
+namespace {
+
+// Pauses differ in how much is alive and how much of it moves.
+double cost_of(const Arbiter::Timing& timing) {
+  return timing.ms / static_cast<double>(std::max<size_t>(timing.live_bytes + timing.copied_bytes, 1));
+}
+
+}  // namespace
+
+// The old generation halves at a full collection, and should not lose its mirror by that.
+const char* Arbiter::reason_for_no_mirror(size_t old_bytes, bool has_mirror) const {
+  if (old_bytes < threshold_bytes_ / (has_mirror ? 2 : 1)) return "the heap is small";
+  return rest_left_ ? rest_reason_ : nullptr;
+}
+
+Arbiter::Verdict Arbiter::decide(size_t used_bytes, size_t backlog_bytes) const {
+  if (cpu_cost_ == 0 || since_cpu_timing_ >= tuning::collections_per_timing)
+    return {Venue::cpu, "the CPU is being timed"};
+  if (backlog_bytes > used_bytes / tuning::backlog_divisor)
+    return {Venue::cpu, "the mirror has not caught up"};
+  if (!marks_matched_ || (mirror_has_moved_ && !moves_matched_))
+    return {Venue::trial, "the device is on trial, and matched the CPU"};
+  if (device_cost_ == 0) return {Venue::device, "the device has matched the CPU, and is being timed"};
+  return {Venue::device, "the device last took " +
+                             std::to_string(std::lround(100 * device_cost_ / cpu_cost_)) +
+                             "% of the CPU's time"};
+}
+
+// A collection of little data mostly measures fixed costs, and would make any device look fast.
+void Arbiter::ran_on_cpu(const Timing& timing) {
+  if (rest_left_) --rest_left_;
+  mirror_has_moved_ = false;
+  if (timing.live_bytes < threshold_bytes_ / 2) return;
+  cpu_cost_ = cost_of(timing);
+  since_cpu_timing_ = 0;
+}
+
+void Arbiter::passed_trial(bool moved) {
+  marks_matched_ = true;
+  moves_matched_ |= mirror_has_moved_;
+  mirror_has_moved_ |= moved;
+}
+
+void Arbiter::ran_on_device(const Timing& timing, bool moved) {
+  mirror_has_moved_ |= moved;
+  ++since_cpu_timing_;
+  if (timing.live_bytes < threshold_bytes_ / 2) return;
+  device_cost_ = cost_of(timing);
+  if (device_cost_ >= cpu_cost_)
+    rest("the device rests, having been slower than the CPU");
+  else
+    next_rest_ = tuning::first_rest_collections;
+}
+
+void Arbiter::rest(const char* reason) {
+  rest_reason_ = reason;
+  rest_left_ = next_rest_;
+  next_rest_ *= tuning::rest_backoff;
+  device_cost_ = 0;
+  mirror_has_moved_ = false;
+}
+
+}  // namespace jackdaw

@@ -1,0 +1,65 @@
+// The mirror as the kernels see it: a graph whose vertices are the words at which objects start, and whose
+// edges are slots.
+//
+// The mirror holds the start of the heap's regions and then the start of its large objects, without the
+// address space between them. Slots hold the host's addresses, so a word is copied as it is. Only the sizes
+// and types in headers and the slots of live objects are kept right; anything else may be garbage.
+#pragma once
+
+#include <jackdaw/gpu/traverse/view.hpp>
+
+#include "gc/full/plan_format.hpp"
+
+namespace jackdaw::kernels {
+
+using Vertex = uint64_t;
+inline constexpr Vertex no_vertex = gpu::no_vertex<Vertex>;
+
+JACKDAW_DEVICE uint64_t region_start(uint64_t region) { return region << JD_REGION_WORD_SHIFT; }
+
+struct HeapView {
+  using Vertex = kernels::Vertex;
+
+  gpu::Span<uint64_t> words;
+  uint64_t small_words;  // those of the regions, whose vertices are their heap words
+  uint64_t large_start;  // the heap word at which the others start
+  jd_decoder decoder;
+
+  JACKDAW_DEVICE Vertex vertex_at(uint64_t heap_word) const {
+    if (heap_word < small_words) return heap_word;
+    const uint64_t offset = heap_word - large_start;
+    return offset < words.size() - small_words ? small_words + offset : no_vertex;
+  }
+  JACKDAW_DEVICE Vertex vertex_of(uint64_t value) const { return vertex_at(jd_decode(&decoder, value)); }
+
+  JACKDAW_DEVICE uint64_t vertex_count() const { return words.size(); }
+  JACKDAW_DEVICE Vertex target(uint64_t slot) const { return vertex_of(words[slot]); }
+
+  // Stays within the mirror even if that is wrong, so that a check can say so.
+  JACKDAW_DEVICE gpu::EdgeRange edges(Vertex object) const {
+    const uint64_t slots = object < small_words ? jd_header_slots_field(words[object])
+                                                : jd_header_slots(&words[object], words[object]);
+    const uint64_t room = words.size() - object - 1;
+    return {object + 1, slots < room ? slots : room};
+  }
+};
+
+// The marks have the CPU's format, four to a word: the device has no atomic operation on a byte.
+inline constexpr uint64_t vertices_per_mark_word = 8;
+
+JACKDAW_DEVICE uint32_t mark_shift(Vertex vertex) { return vertex % vertices_per_mark_word / 2 * 8; }
+
+struct MarkedHeap {
+  HeapView heap;
+  gpu::Span<const uint32_t> marks;
+
+  // Calls `visit(object, mark)` for the objects of one word of marks.
+  template <class Visit>
+  JACKDAW_DEVICE void for_each_among_four(uint64_t index, Visit&& visit) const {
+    Vertex pair = index * vertices_per_mark_word;
+    for (uint32_t four = marks[index]; four != 0; four >>= 8, pair += 2)
+      if (const auto mark = static_cast<Mark>(four)) visit(pair + mark_half(mark), mark);
+  }
+};
+
+}  // namespace jackdaw::kernels

@@ -1,0 +1,77 @@
+// GPU offload as the rest of the heap sees it: a few calls around each collection. docs/offload.md has the
+// design.
+//
+// Until a mirror is wanted this holds no device, thread or table, and each call is a test or two. The thread
+// that collects makes all calls but written(), with the heap's lock.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "gc/full/marker.hpp"
+#include "gc/mutator/safepoints.hpp"
+#include "gc/offload/arbiter.hpp"
+
+namespace jackdaw {
+
+class DeviceCollection;
+class Replica;
+
+class Offload {
+ public:
+  // Throws Error if the options demand a device and there is none.
+  Offload(Context& context, const Safepoints& safepoints);
+  ~Offload();
+
+  // While there is a mirror, every store into an old object must be added to this first. Changes only in a
+  // pause.
+  RememberedSet* written() const { return written_; }
+  bool watches_stores() const { return written_ || context_.options.verifies(); }
+
+  void before_minor();
+  void after_minor();
+
+  // Null if the CPU is to do it all.
+  Accelerator* before_full();
+  void after_full(size_t live_bytes);
+
+  // The last thing in a pause, and the first once the mutators run again.
+  void end_pause();
+  void after_pause();
+
+  // In a forked child, where any use of the parent's device is undefined.
+  void abandon_device();
+
+  // Waits until the device is open and the refresh is over. For tests.
+  void settle();
+
+ private:
+  bool is_demanded() const;
+  const char* reason_for_no_mirror() const;
+  Arbiter::Verdict decide();
+  void report_traffic(uint64_t& sent_bytes);
+  bool judge_device(const Arbiter::Timing& timing);
+  void publish_written();
+
+  Context& context_;
+  const Safepoints& safepoints_;
+  Arbiter arbiter_;
+  std::string unusable_;  // once set, why this heap will never use a device
+  std::unique_ptr<Replica> replica_;
+  bool is_open_ = false;
+  bool refresh_is_due_ = false;
+  RememberedSet* written_ = nullptr;
+
+  // Of the current full collection.
+  Arbiter::Verdict verdict_{};
+  double start_ms_ = 0;
+  size_t copied_before_ = 0;
+  std::unique_ptr<DeviceCollection> collection_;
+
+  // The device's totals, as far as pauses have reported them.
+  struct Totals {
+    uint64_t sent_bytes = 0, received_bytes = 0, launches = 0;
+  } reported_;
+};
+
+}  // namespace jackdaw

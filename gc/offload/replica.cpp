@@ -1,0 +1,79 @@
+#include "gc/offload/replica.hpp"
+
+#include "gc/error.hpp"
+
+namespace jackdaw {
+
+void Replica::open() {
+  try {
+    device_.emplace(
+        gpu::ContextOptions{.backend = options_.emulates_gpu() ? gpu::Backend::emulated : gpu::Backend::cuda,
+                            .memory_limit = options_.gpu_memory ? options_.gpu_memory : SIZE_MAX,
+                            .seed = options_.seed});
+    device_->preload();
+    why_unusable_ = device_->status().message;
+    if (!device_->ok()) return;
+
+    tree_ = gpu::DecisionTree::standard();
+    if (!options_.emulates_gpu())
+      if (const gpu::Status status = tree_->load_calibration(device_->info()); !status.ok())
+        warn("%s; the built-in decision tree serves instead", status.message.c_str());
+    device_->inject_failure(options_.gpu_fail);
+    mirror_.emplace(*device_, space_.reservation).link();
+  } catch (const std::bad_alloc&) {
+    why_unusable_ = "the system refused memory for opening the device";
+  }
+}
+
+void Replica::stop_mirroring() {
+  pieces_ = std::vector<Piece>();
+  stale_.reset();
+  mirror_->clear();
+  device_->recover();
+}
+
+size_t Replica::backlog_bytes() const {
+  size_t words = stale_->backlog_words();
+  for (const Piece& piece : pieces_) words += piece.words;
+  return words * word_bytes;
+}
+
+void Replica::start_refresh() {
+  background_.start([this] {
+    try {
+      return refresh();
+    } catch (const std::bad_alloc&) {
+      device_->fail(gpu::Error::out_of_memory, "no host memory");
+      return false;
+    }
+  });
+}
+
+bool Replica::refresh() {
+  if (!stale_) {
+    device_->trim();
+    return false;
+  }
+  if (pieces_.empty()) {
+    const Extent extent = stale_->take_sealed(pieces_);
+    if (mirror_->grow_to(extent) || mirror_->shrink_to(extent)) {
+      // The context keeps what is freed, so the next pause will not have to ask the driver for its tables.
+      device_->trim();
+      if (device_->backend() == gpu::Backend::cuda)
+        std::ignore = gpu::Buffer<std::byte>(*device_, mirror_->bytes() / tuning::scratch_divisor);
+    }
+  } else {
+    mirror_->send_some(pieces_, tuning::pieces_per_refresh, nullptr);
+  }
+  return !pieces_.empty();
+}
+
+void Replica::send_all(WorkerPool& helpers) {
+  stale_->before_full();
+  stale_->take_sealed(pieces_);
+  stale_->seal();
+  mirror_->grow_to(stale_->take_sealed(pieces_));
+  while (!pieces_.empty()) mirror_->send_some(pieces_, tuning::pieces_per_send, &helpers);
+}
+
+}  // namespace jackdaw

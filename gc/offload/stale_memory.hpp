@@ -1,0 +1,84 @@
+// Knows which parts of the heap the mirror lacks.
+//
+// Young objects change with no barrier, so they are always stale, and only a full pause sends them. Old
+// memory goes stale in three ways: a mutator stores into it, which the barrier records with a bit for that
+// slot; a minor collection updates a remembered slot; or a minor collection promotes an object.
+//
+// The barrier sets its bit before it stores, so only a pause can know that a recorded store has happened.
+// There are therefore two backlogs. Mutators and pauses add to the open one, and a pause may seal it by
+// swapping the two. The refresh empties the sealed one. It reads the heap while others write, but whatever
+// they write goes to the open backlog too, and so is sent again.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "gc/space/space.hpp"
+
+namespace jackdaw {
+
+// How many words a mirror needs, from the start of each part of the reservation.
+struct Extent {
+  size_t small = 0, large = 0;
+};
+
+// At most a card of stale words.
+struct Piece {
+  const Word* start;
+  size_t words;
+  RememberedSet*
+      among;  // if set, the words are this set's slots of the card, and are yet to be counted or taken
+};
+
+class StaleMemory {
+ public:
+  // At first every old object is stale.
+  explicit StaleMemory(const Space& space);
+
+  // For the barrier. Sealing changes it.
+  RememberedSet& written() { return open_->slots; }
+
+  // ---- In a pause ----
+  void before_minor();
+  void after_minor();
+  void before_full();
+  void after_full();  // one that the mirror has followed
+
+  // No refresh may be running.
+  void seal();
+
+  // The last call of a pause.
+  void expect_remembered_slots_to_change();
+
+  // Covers all that is in use now, and all that has been since the last full collection.
+  Extent measure();
+
+  // Without single slots. No refresh may be running.
+  size_t backlog_words() const;
+
+  // ---- For the refresh ----
+  // Empties the sealed backlog into `pieces`, and returns an extent that covers them.
+  Extent take_sealed(std::vector<Piece>& pieces);
+
+ private:
+  struct Backlog {
+    explicit Backlog(const Reservation& reservation) : slots(reservation) {}
+    RememberedSet slots;
+    std::vector<Span> spans;
+    Extent extent;
+  };
+
+  void add_large(std::span<Word* const> objects);
+  void add_young_pinned();
+  void add_newly_old();
+
+  const Space& space_;
+  std::array<Backlog, 2> backlogs_;
+  Backlog *open_ = &backlogs_[0], *sealed_ = &backlogs_[1];
+  Extent extent_;
+  std::vector<bool> known_regions_;  // the old ones that have been accounted for
+  size_t known_large_ = 0;           // likewise, the first so many old large objects
+  std::vector<Span> gaps_before_minor_;
+};
+
+}  // namespace jackdaw

@@ -1,0 +1,56 @@
+#include "tests/offload/support.hpp"
+
+#include <cstdlib>
+
+#include "gc/heap.hpp"
+
+namespace jackdaw::test {
+
+void note_full_pauses(jd_heap* heap, std::vector<FullPause>& pauses) {
+  const auto note = [](const jd_pause* pause, void* context) {
+    if (pause->kind == JD_FULL)
+      static_cast<std::vector<FullPause>*>(context)->push_back(
+          {pause->marker, pause->marker_reason, pause->work, pause->live_bytes, pause->gpu_memory_bytes});
+  };
+  jd_on_pause(heap, note, &pauses);
+}
+
+void NotingHeap::settle() const { heap->offload.settle(); }
+
+void NotingHeap::make_tree(size_t root, size_t nodes, size_t garbage) {
+  make_array(root, nodes, [&](size_t) {
+    for (size_t i = 0; i < garbage; ++i) make(2);
+    return make(2);
+  });
+  for (size_t i = 1; i < nodes; ++i) jd_store(m, at(root, (i - 1) / 2), i % 2, jd_ref(at(root, i)));
+  roots.at(root) = jd_ref(at(root, 0));
+}
+
+void NotingHeap::thin_out(size_t root) {
+  for (size_t slot = 0; slot < jd_slot_count(at(root)); slot += 2)
+    jd_store(m, at(root), slot, some_immediate);
+}
+
+void OnEachDevice::SetUp() {
+  if (GetParam() == Device::emulated || std::getenv("JACKDAW_REQUIRE_GPU")) return;
+  jd_heap* heap = jd_heap_create("gpu=on");
+  if (!heap) GTEST_SKIP() << jd_last_error();
+  jd_heap_destroy(heap);
+}
+
+std::string OnEachDevice::on(const std::string& more) const {
+  return (GetParam() == Device::cuda ? "gpu=on," : "gpu=emulated,") + more;
+}
+
+void OnEachDevice::expect_all_on_device(const std::vector<FullPause>& pauses) const {
+  ASSERT_FALSE(pauses.empty());
+  for (const FullPause& pause : pauses) {
+    ASSERT_EQ(pause.marker, marker()) << pause.reason;
+    ASSERT_THAT(pause.reason, testing::StartsWith("gpu="));
+    ASSERT_GT(pause.work.gpu_launches, 0U);
+  }
+}
+
+void PrintTo(Device device, std::ostream* out) { *out << (device == Device::cuda ? "cuda" : "emulated"); }
+
+}  // namespace jackdaw::test
