@@ -1,0 +1,41 @@
+;;; Deep recursion works, tail calls take no space, and what is past a limit is an error that can be caught.
+(import (scheme base) (scheme eval) (scheme lazy) (srfi 151) (jackdaw gc) (check))
+
+(define (stat name) (cdr (assq name (gc-stats))))
+(define (run form) (eval form (environment '(scheme base))))
+(define (nest depth wrap inner) (if (= depth 0) inner (nest (- depth 1) wrap (wrap inner))))
+
+(define (count-down n) (if (= n 0) '() (cons n (count-down (- n 1)))))
+(check (length (count-down 10000000)) => 10000000)
+(check (let deep ((n 1000000)) (if (= n 0) (call/cc (lambda (k) (k 0))) (+ 1 (deep (- n 1))))) => 1000000)
+(check (apply + (make-list 2000000 1)) => 2000000)
+(check-error (let forever () (+ 1 (forever))) "limit of 1024 MiB")
+
+;; Minor collections do not rescan the frames that have not run since the last.
+(check (let deep ((n 1000000))
+         (if (> n 0)
+             (car (list (deep (- n 1))))
+             (let ((before (begin (collect) (collect 'minor) (stat 'root-slots))))
+               (do ((i 0 (+ i 1))) ((= i 10)) (collect 'minor))
+               (< (- (stat 'root-slots) before) 100000))))
+       => #t)
+
+(define (bounded? loop) (loop 300000 (lambda () (collect) (< (stat 'live-bytes) 2000000))))
+(check (bounded? (lambda (n done) (let loop ((n n)) (if (= n 0) (done) (call/cc (lambda (k) (apply loop (list (- n 1))))))))) => #t)
+(check (bounded? (lambda (n done) (force (let loop ((n n)) (if (= n 0) (delay (done)) (delay-force (loop (- n 1)))))))) => #t)
+(check (bounded? (lambda (n done) (do ((i 0 (+ i 1))) ((= i n) (collect) (string->symbol "x") (< (cadr (assq 'symbol (heap-census))) 1000))
+                                    (string->symbol (number->string i)))))
+       => #t)
+
+(check (run (nest 3000 (lambda (inner) `(let ((x 1)) (+ x ,inner))) 0)) => 3000)
+(check (run `(cond ,@(make-list 50000 '((memq 1 '()) 1)) (else 2))) => 2)
+(check (length (run `(list ,@(make-list 100000 '(cons 1 2))))) => 100000)
+(check-error (run (nest 100000 list 'list)) "limit of 10000 levels")
+(check-error (run '(letrec-syntax ((m (syntax-rules () ((_ x ...) (m x ... x ...))))) (m 1))) "limit of 512 MiB")
+(check-error (run '#0=(list . #0#)) "circular")
+(check-error (make-vector (expt 10 12)) "2147483648")
+(check-error (make-string (expt 10 30)) "2147483648")
+(check-error (expt 7 (expt 10 12)) "limit of 268435456 bits")
+(check-error (arithmetic-shift 1 (expt 10 12)) "limit of 268435456 bits")
+(check-error (string->number "#e1e9999999999") "limit of 268435456 bits")
+(finish)

@@ -1,0 +1,48 @@
+;;; Shapes of code that the compiler treats specially. Values are opaque, so that the code really runs.
+(import (scheme base) (scheme eval) (check))
+
+;; Tail calls move their arguments all at once.
+(define (rotate n a b c) (if (= n 0) (list a b c) (rotate (- n 1) b c a)))
+(check (rotate (opaque 4) 1 2 3) => (2 3 1))
+(define (grow a) (if (pair? a) (rotate 0 (cdr a) a (car a)) (grow (cons a a))))
+(check (grow (opaque 1)) => (1 (1 . 1) 1))
+(define (call-first f a b) (f b a f))
+(check (call-first (lambda (x y f) (list x y)) 1 2) => (2 1))
+(define (in-order a b) (if (= a 0) (in-order (begin (set-car! b 1) 1) (list (car b))) b))
+(check (in-order 0 (list 0)) => (1))
+
+;; Loops: nested, mutual, and in a position that is not the tail.
+(check (+ 1 (let outer ((i (opaque 3)) (sum 0))
+              (if (= i 0) sum (let inner ((j i) (sum sum)) (if (= j 0) (outer (- i 1) sum) (inner (- j 1) (+ sum j)))))))
+       => 11)
+(check (let () (define (a n) (if (= n 0) 'a (b (- n 1)))) (define (b n) (if (= n 0) 'b (a (- n 1)))) (a (opaque 3))) => b)
+(check (if (let loop ((l (opaque '(1 2)))) (and (pair? l) (or (= (car l) 2) (loop (cdr l))))) 'yes 'no) => yes)
+(check (let ((l '(1 2))) (let copy ((l l)) (if (null? l) '() (cons (car l) (copy (cdr l)))))) => (1 2))
+
+;; Closures that refer to one another, and to a variable further out.
+(define (pair-of k)
+  (define (f n) (if (= n 0) (cons k g) (list (g (- n 1)))))
+  (define (g n) (if (= n 0) (lambda () (car (f 0))) (f (- n 1))))
+  f)
+(check ((car ((pair-of (opaque 9)) 1))) => 9)
+(check (let ((n 0)) (let ((up (lambda () (set! n (+ n 1)))) (get (lambda () (lambda () n)))) (up) (up) ((get)))) => 2)
+
+;; Inlining evaluates each argument once, and keeps a binding's place among effects.
+(define (twice x) (+ x x))
+(check (let* ((n 0) (r (twice (begin (set! n (+ n 1)) n)))) (list r n)) => (2 1))
+(check (let* ((p (list 1)) (a (car p))) (list (begin (set-car! p 2) 0) a)) => (0 1))
+(check (let ((x 1)) (let ((y x)) (set! x 2) y)) => 1)
+
+;; More registers than liveness tracks, with allocation while they are in use.
+(define (numbers n) (if (= n 0) '() (cons n (numbers (- n 1)))))
+(define (run form) (eval form (environment '(scheme base))))
+(check (run `(apply + (map car (list ,@(map (lambda (n) `((lambda l l) ,n)) (numbers 70)))))) => 2485)
+(check (run (let ((names (map (lambda (n) (string->symbol (string (integer->char (+ 256 n))))) (numbers 70))))
+              `(let loop ((n 3) ,@(map list names (numbers 70)))
+                 (if (= n 0) (+ ,(car names) (car (list ,(cadr names)))) (loop (- n 1) ,@(cdr names) ,(car names))))))
+       => 133)
+
+(check (list (not (< (opaque +nan.0) 1)) (>= (opaque +nan.0) 1) (< 1 (opaque 2)) (<= 2. (opaque 2))) => (#t #f #t #t))
+(check-error undefined-name "unbound variable")
+(check-error (set! undefined-name 1) "unbound variable")
+(finish)

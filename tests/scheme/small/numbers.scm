@@ -1,0 +1,52 @@
+;;; The numeric tower, at the edges of each representation.
+(import (scheme base) (scheme complex) (scheme inexact) (srfi 151) (check))
+
+(define top (opaque 2305843009213693951))
+(define bottom (- -1 top))
+(check (list (+ top 1) (- bottom 1) (- bottom) (* top 2) (quotient bottom -1) (/ bottom -1) (gcd bottom 0))
+       => (2305843009213693952 -2305843009213693953 2305843009213693952 4611686018427387902 2305843009213693952
+           2305843009213693952 2305843009213693952))
+(check (eq? (- (+ top 1) 1) top) => #t)
+(check (list (quotient -7 2) (remainder -7 2) (modulo -7 2) (modulo 7 -2) (modulo -7. 2)) => (-3 -1 1 -1 1.))
+(check (floor/ (- (expt 10 20)) 7) => -14285714285714285715 5)
+(check (exact-integer-sqrt (+ (expt 10 40) 1)) => 100000000000000000000 1)
+(check (list (gcd 12 18) (gcd) (lcm 4 6) (lcm 4. 6) (lcm 0 0)) => (6 0 12 12. 0))
+(check-error (/ 1 (opaque 0)) "division by zero")
+(check-error (modulo 1 (opaque 0)) "division by zero")
+(check-error (+ 1 'a) "+: expected a number")
+
+(check (list (/ 6 4) (+ 1/3 2/3) (* 2/3 1.5) (numerator 0.75) (denominator 6/4) (/ 2)) => (3/2 1 1. 3. 2 1/2))
+(check (map round '(1/2 3/2 -5/2 7/3 2.5 -0.5)) => (0 2 -2 2 2. -0.))
+(check (list (floor -7/2) (ceiling -7/2) (truncate -7/2) (floor 2.5)) => (-4 -3 -3 2.))
+(check (list (rationalize 3/10 1/10) (rationalize -0.3 1/10)) => (1/3 -0.3333333333333333))
+
+;; Flonums tag themselves from 2^-127 to 2^129, and are boxed outside that.
+(check (list (* (opaque 1e30) 1e30) (/ (opaque 1e-30) 1e30) (/ 1e300 (opaque 1e299)) (- (opaque 0.)) (/ 1. 0) (* 1e-320 1))
+       => (1.0000000000000001e60 1.0000000000000001e-60 10. -0. +inf.0 1e-320))
+(check (list (eqv? 1e100 (* 1e100 1)) (eqv? 0. -0.) (= 0. -0.) (eqv? 2 2.)) => (#t #f #t #f))
+(check (map inexact '(9007199254740993 18446744073709553665 18446744073709553664 1/3))
+       => (9007199254740992. 18446744073709555712. 18446744073709551616. 0.3333333333333333))
+(check (list (inexact (expt 10 400)) (inexact (/ (expt 2 1074))) (inexact (/ (expt 2 1075)))) => (+inf.0 5e-324 0.))
+(check (list (= 9007199254740993 9007199254740992.) (< 1/3 0.3333333333333333) (< (expt 10 400) +inf.0)) => (#f #f #t))
+(check (list (exact 1e20) (exact 0.125) (max 1 2.) (min 1 2.) (abs -0.)) => (100000000000000000000 1/8 2. 1. 0.))
+(check-error (exact +inf.0) "finite")
+
+(check (list (* 1+2i 3-i) (/ 1+2i 3-4i) (* +i +i) (+ 1.5+i 1) (sqrt -4) (sqrt 3+4i) (magnitude 3+4i))
+       => (5+5i -1/5+2/5i -1 2.5+1.i +2i 2+i 5))
+(check (list (sqrt 16) (sqrt 1/4) (sqrt 2.25) (sqrt (expt 10 40)) (exp 0) (log 8 2) (atan 0 1)) => (4 1/2 1.5 100000000000000000000 1 3. 0))
+(check (list (expt 2 -2) (expt 2. 3) (expt 0 0) (expt 0. 0) (expt 1+i 2) (expt 4 1/2) (expt -1 (expt 10 30))) => (1/4 8. 1 1. +2i 2 1))
+(check (round (log (expt 10 400))) => 921.)
+(check (map (lambda (x) (list (integer? x) (rational? x) (real? x))) '(1. 1/2 +inf.0 +i))
+       => ((#t #t #t) (#f #t #t) (#f #f #t) (#f #f #f)))
+
+(check (map number->string '(-0. 100. 1e21 1.5e-8 -1/3 +nan.0 1-i)) => ("-0.0" "100.0" "1.0e+21" "1.5e-8" "-1/3" "+nan.0" "1-i"))
+(check (list (number->string 255 16) (number->string -2.5 2) (string->number "-10.1" 2)) => ("ff" "-10.1" -2.5))
+(check (map string->number '("#x-Ff" "#e1.25" "#i1/4" "1e2" ".5" "1@0" "+" "1/0" "1e" "" "1e999"))
+       => (-255 5/4 0.25 100. 0.5 1 #f #f #f #f +inf.0))
+
+(check (list (bitwise-and -1 (expt 2 70)) (bitwise-xor 5 3) (bitwise-not 0) (arithmetic-shift 1 62) (arithmetic-shift -5 -100))
+       => (1180591620717411303424 6 -1 4611686018427387904 -1))
+(check (list (bit-count -2) (integer-length 256) (first-set-bit 40) (bit-field #b11010 1 4) (bit-field-rotate #b0110 1 0 3))
+       => (1 9 3 5 5))
+(check (list (bits->list 6) (list->bits '(#t #f #t)) (bit-field-reverse 1 0 4) (copy-bit 0 7 #f)) => ((#f #t #t) 5 8 6))
+(finish)

@@ -1,0 +1,42 @@
+;;; Ports, `read` and `write`.
+(import (scheme base) (scheme file) (scheme process-context) (scheme read) (scheme write) (check))
+
+(define (parse text) (read (open-input-string text)))
+(define (text-of write object) (let ((port (open-output-string))) (write object port) (get-output-string port)))
+
+(check (map parse '("#;a #|x #|y|# |# b" "[a . (b)]" "#!fold-case ABC" "|a\\x41;b|" "#\\x41" "#\\(" "\"a\\  \r\n  b\r\n\"" "`(,a ,@b)"))
+       => (b (a b) abc aAb #\A #\( "ab\n" `(,a ,@b)))
+(check (let ((x (parse "(#1=(a) #1# . #2=(b . #2#))"))) (list (eq? (car x) (cadr x)) (eq? (cddr x) (cdr (cddr x))))) => (#t #t))
+(check (eof-object? (parse " ; nothing")) => #t)
+(for-each (lambda (text part) (check-error (parse text) part))
+          '("(a" ")" "(a . b c)" "(. a)" "\"a" "#u8(256)" "#1#" "#0=#0#" "#\\nonsense" "'" "#|" "(]" "\"\\q\"")
+          '("never closed" "unexpected )" "one datum" "dot" "never closed" "cannot hold" "not defined" "label"
+            "unknown character" "ends" "never closed" "unexpected ]" "unknown escape"))
+
+(check (text-of write '("a\"\n\x1;" #\space #\λ |a b| |1| || #u8(1) #(1 (2 . 3))))
+       => "(\"a\\\"\\n\\x1;\" #\\space #\\λ |a b| |1| || #u8(1) #(1 (2 . 3)))")
+(check (text-of display '("a" #\b |c d|)) => "(a b c d)")
+(check (let ((x (list 1))) (list (text-of write (list x x)) (text-of write-shared (list x x)))) => ("((1) (1))" "(#0=(1) #0#)"))
+(check (text-of display '(0 . #0=(1 #1=#(#1#) . #0#))) => "(0 . #0=(1 #1=#(#1#) . #0#))")
+(define-record-type <cell> (cell value) cell? (value value set-value!))
+(check (let ((c (cell 0))) (set-value! c (list c car)) (text-of write c)) => "#0=#<cell (#0# #<procedure car>)>")
+
+(check (let* ((p (open-input-string "aλ\r\nb\rcde")) (a (peek-char p)) (b (read-line p)) (c (read-line p)) (d (read-string 2 p)))
+         (list a b c d (read-char p) (eof-object? (read-line p))))
+       => (#\a "aλ" "b" "cd" #\e #t))
+(check (let* ((p (open-input-bytevector #u8(1 2 3 4))) (b (make-bytevector 3 0)) (x (read-u8 p)) (n (read-bytevector! b p 1)))
+         (list x n b (read-bytevector 5 p) (eof-object? (peek-u8 p))))
+       => (1 2 #u8(0 2 3) #u8(4) #t))
+(check (let ((p (open-output-bytevector))) (write-u8 1 p) (write-bytevector #u8(2 3 4) p 1) (get-output-bytevector p)) => #u8(1 3 4))
+(check (text-of (lambda (x port) (parameterize ((current-output-port port)) (write-string x) (newline))) "hi") => "hi\n")
+(check-error (let ((p (open-input-string "a"))) (close-port p) (read-char p)) "closed")
+(check-error (read-u8 (open-input-string "a")) "a binary input port")
+
+(define path (cadr (command-line)))
+(with-output-to-file path (lambda () (write '(é "λ"))))
+(check (call-with-input-file path read) => (é "λ"))
+(call-with-port (open-binary-output-file path) (lambda (port) (write-bytevector #u8(239 187 191 97 10 255) port)))
+(check (call-with-input-file path read-char) => #\a)
+(check-error (call-with-input-file path (lambda (port) (read-string 5 port))) "invalid UTF-8")
+(check (begin (delete-file path) (file-exists? path)) => #f)
+(finish)

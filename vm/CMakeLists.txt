@@ -1,0 +1,38 @@
+pkg_check_modules(VM_LIBRARIES REQUIRED IMPORTED_TARGET gmp libutf8proc libedit)
+
+# The Scheme half of the standard libraries is embedded, so that the program needs no files.
+file(GLOB scheme_sources CONFIGURE_DEPENDS lib/*.scm lib/*.sld)
+add_custom_command(
+  OUTPUT standard_library.cpp
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${scheme_sources}" -DOUTPUT=standard_library.cpp
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS ${scheme_sources} embed.cmake
+  VERBATIM)
+
+add_library(jackdaw_vm STATIC
+  builtins/console.cpp builtins/control.cpp builtins/heap.cpp builtins/lists.cpp builtins/numbers.cpp
+  builtins/ports.cpp builtins/strings.cpp builtins/threads.cpp builtins/unicode.cpp builtins/vectors.cpp
+  compiler/analyze.cpp compiler/compiler.cpp compiler/generator.cpp compiler/link.cpp
+  compiler/procedures.cpp compiler/simplify.cpp
+  expander/bodies.cpp expander/derived.cpp expander/expander.cpp expander/libraries.cpp
+  expander/ordering.cpp expander/syntax_rules.cpp
+  interpreter/handlers.cpp interpreter/interpreter.cpp interpreter/slow_paths.cpp interpreter/stack.cpp
+  reader/convert.cpp reader/reader.cpp reader/syntax.cpp
+  runtime/collections.cpp runtime/equality.cpp runtime/error.cpp runtime/number_text.cpp runtime/numbers.cpp
+  runtime/port.cpp runtime/printer.cpp runtime/runtime.cpp runtime/text.cpp runtime/thread.cpp
+  vm.cpp standard_library.cpp)
+target_include_directories(jackdaw_vm PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(jackdaw_vm PUBLIC Jackdaw::gc PRIVATE PkgConfig::VM_LIBRARIES Threads::Threads)
+# Slots are read as values and as characters; flonums must round as the program wrote them.
+target_compile_options(jackdaw_vm PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-semantic-interposition
+                                          $<$<CONFIG:Release>:-O2>)
+set_target_properties(jackdaw_vm PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+# Handlers jump to one another by tail calls, in every kind of build.
+set_source_files_properties(interpreter/handlers.cpp interpreter/slow_paths.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector;-fno-tree-vectorize")
+
+add_executable(jackdaw_command main.cpp)
+set_target_properties(jackdaw_command PROPERTIES OUTPUT_NAME jackdaw)
+target_link_libraries(jackdaw_command PRIVATE jackdaw_vm)
+install(TARGETS jackdaw_command)

@@ -1,0 +1,136 @@
+// What `eval`, errors and the process need from C++.
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+
+#include "vm/builtins/checks.hpp"
+#include "vm/builtins/console.hpp"
+#include "vm/compiler/compiler.hpp"
+#include "vm/interpreter/interpreter.hpp"
+#include "vm/runtime/numbers.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+Scope* as_scope(Value v) {
+  return to_address<Scope>(slots(expect(v, Type::Environment, "an environment"))[0]);
+}
+Value make_environment(Thread& t, const Scope* scope) {
+  return t.make(Type::Environment, {from_address(scope)});
+}
+
+Value rewound_if_false(Value procedure, Value port) {
+  if (procedure == kFalse) port_of(port).rewind();
+  return procedure;
+}
+
+Value compile_program(Thread& t, Arguments a) {
+  const Value procedure = t.runtime.compiler->compile_program(t, port_of(a[0]));
+  return rewound_if_false(procedure, a[0]);
+}
+
+Value compile_loaded(Thread& t, Arguments a) {
+  const Value procedure = t.runtime.compiler->compile_loaded(t, port_of(a[0]), as_scope(a[1]));
+  return rewound_if_false(procedure, a[0]);
+}
+
+Value open_expression(Thread& t, Arguments a) {
+  auto port = std::make_unique<Port>(Port::kInput | Port::kTextual, as_utf8(a[0]));
+  port->where.file = "-e";
+  return make_port(t, std::move(port));
+}
+
+Value report(Thread& t, Arguments a) {
+  const std::string text = describe_uncaught(t, a[0]);
+  const Parked parked(t);
+  flush_ports(t.runtime);
+  std::fwrite(text.data(), 1, text.size(), stderr);
+  return kUnspecified;
+}
+
+Value end_program(Thread& t, Arguments a) {
+  const Value status = a.has(0) ? a[0] : kTrue;
+  t.runtime.finish(is_fixnum(status) ? static_cast<int>(fixnum_value(status) & 0xff) : status == kFalse);
+  throw Termination{};
+}
+
+Value accepts(Thread&, Arguments a) {
+  const int64_t count = fixnum_value(a[1]);
+  for (const Instruction* entry = entry_of(a[0]);; entry = entry->at<Instruction>(entry->c)) {
+    if (entry->a == kIsBuiltin)
+      return boolean(entry->k && to_address<const Builtin>(entry->k)->least <= count);
+    if (entry->a == count || (entry->a == kTakesRest && entry->b <= count)) return kTrue;
+    if (entry->c == 0) return kFalse;
+  }
+}
+
+Value string_list(Thread& t, const auto& strings) {
+  return make_list(t, 0, strings.size(), [&](size_t i) { return make_string(t, strings[i]); });
+}
+
+Value features(Thread& t, Arguments) {
+  return make_list(t, 0, Expander::features().size(),
+                   [&](size_t i) { return intern(t, Expander::features()[i]); });
+}
+
+Value environment_variables(Thread& t, Arguments) {
+  size_t count = 0;
+  while (environ[count]) ++count;
+  return make_list(t, 0, count, [&](size_t i) {
+    const std::string_view entry = environ[i];
+    const size_t equals = std::min(entry.find('='), entry.size());
+    const Root name(t, make_string(t, entry.substr(0, equals)));
+    const Value value = make_string(t, entry.substr(std::min(equals + 1, entry.size())));
+    return t.cons(name, value);
+  });
+}
+
+constexpr Builtin kBuiltins[] = {
+    {"%compile", 2, 2,
+     [](Thread& t, Arguments a) { return t.runtime.compiler->compile_datum(t, a[0], as_scope(a[1])); }},
+    {"%compile-next", 2, 2,
+     [](Thread& t, Arguments a) {
+       return t.runtime.compiler->compile_next(t, port_of(a[0]), as_scope(a[1]));
+     }},
+    {"%compile-program", 1, 1, compile_program},
+    {"%compile-loaded", 2, 2, compile_loaded},
+    {"%open-source", 1, 1,
+     [](Thread& t, Arguments a) { return make_port(t, Port::open_source(t, as_utf8(a[0]))); }},
+    {"%open-expression", 1, 1, open_expression},
+    {"%open-console", 0, 0, [](Thread& t, Arguments) { return open_console(t); }},
+    {"interaction-environment", 0, 0,
+     [](Thread& t, Arguments) { return make_environment(t, t.runtime.compiler->interaction_scope(t)); }},
+    {"%immutable-environment", 1, 1,
+     [](Thread& t, Arguments a) {
+       return make_environment(t, t.runtime.compiler->immutable_scope(t, as_utf8(a[0])));
+     }},
+    {"%copy-record-type", 1, 1,
+     [](Thread& t, Arguments a) { return t.make(Type::RecordType, {slots(a[0])[0], slots(a[0])[1]}); }},
+    {"%make-error", 2, 2,
+     [](Thread& t, Arguments a) {
+       return t.make(Type::Condition, {fixnum(static_cast<int>(ErrorKind::Plain)), a[0], a[1], kFalse});
+     }},
+    {"%accepts?", 2, 2, accepts},
+    {"%report", 1, 1, report},
+    {"emergency-exit", 0, 1, end_program},
+    {"command-line", 0, 0, [](Thread& t, Arguments) { return string_list(t, t.runtime.command_line); }},
+    {"features", 0, 0, features},
+    {"get-environment-variables", 0, 0, environment_variables},
+    {"current-second", 0, 0,
+     [](Thread& t, Arguments) {
+       return make_flonum(
+           t, std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count());
+     }},
+    {"current-jiffy", 0, 0,
+     [](Thread&, Arguments) { return fixnum(Clock::now().time_since_epoch().count()); }},
+    {"jiffies-per-second", 0, 0, [](Thread&, Arguments) { return fixnum(Clock::period::den); }},
+};
+
+}  // namespace
+
+std::span<const Builtin> control_builtins() { return kBuiltins; }
+
+}  // namespace jackdaw::vm

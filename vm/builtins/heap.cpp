@@ -1,0 +1,129 @@
+// (jackdaw gc) and ephemerons.
+#include <map>
+#include <utility>
+
+#include "vm/builtins/checks.hpp"
+#include "vm/runtime/numbers.hpp"
+#include "vm/runtime/port.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+Value collect(Thread& t, Arguments a) {
+  const std::string_view kind = is(a[0], Type::Symbol) ? symbol_name(a[0]) : "";
+  if (kind != "minor" && kind != "full") fail("collect: expected minor or full, but got", a[0]);
+  t.scrub();
+  jd_collect(t.mutator, kind == "minor" ? JD_MINOR : JD_FULL);
+  return kUnspecified;
+}
+
+Value statistics(Thread& t, Arguments) {
+  jd_stats s;
+  jd_heap_stats(t.runtime.heap, &s, sizeof s);
+  const std::pair<const char*, uint64_t> counts[] = {{"minor-count", s.minor_count},
+                                                     {"full-count", s.full_count},
+                                                     {"live-bytes", s.live_bytes},
+                                                     {"committed-bytes", s.committed_bytes},
+                                                     {"allocated-bytes", s.allocated_bytes},
+                                                     {"copied-bytes", s.work.copied_bytes},
+                                                     {"promoted-bytes", s.work.promoted_bytes},
+                                                     {"max-heap-bytes", s.max_heap_bytes},
+                                                     {"nursery-bytes", s.nursery_bytes},
+                                                     {"external-bytes", s.external_bytes},
+                                                     {"root-slots", s.work.root_slots},
+                                                     {"remembered-slots", s.work.remembered_slots},
+                                                     {"ephemeron-steps", s.work.ephemeron_steps},
+                                                     {"workers", s.workers}};
+  const std::pair<const char*, double> times[] = {{"total-pause-ms", s.total_pause_ms},
+                                                  {"max-pause-ms", s.max_pause_ms},
+                                                  {"last-pause-ms", s.last_pause_ms}};
+  ValueStack entries(t);
+  const auto add = [&](const char* name, Value value) {
+    const Root saved(t, value);
+    const Value key = intern(t, name);
+    entries.push(t.cons(key, saved));
+  };
+  for (const auto& [name, count] : counts) add(name, natural(count));
+  for (const auto& [name, ms] : times) add(name, make_flonum(t, ms));
+  return entries.pop_list(t);
+}
+
+struct Census {
+  struct Row {
+    std::string name;
+    size_t objects = 0, bytes = 0;
+  };
+
+  // Records are told apart by their type's name, which is a symbol and so an odd key.
+  void count(jd_object* object) {
+    const jd_type type = jd_type_of(object);
+    const Value name = static_cast<Type>(type) == Type::Record ? slots(jd_load(object, 0))[0] : 0;
+    Row& row = rows[name ? name : fixnum(type)];
+    if (row.objects++ == 0) row.name = name ? symbol_name(name) : jd_type_name(heap, type);
+    row.bytes += jd_size_of(object);
+  }
+
+  jd_heap* heap;
+  std::map<Value, Row> rows = {};
+};
+
+Value census(Thread& t, Arguments) {
+  Census found{t.runtime.heap};
+  t.scrub();
+  jd_walk(
+      t.mutator, [](jd_object* object, void* context) { static_cast<Census*>(context)->count(object); },
+      &found);
+  std::multimap<size_t, const Census::Row*, std::greater<>> sorted;
+  for (const auto& [key, row] : found.rows) sorted.emplace(row.bytes, &row);
+  ValueStack entries(t);
+  for (const auto& [bytes, row] : sorted) {
+    const Root counts(t, t.cons(natural(row->objects), t.cons(natural(bytes), kNil)));
+    const Value name = intern(t, row->name);
+    entries.push(t.cons(name, counts));
+  }
+  return entries.pop_list(t);
+}
+
+
+// The ephemeron keeps the Finalizer for as long as the object lives. Then the heap revives both.
+Value watch(Thread& t, Arguments a) {
+  const Root finalizer(t, t.make(Type::Finalizer, {a[0], a[1]}));
+  const Value ephemeron = t.ephemeron(a[0], finalizer);
+  jd_finalize_later(t.mutator, object_of(finalizer));
+  return ephemeron;
+}
+
+Value take_finalizers(Thread& t, Arguments) {
+  collect_finalizable(t);
+  const Lock lock(t, t.runtime.finalizers_mutex);
+  return std::exchange(t.runtime[Shared::Finalizers], kNil);
+}
+
+// Gives #f once it is broken.
+template <size_t kPart>
+Value ephemeron_part(Thread&, Arguments a) {
+  Value parts[] = {kFalse, kFalse, kFalse};
+  parts[2] =
+      boolean(!jd_ephemeron_get(object_of(expect(a[0], Type::Ephemeron, "an ephemeron")), parts, parts + 1));
+  return parts[kPart];
+}
+
+constexpr Builtin kBuiltins[] = {
+    {"%collect", 1, 1, collect},
+    {"gc-stats", 0, 0, statistics},
+    {"heap-census", 0, 0, census},
+    {"%watch", 2, 2, watch},
+    {"%take-finalizers", 0, 0, take_finalizers},
+    {"make-ephemeron", 2, 2, [](Thread& t, Arguments a) { return t.ephemeron(a[0], a[1]); }},
+    {"ephemeron?", 1, 1, [](Thread&, Arguments a) { return boolean(is(a[0], Type::Ephemeron)); }},
+    {"ephemeron-key", 1, 1, ephemeron_part<0>},
+    {"ephemeron-datum", 1, 1, ephemeron_part<1>},
+    {"ephemeron-broken?", 1, 1, ephemeron_part<2>},
+    {"reference-barrier", 1, 1, [](Thread&, Arguments) { return kUnspecified; }},
+};
+
+}  // namespace
+
+std::span<const Builtin> heap_builtins() { return kBuiltins; }
+
+}  // namespace jackdaw::vm

@@ -1,0 +1,77 @@
+// What SRFI 18 is built on: OS threads, one monitor, and a way to sleep until woken.
+#include <thread>
+#include <utility>
+
+#include "vm/builtins/checks.hpp"
+#include "vm/interpreter/interpreter.hpp"
+#include "vm/runtime/numbers.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+// The new thread inherits the parameters, which `parameterize` never changes in place.
+Value spawn(Thread& t, Arguments a) {
+  Value* slot = jd_handle_new(t.mutator, t.cons(a[0], t.state[kParameters]));
+  if (!slot) throw std::bad_alloc();
+  std::shared_ptr<Value> handle(slot, [heap = t.runtime.heap](Value* freed) { jd_handle_free(heap, freed); });
+  return fixnum(Thread::start(t.runtime, [handle = std::move(handle)](Thread& child) mutable {
+    const Value start = *std::exchange(handle, nullptr);
+    child.state[kParameters] = cdr(start);
+    run(child, car(start));
+  }));
+}
+
+Value enter_monitor(Thread& t, Arguments) {
+  lock_parked(t, t.runtime.monitor);
+  t.in_monitor = true;
+  return kUnspecified;
+}
+
+Value leave_monitor(Thread& t, Arguments) {
+  t.in_monitor = false;
+  t.runtime.monitor.unlock();
+  return kUnspecified;
+}
+
+// Outside the monitor meanwhile. A wake-up that comes before the sleep is not lost.
+Value wait_in_monitor(Thread& t, Arguments a) {
+  leave_monitor(t, a);
+  t.sleep(a[0] == kFalse ? HUGE_VAL : to_double(a[0]));
+  t.poll();
+  return enter_monitor(t, a);
+}
+
+// A thread that is still starting has yet to look at what it would be woken for.
+template <bool kTerminates>
+Value signal_thread(Thread& t, Arguments a) {
+  const std::lock_guard lock(t.runtime.threads_mutex);
+  const auto entry = t.runtime.threads.find(fixnum_value(a[0]));
+  if (entry == t.runtime.threads.end() || !entry->second) return kUnspecified;
+  if (kTerminates) entry->second->request(Thread::kTerminate);
+  entry->second->wake();
+  return kUnspecified;
+}
+
+Value yield(Thread& t, Arguments) {
+  const Parked parked(t);
+  std::this_thread::yield();
+  return kUnspecified;
+}
+
+constexpr Builtin kBuiltins[] = {
+    {"%spawn", 1, 1, spawn},
+    {"%thread-id", 0, 0, [](Thread& t, Arguments) { return fixnum(t.id); }},
+    {"%enter-monitor", 0, 0, enter_monitor},
+    {"%leave-monitor", 0, 0, leave_monitor},
+    {"%wait", 1, 1, wait_in_monitor},
+    {"%wake", 1, 1, signal_thread<false>},
+    {"%terminate", 1, 1, signal_thread<true>},
+    {"%end-thread", 0, 0, [](Thread&, Arguments) -> Value { throw Termination{}; }},
+    {"thread-yield!", 0, 0, yield},
+};
+
+}  // namespace
+
+std::span<const Builtin> thread_builtins() { return kBuiltins; }
+
+}  // namespace jackdaw::vm

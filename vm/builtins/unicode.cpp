@@ -1,0 +1,117 @@
+// Character classes and case, from utf8proc's tables.
+#include <utf8proc.h>
+
+#include "vm/builtins/checks.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+constexpr char32_t kSharpS = 0xdf, kDottedI = 0x130, kCombiningDot = 0x307, kSigma = 0x3a3,
+                   kFinalSigma = 0x3c2;
+
+utf8proc_category_t category(char32_t c) { return utf8proc_category(static_cast<int32_t>(c)); }
+bool is_digit(char32_t c) { return category(c) == UTF8PROC_CATEGORY_ND; }
+
+// utf8proc gives the sharp s a capital that Unicode does not.
+char32_t upcase(char32_t c) { return c == kSharpS ? c : utf8proc_toupper(static_cast<int32_t>(c)); }
+char32_t downcase(char32_t c) { return utf8proc_tolower(static_cast<int32_t>(c)); }
+char32_t foldcase(char32_t c) {
+  const std::u32string folded = fold_case(c);
+  return folded.size() == 1 ? folded[0] : c == kDottedI ? c : downcase(c);
+}
+
+bool is_upper(char32_t c) {
+  return category(c) == UTF8PROC_CATEGORY_LU || (downcase(c) != c && category(c) != UTF8PROC_CATEGORY_LT);
+}
+bool is_lower(char32_t c) {
+  return category(c) == UTF8PROC_CATEGORY_LL || c == U'ª' || c == U'º' ||
+         (upcase(c) != c && category(c) != UTF8PROC_CATEGORY_LT);
+}
+bool is_cased(char32_t c) { return is_upper(c) || is_lower(c) || category(c) == UTF8PROC_CATEGORY_LT; }
+bool is_alphabetic(char32_t c) {
+  const auto kind = category(c);
+  return (kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_LO) || kind == UTF8PROC_CATEGORY_NL ||
+         kind == UTF8PROC_CATEGORY_MC || (c >= 0x80 && is_cased(c));
+}
+bool is_whitespace(char32_t c) {
+  return (c >= '\t' && c <= '\r') || c == 0x85 ||
+         (category(c) >= UTF8PROC_CATEGORY_ZS && category(c) <= UTF8PROC_CATEGORY_ZP);
+}
+bool is_case_ignorable(char32_t c) {
+  const auto kind = category(c);
+  return kind == UTF8PROC_CATEGORY_MN || kind == UTF8PROC_CATEGORY_ME || kind == UTF8PROC_CATEGORY_CF ||
+         kind == UTF8PROC_CATEGORY_LM || kind == UTF8PROC_CATEGORY_SK ||
+         std::u32string_view(U"'.:·‘’").find(c) != std::u32string_view::npos;
+}
+
+// Unicode keeps decimal digits in runs from 0 to 9.
+Value digit_value(Thread&, Arguments a) {
+  const char32_t c = as_char(a[0]);
+  if (!is_digit(c)) return kFalse;
+  char32_t zero = c;
+  while (is_digit(zero - 1)) --zero;
+  return fixnum((c - zero) % 10);
+}
+
+// Whether the nearest character that counts, going that way from `at`, has a case.
+bool cased_beside(const Text& text, size_t at, int direction) {
+  for (at += direction; at < text.size(); at += direction) {
+    if (!is_case_ignorable(text[at])) return is_cased(text[at]);
+  }
+  return false;
+}
+
+// A small letter that folds to several characters has their capitals for its own.
+void append_upper(std::u32string& out, const Text& text, size_t at) {
+  if (text[at] < 0x80 || is_upper(text[at])) return out.push_back(upcase(text[at]));
+  for (const char32_t c : fold_case(text[at])) out.push_back(upcase(c));
+}
+
+void append_lower(std::u32string& out, const Text& text, size_t at) {
+  const bool is_final = text[at] == kSigma && cased_beside(text, at, -1) && !cased_beside(text, at, 1);
+  out.push_back(is_final ? kFinalSigma : downcase(text[at]));
+  if (text[at] == kDottedI) out.push_back(kCombiningDot);
+}
+
+void append_folded(std::u32string& out, const Text& text, size_t at) {
+  if (text[at] < 0x80) return out.push_back(downcase(text[at]));
+  out += fold_case(text[at]);
+}
+
+template <void kAppend(std::u32string&, const Text&, size_t)>
+Value convert_string(Thread& t, Arguments a) {
+  std::u32string out;
+  for (size_t i = 0, length = as_text(a[0]).size(); i < length; ++i, t.poll()) kAppend(out, Text(a[0]), i);
+  return make_string(t, out);
+}
+
+template <bool kTest(char32_t)>
+Value test(Thread&, Arguments a) {
+  return boolean(kTest(as_char(a[0])));
+}
+
+template <char32_t kConvert(char32_t)>
+Value convert(Thread&, Arguments a) {
+  return character(kConvert(as_char(a[0])));
+}
+
+constexpr Builtin kBuiltins[] = {
+    {"char-alphabetic?", 1, 1, test<is_alphabetic>},
+    {"char-numeric?", 1, 1, test<is_digit>},
+    {"char-whitespace?", 1, 1, test<is_whitespace>},
+    {"char-upper-case?", 1, 1, test<is_upper>},
+    {"char-lower-case?", 1, 1, test<is_lower>},
+    {"char-upcase", 1, 1, convert<upcase>},
+    {"char-downcase", 1, 1, convert<downcase>},
+    {"char-foldcase", 1, 1, convert<foldcase>},
+    {"digit-value", 1, 1, digit_value},
+    {"string-upcase", 1, 1, convert_string<append_upper>},
+    {"string-downcase", 1, 1, convert_string<append_lower>},
+    {"string-foldcase", 1, 1, convert_string<append_folded>},
+};
+
+}  // namespace
+
+std::span<const Builtin> unicode_builtins() { return kBuiltins; }
+
+}  // namespace jackdaw::vm

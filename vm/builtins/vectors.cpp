@@ -1,0 +1,141 @@
+// Vectors and bytevectors.
+#include <cstring>
+
+#include "vm/builtins/checks.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+// Slots copied between two polls.
+constexpr size_t kCopyChunk = 4096;
+
+Value from_values(Thread& t, Type type, const Value* values, size_t count) {
+  const Value result = t.allocate(type, count);
+  std::copy_n(values, count, slots(result));
+  return result;
+}
+
+// `to` and `from` are roots. Goes backwards where the ranges overlap that way.
+void copy_slots(Thread& t, const Root& to, size_t at, const Root& from, size_t start, size_t count) {
+  for (size_t done = 0; done < count; t.poll()) {
+    const size_t part = std::min(kCopyChunk, count - done), offset = at > start ? count - done - part : done;
+    jd_copy_slots(t.mutator, object_of(to), at + offset, object_of(from), start + offset, part);
+    done += part;
+  }
+}
+
+Value list_to_vector(Thread& t, Arguments a) {
+  ValueStack elements(t);
+  push_elements(t, elements, a[0]);
+  return from_values(t, Type::Vector, &elements[0], elements.size());
+}
+
+Value vector_to_list(Thread& t, Arguments a) {
+  const Range range(a, 1, slot_count(as_vector(a[0])));
+  return make_list(t, range.start, range.end, [&](size_t i) { return load(slots(a[0])[i]); });
+}
+
+Value vector_copy(Thread& t, Arguments a) {
+  const Range range(a, 1, slot_count(as_vector(a[0])));
+  const Root result(t, t.allocate(Type::Vector, range.size()));
+  copy_slots(t, result, 0, Root(t, a[0]), range.start, range.size());
+  return result;
+}
+
+Value vector_copy_into(Thread& t, Arguments a) {
+  const Range range(a, 3, slot_count(as_vector(a[2])));
+  const Root to(t, as_vector(a[0])), from(t, a[2]);
+  copy_slots(t, to, range.destination(a[1], slot_count(to)), from, range.start, range.size());
+  return kUnspecified;
+}
+
+Value vector_append(Thread& t, Arguments a) {
+  size_t length = 0;
+  for (size_t i = 0; i < a.count; ++i) length += slot_count(as_vector(a[i]));
+  const Root result(t, make_vector(t, length, 0));
+  for (size_t i = 0, at = 0; i < a.count; at += slot_count(a[i++]))
+    copy_slots(t, result, at, Root(t, a[i]), 0, slot_count(a[i]));
+  return result;
+}
+
+Value vector_fill(Thread& t, Arguments a) {
+  const Range range(a, 2, slot_count(as_vector(a[0])));
+  fill_vector(t, a[0], range.start, range.end, a[1]);
+  return kUnspecified;
+}
+
+Value allocate_bytes(Thread& t, size_t length) {
+  check_length(length);
+  return t.allocate(Type::Bytevector, 0, length);
+}
+
+Value make_bytes(Thread& t, Arguments a) {
+  const uint8_t fill =
+      a.has(1) ? as_byte(is_fixnum(a[1]) && a[1] >= fixnum(-128) ? a[1] + fixnum(256) : a[1]) : 0;
+  const Value result = allocate_bytes(t, as_length(a[0]));
+  if (fill != 0) std::memset(bytes(result), fill, byte_count(result));
+  return result;
+}
+
+Value bytevector(Thread& t, Arguments a) {
+  const Value result = allocate_bytes(t, a.count);
+  for (size_t i = 0; i < a.count; ++i) bytes(result)[i] = as_byte(a[i]);
+  return result;
+}
+
+Value bytevector_copy(Thread& t, Arguments a) {
+  const Range range(a, 1, byte_count(as_bytevector(a[0])));
+  const Value result = allocate_bytes(t, range.size());
+  std::memcpy(bytes(result), bytes(a[0]) + range.start, range.size());
+  return result;
+}
+
+Value bytevector_copy_into(Thread&, Arguments a) {
+  const Range range(a, 3, byte_count(as_bytevector(a[2])));
+  const size_t at = range.destination(a[1], byte_count(as_bytevector(a[0])));
+  std::memmove(bytes(a[0]) + at, bytes(a[2]) + range.start, range.size());
+  return kUnspecified;
+}
+
+Value bytevector_append(Thread& t, Arguments a) {
+  size_t length = 0;
+  for (size_t i = 0; i < a.count; ++i) length += byte_count(as_bytevector(a[i]));
+  const Value result = allocate_bytes(t, length);
+  uint8_t* out = bytes(result);
+  for (size_t i = 0; i < a.count; ++i) out = std::copy_n(bytes(a[i]), byte_count(a[i]), out);
+  return result;
+}
+
+constexpr Builtin kBuiltins[] = {
+    {"vector", 0, kMany,
+     [](Thread& t, Arguments a) { return from_values(t, Type::Vector, a.values, a.count); }},
+    {"values", 0, kMany,
+     [](Thread& t, Arguments a) {
+       return a.count == 1 ? a[0] : from_values(t, Type::Values, a.values, a.count);
+     }},
+    {"%values->list", 1, 1,
+     [](Thread& t, Arguments a) {
+       return make_list(t, 0, slot_count(a[0]), [&](size_t i) { return slots(a[0])[i]; });
+     }},
+    {"make-vector", 1, 2,
+     [](Thread& t, Arguments a) { return make_vector(t, as_length(a[0]), a.has(1) ? a[1] : 0); }},
+    {"list->vector", 1, 1, list_to_vector},
+    {"vector->list", 1, 3, vector_to_list},
+    {"vector-copy", 1, 3, vector_copy},
+    {"vector-copy!", 3, 5, vector_copy_into},
+    {"vector-append", 0, kMany, vector_append},
+    {"vector-fill!", 2, 4, vector_fill},
+    {"make-bytevector", 1, 2, make_bytes},
+    {"bytevector", 0, kMany, bytevector},
+    {"bytevector-length", 1, 1,
+     [](Thread&, Arguments a) { return natural(byte_count(as_bytevector(a[0]))); }},
+    {"bytevector-copy", 1, 3, bytevector_copy},
+    {"bytevector-copy!", 3, 5, bytevector_copy_into},
+    {"bytevector-append", 0, kMany, bytevector_append},
+};
+
+}  // namespace
+
+std::span<const Builtin> vector_builtins() { return kBuiltins; }
+
+}  // namespace jackdaw::vm

@@ -1,0 +1,45 @@
+// From source to procedures that take no arguments. One thread compiles at a time.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "vm/expander/expander.hpp"
+#include "vm/runtime/port.hpp"
+
+namespace jackdaw::vm {
+
+class Compiler {
+ public:
+  Compiler(Thread& thread, std::vector<std::string> library_path)
+      : expander_(thread, std::move(library_path)) {}
+
+  // The value of a name in vm/lib/, as a procedure that returns it.
+  Value compile_standard(Thread&, std::string_view name);
+
+  // Each of these two gives #f for a file that must be taken a form at a time, because it may `load` macros
+  // or redefine its variables with `eval`.
+  Value compile_program(Thread&, Port&);
+  Value compile_loaded(Thread&, Port&, Scope*);
+
+  // The end-of-file object if no form is left.
+  Value compile_next(Thread&, Port&, Scope*);
+  Value compile_datum(Thread&, Value datum, Scope*);
+
+  Scope* interaction_scope(Thread&);
+
+  // The scope that `environment` gives for import sets with this text. It starts empty.
+  Scope* immutable_scope(Thread&, const std::string& imports);
+
+ private:
+  Value compile(Thread&, const Forms&, Scope*, std::unique_ptr<Arena>);
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Arena>> kept_;  // those that definitions refer to
+  Expander expander_;
+  Scope* interaction_ = nullptr;
+  std::unordered_map<std::string, Scope*> immutable_;
+};
+
+}  // namespace jackdaw::vm

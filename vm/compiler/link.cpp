@@ -1,0 +1,209 @@
+// Lays an Assembly out in a Code object: finds the live registers, makes the constants, and picks handlers.
+//
+// Everything is allocated before anything that the compiler remembers is changed, so running out of memory
+// here leaves the compiler as it was.
+#include <utility>
+
+#include "vm/compiler/passes.hpp"
+#include "vm/reader/reader.hpp"
+#include "vm/runtime/collections.hpp"
+#include "vm/runtime/text.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+class Linker {
+ public:
+  Linker(Thread& t, Assembly& assembly)
+      : t_(t), in_(assembly), drafts_(assembly.drafts), constants_(t), code_(t, 0) {}
+
+  Value run() {
+    if (drafts_.size() * (sizeof(Instruction) + sizeof(Site)) > INT32_MAX / 2)
+      fail(ErrorKind::Syntax, "the program is too large to compile", drafts_[0].where);
+    for (const Draft& draft : drafts_) gather(draft);
+    const size_t result = closure_slot(in_.functions[0]);
+    code_ = t_.allocate_pinned(Type::Code, constants_.size(),
+                               drafts_.size() * (sizeof(Instruction) + sizeof(Site)) + data_.size());
+    instructions_ = static_cast<Instruction*>(jd_raw(object_of(code_)));
+    sites_ = reinterpret_cast<Site*>(instructions_ + drafts_.size());
+    std::ranges::copy(data_, data());
+    if (std::ranges::any_of(in_.functions, [](const Function* function) { return function->global; }))
+      keep(code_);
+    for (const auto& [global, slots] : boxes_) {
+      if (!global->box) keep(constants_[slots.box]);
+    }
+    commit();
+    return constants_[result];
+  }
+
+ private:
+  struct BoxSlots {
+    size_t box;
+    size_t contents = SIZE_MAX;  // what to put in a new box
+  };
+
+  char* data() const { return reinterpret_cast<char*>(sites_ + drafts_.size()); }
+  void keep(Value object) { t_.runtime[Shared::Immortal] = t_.cons(object, t_.runtime[Shared::Immortal]); }
+
+  size_t add_constant(Value value) {
+    constants_.push(value);
+    return constants_.size() - 1;
+  }
+
+  size_t datum_slot(const Syntax* datum) {
+    if (datum->is_identifier()) datum = symbols_.emplace(datum->text, datum).first->second;
+    if (!data_slots_.contains(datum)) data_slots_[datum] = add_constant(to_datum(t_, datum));
+    return data_slots_[datum];
+  }
+
+  size_t closure_slot(const Function* function) {
+    if (!closures_.contains(function))
+      closures_[function] = add_constant(t_.allocate(Type::Procedure, kFirstFreeVariable));
+    return closures_[function];
+  }
+
+  void need_box(Global* global) {
+    if (boxes_.contains(global)) return;
+    BoxSlots& found = boxes_[global] = {add_constant(global->box)};
+    if (global->box) return;
+    const Node* definition = global->definition;
+    if (definition && definition->kind == Node::Kind::Lambda)
+      found.contents = closure_slot(definition->function);
+    else if (definition)
+      found.contents = definition->datum ? datum_slot(definition->datum) : add_constant(definition->value);
+    const Root name(t_, definition ? kFalse : intern(t_, global->name));
+    const Value box = constants_[found.box] = t_.allocate_pinned(Type::Box, 2);
+    slots(box)[0] = kUnbound;
+    slots(box)[1] = name;
+  }
+
+  size_t add_data(const void* bytes, size_t size) {
+    const size_t offset = data_.size();
+    data_.append(static_cast<const char*>(bytes), size).append(4 - size % 4, '\0');
+    return offset;
+  }
+
+  void gather(const Draft& draft) {
+    if (!names_.contains(draft.function)) {
+      const Syntax* id = draft.function->lambda->datum;
+      const std::string_view name = id ? id->text : "anonymous";
+      names_[draft.function] = add_data(name.data(), name.size());
+    }
+    std::visit(Overloaded{[&](const link_to::Box& k) { need_box(k.global); },
+                          [&](const link_to::Contents& k) { need_box(k.global); },
+                          [&](const link_to::Pinned& k) { datum_slot(k.datum); },
+                          [&](const link_to::Constant& k) { datum_slot(k.datum); },
+                          [&](const link_to::Closure& k) { closure_slot(k.function); },
+                          [&](const link_to::List& k) {
+                            lists_[&k] = k.registers.empty()
+                                             ? 0
+                                             : add_data(k.registers.data(), 4 * k.registers.size());
+                          },
+                          [](const auto&) {}},
+               draft.k);
+  }
+
+  Value resolve(const Operand& operand) {
+    return std::visit(
+        Overloaded{
+            [&](Value k) { return k; },
+            [&](const link_to::Label& k) { return from_address(instructions_ + in_.labels[k.label]); },
+            [&](const link_to::Body& k) { return from_address(k.clause->address); },
+            [&](const link_to::Box& k) { return k.global->box; },
+            [&](const link_to::Contents& k) { return slots(k.global->box)[0]; },
+            [&](const link_to::Pinned& k) { return constants_[datum_slot(k.datum)]; },
+            [&](const link_to::Constant& k) { return from_address(slots(code_) + datum_slot(k.datum)); },
+            [&](const link_to::Closure& k) { return from_address(slots(code_) + closure_slot(k.function)); },
+            [&](const link_to::List& k) { return from_address(data() + lists_[&k]); },
+            [&](const link_to::Code&) { return Value{code_}; }},
+        operand);
+  }
+
+  // Nothing here collects.
+  void commit() {
+    for (Function* function : in_.functions) {
+      function->entry = instructions_ + in_.labels[in_.entries[function]];
+      for (Node* clause : function->lambda->operands)
+        clause->address = instructions_ + in_.labels[clause->label];
+    }
+    for (const auto& [function, slot] : closures_) {
+      t_.store(constants_[slot], 0, from_address(function->entry));
+      t_.store(constants_[slot], 1,
+               in_.entries.contains(function) ? Value{code_} : function->entry->site().code);
+    }
+    for (const auto& [global, found] : boxes_) {
+      global->box = constants_[found.box];
+      if (found.contents != SIZE_MAX) t_.store(global->box, 0, constants_[found.contents]);
+    }
+    for (size_t i = 0; i < constants_.size(); ++i) t_.store(code_, i, constants_[i]);
+    for (size_t i = 0; i < drafts_.size(); ++i) write(i);
+    for (size_t i = 0; i < drafts_.size(); ++i)
+      instructions_[i].handler = handler_for(drafts_[i].variant, variant_after(i));
+    while (propagate_liveness()) continue;
+  }
+
+  void write(size_t i) {
+    const Draft& draft = drafts_[i];
+    const auto distance = [&](const void* to) {
+      return static_cast<int32_t>(static_cast<const char*>(to) - reinterpret_cast<char*>(instructions_ + i));
+    };
+    const int32_t c = draft.target < 0 ? draft.c : distance(instructions_ + in_.labels[draft.target]);
+    instructions_[i] = {nullptr, resolve(draft.k), draft.a, draft.b, c, distance(sites_ + i)};
+    sites_[i] = {0, 0, code_, draft.operation, data() + names_[draft.function], draft.where, draft.registers};
+  }
+
+  // The instruction that runs next, unless a test jumps.
+  Variant variant_after(size_t i) const {
+    const Opcode opcode = drafts_[i].variant.opcode;
+    if (opcode == Opcode::Loop || opcode == Opcode::Jump || opcode == Opcode::CallKnown)
+      i = (instructions_[i].k - from_address(instructions_)) / sizeof(Instruction);
+    else
+      ++i;
+    return i < drafts_.size() ? drafts_[i].variant : Variant{Opcode::Entry};
+  }
+
+  // One backward sweep. True if anything changed.
+  bool propagate_liveness() {
+    bool changed = false;
+    for (size_t i = drafts_.size(); i-- > 0;) {
+      const Draft& draft = drafts_[i];
+      const Shape shape = info(draft.variant.opcode).shape;
+      uint64_t live = shape == Shape::Transfer ? 0 : sites_[i + 1].live_before;
+      if (shape == Shape::Test) live |= sites_[in_.labels[draft.target]].live_before;
+      if (const auto* jump = std::get_if<link_to::Label>(&draft.k))
+        live |= sites_[in_.labels[jump->label]].live_before;
+      sites_[i].live_after = live & ~draft.writes;
+      live = sites_[i].live_after | draft.reads;
+      changed |= std::exchange(sites_[i].live_before, live) != live;
+    }
+    return changed;
+  }
+
+  Thread& t_;
+  Assembly& in_;
+  const std::vector<Draft>& drafts_;
+  ValueStack constants_;
+  Root code_;
+  Instruction* instructions_ = nullptr;
+  Site* sites_ = nullptr;
+  std::string data_;  // names and register lists
+
+  std::unordered_map<std::string_view, const Syntax*> symbols_;
+  std::unordered_map<const Syntax*, size_t> data_slots_;
+  std::unordered_map<const Function*, size_t> closures_, names_;
+  std::unordered_map<const link_to::List*, size_t> lists_;
+  std::unordered_map<Global*, BoxSlots> boxes_;
+};
+
+}  // namespace
+
+Value link(Thread& t, Assembly& assembly) { return Linker(t, assembly).run(); }
+
+}  // namespace jackdaw::vm

@@ -1,0 +1,25 @@
+// The compiler's passes, in the order that they run. Only the last touches the heap.
+#pragma once
+
+#include "vm/compiler/assembly.hpp"
+#include "vm/compiler/tree.hpp"
+#include "vm/runtime/thread.hpp"
+
+namespace jackdaw::vm {
+
+// A copy of the tree, with constants propagated, small procedures inlined and primitives recognised.
+Node* simplify(const Node*, Arena&);
+
+// The definition of a Global that has one, simplified.
+Node* definition_of(Global&);
+
+// Gives a Lambda with no free variables, and each one inside it, its Function.
+void analyze(Node* lambda, Arena&);
+
+// The instructions of such a Lambda, first, and of every procedure that it needs and that has no code yet.
+Assembly generate(Node* lambda);
+
+// Makes the Code, and returns the first procedure.
+Value link(Thread&, Assembly&);
+
+}  // namespace jackdaw::vm

@@ -1,0 +1,360 @@
+// Simplifies the tree while copying it. Each variable of the original notes its replacement, so inlining a
+// procedure is copying its body once more.
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "vm/compiler/passes.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+using Kind = Node::Kind;
+using Nodes = std::vector<Node*>;
+
+// In nodes: room for an accessor with a check, while code grows by a small factor at worst.
+constexpr int kInlineSize = 24;
+constexpr int kInlineDepth = 12;
+// A call with more operands stays a call, so that rewriting it deepens the tree only a little.
+constexpr size_t kRewrittenOperands = 8;
+
+bool is_trivial(const Node* node) {
+  return node->kind == Kind::Constant || (node->kind == Kind::Local && !node->variable->assigned) ||
+         (node->kind == Kind::Global && node->global->is_static());
+}
+
+// Whether eq? tells it from every other value.
+bool is_unique(const Node* node) {
+  return node->is_immediate() || (node->kind == Kind::Constant && node->datum->is_identifier());
+}
+
+// A user's procedure is inlined only if it calls none, so that backtraces lose little.
+bool fits(const Node* node, int& room) {
+  const Global* callee = node->kind == Kind::Call ? node->operands[0]->global : nullptr;
+  if (--room < 0 || node->kind == Kind::Lambda) return false;
+  if (node->kind == Kind::Call && node->where.file && !(callee && callee->rewrite == Rewrite::KeepCaller))
+    return false;
+  if (node->kind == Kind::Primitive && (node->opcode == Opcode::Capture || node->opcode == Opcode::Apply))
+    return false;
+  if (node->kind == Kind::Constant && !is_unique(node) && node->datum->kind != Syntax::Kind::String)
+    return false;
+  return std::ranges::all_of(node->operands, [&](const Node* operand) { return fits(operand, room); });
+}
+
+// Where `node` reads `variable`, if it does so before it does anything else.
+Node** first_use(Node*& node, const Variable* variable, int depth = 0) {
+  if (node->kind == Kind::Local) return node->variable == variable ? &node : nullptr;
+  if (depth > 3) return nullptr;
+  if (node->kind == Kind::If || node->kind == Kind::Or)
+    return first_use(node->operands[0], variable, depth + 1);
+  if (node->operands.size() > kRewrittenOperands) return nullptr;
+  const bool in_order = node->kind == Kind::Primitive || node->kind == Kind::Native;
+  if (!in_order && !(node->kind == Kind::Call && std::ranges::all_of(node->operands, is_trivial)))
+    return nullptr;
+  for (Node*& operand : node->operands) {
+    if (Node** use = first_use(operand, variable, depth + 1)) return use;
+    if (!is_trivial(operand)) break;
+  }
+  return nullptr;
+}
+
+class Simplifier {
+ public:
+  Simplifier(Arena& arena, int depth) : build_{&arena}, depth_(depth) {}
+
+  Node* copy(const Node* node) {
+    switch (node->kind) {
+      case Kind::Local:
+        return use(node->variable->replacement ? node->variable->replacement : node, node);
+      case Kind::Global:
+        return copy_global(node);
+      case Kind::If:
+        return copy_if(node);
+      case Kind::Or:
+        return node->operands.size() == 1 ? copy(node->operands[0]) : with_operands(node);
+      case Kind::Block:
+        return copy_block(node);
+      case Kind::Call:
+        return copy_call(node);
+      case Kind::Primitive:
+        return refine(with_operands(node));
+      case Kind::Clause: {
+        std::vector<Variable*> parameters;
+        for (Variable* parameter : node->parameters) parameters.push_back(rename(parameter));
+        Node* clause = with_operands(node);
+        clause->parameters = std::move(parameters);
+        return clause;
+      }
+      case Kind::SetLocal: {
+        Node* set = with_operands(node);
+        if (const Node* replacement = node->variable->replacement) set->variable = replacement->variable;
+        return set;
+      }
+      default:
+        return with_operands(node);
+    }
+  }
+
+  static Node* definition(Global& global, int depth) {
+    if (global.progress != Global::kRaw) return global.definition;
+    const Builder build{global.arena};
+    if (!global.definition) {
+      global.definition =
+          global.builtin ? build.node(Kind::Lambda, {}) : wrap_primitive(build, *global.opcode);
+      global.definition->datum = global.arena->symbol(global.name);
+      global.definition->global = global.builtin ? &global : nullptr;
+    }
+    global.progress = Global::kSimplifying;
+    global.definition = Simplifier(*global.arena, depth).copy(global.definition);
+    global.progress = Global::kSimplified;
+    return global.definition;
+  }
+
+ private:
+  static Node* wrap_primitive(const Builder& build, Opcode opcode) {
+    std::vector<Variable*> parameters;
+    Nodes operands;
+    for (size_t i = 0; i < info(opcode).arguments; ++i)
+      operands.push_back(build.local(parameters.emplace_back(build.arena->make<Variable>())));
+    return build.lambda(parameters, build.primitive(opcode, {}, operands), {});
+  }
+
+  // Code from the standard libraries takes the location of the call that it is inlined at.
+  Location where(const Node* node) const { return node->where.file ? node->where : call_site_; }
+
+  Node* clone(const Node* node) const {
+    Node* result = build_.arena->make<Node>(*node);
+    result->where = where(node);
+    result->function = nullptr;
+    return result;
+  }
+
+  Node* with_operands(const Node* node) {
+    Node* result = clone(node);
+    for (Node*& operand : result->operands) operand = copy(operand);
+    return result;
+  }
+
+  Node* use(const Node* value, const Node* at) const {
+    Node* result = clone(value);
+    result->where = where(at);
+    if (result->kind == Kind::Local) ++result->variable->references;
+    return result;
+  }
+
+  Variable* rename(Variable* variable) const {
+    auto* renamed = build_.arena->make<Variable>(variable->assigned);
+    variable->replacement = build_.local(renamed);
+    return renamed;
+  }
+
+  Node* copy_global(const Node* node) const {
+    const Node* value = node;
+    while (value->kind == Kind::Global && value->global->is_static() && value->global->definition) {
+      const Node* next = value->global->definition;
+      if (next->kind != Kind::Global && !is_unique(next)) break;
+      value = next;
+    }
+    return use(value, node);
+  }
+
+  Node* copy_if(const Node* node) {
+    Node* test = copy(node->operands[0]);
+    if (test->kind == Kind::Constant) return copy(node->operands[test->value == kFalse ? 2 : 1]);
+    return build_.node(Kind::If, where(node), {test, copy(node->operands[1]), copy(node->operands[2])});
+  }
+
+  // `value` is a copy already.
+  void bind(Variable* variable, Node* value, Nodes& steps) const {
+    if (!variable->assigned && is_trivial(value)) {
+      if (value->kind == Kind::Local) --value->variable->references;
+      variable->replacement = value;
+      return;
+    }
+    Node* step = build_.bind(rename(variable), value);
+    if (!variable->assigned && value->kind == Kind::Lambda) {
+      step->variable->lambda = value;
+      step = build_.node(Kind::Fix, value->where, {step});
+    }
+    steps.push_back(step);
+  }
+
+  Node* copy_fix(const Node* node) {
+    Node* fix = clone(node);
+    for (Node*& member : fix->operands) member = build_.bind(rename(member->variable), member->operands[0]);
+    for (Node* member : fix->operands)
+      member->variable->lambda = member->operands[0] = copy(member->operands[0]);
+    return fix;
+  }
+
+  Node* copy_block(const Node* node) {
+    Nodes steps;
+    for (const Node* step : std::span(node->operands).first(node->operands.size() - 1)) {
+      if (step->kind == Kind::Bind)
+        bind(step->variable, copy(step->operands[0]), steps);
+      else if (Node* copied = step->kind == Kind::Fix ? copy_fix(step) : copy(step); !is_trivial(copied))
+        steps.push_back(copied);
+    }
+    return finish_block(std::move(steps), copy(node->operands.back()));
+  }
+
+  // Drops unused procedures, and moves a value that is used once, straight away, to its use.
+  Node* finish_block(Nodes steps, Node* result) const {
+    std::erase_if(steps, [](const Node* step) {
+      return step->kind == Kind::Fix && std::ranges::all_of(step->operands, [](const Node* member) {
+               return member->variable->references == 0;
+             });
+    });
+    for (; !steps.empty() && steps.back()->kind == Kind::Bind; steps.pop_back()) {
+      const Variable* variable = steps.back()->variable;
+      Node** use = variable->references == 1 && !variable->assigned ? first_use(result, variable) : nullptr;
+      if (!use) break;
+      *use = steps.back()->operands[0];
+    }
+    steps.push_back(result);
+    return build_.block(std::move(steps));
+  }
+
+  // The body of `clause`, applied to copies. A box is made only once all the arguments have been found.
+  Node* apply(const Node* clause, std::span<Node* const> arguments, Nodes steps = {}) {
+    Nodes boxes;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      Variable* parameter = clause->parameters[i];
+      if (!parameter->assigned || i + 1 == arguments.size()) {
+        bind(parameter, arguments[i], steps);
+        continue;
+      }
+      auto* unboxed = build_.arena->make<Variable>();
+      steps.push_back(build_.bind(unboxed, arguments[i]));
+      boxes.push_back(build_.bind(rename(parameter), use(build_.local(unboxed), clause)));
+    }
+    steps.insert(steps.end(), boxes.begin(), boxes.end());
+    return finish_block(std::move(steps), copy(clause->operands[0]));
+  }
+
+  Nodes copy_arguments(const Node* call) {
+    Nodes arguments;
+    for (const Node* operand : std::span(call->operands).subspan(1)) arguments.push_back(copy(operand));
+    return arguments;
+  }
+
+  Node* copy_call(const Node* node) {
+    const Node* head = node->operands[0];
+    if (const Node* clause =
+            head->kind == Kind::Lambda ? head->clause_for(node->operands.size() - 1) : nullptr)
+      return apply(clause, copy_arguments(node));
+    Node* callee = copy(head);
+    Global* global = callee->kind == Kind::Global && callee->global->is_static() ? callee->global : nullptr;
+    if (global && global->rewrite == Rewrite::CallWithValues) {
+      if (Node* result = receive_values(node)) return result;
+    }
+    Nodes arguments = copy_arguments(node);
+    if (Node* result = global ? call_standard(*global, arguments, where(node)) : nullptr) return result;
+    if (Node* result = try_inline(callee, arguments, where(node))) return result;
+    arguments.insert(arguments.begin(), callee);
+    return build_.node(Kind::Call, where(node), std::move(arguments));
+  }
+
+  Node* try_inline(const Node* callee, const Nodes& arguments, Location at) {
+    if (depth_ >= kInlineDepth) return nullptr;
+    const Node* lambda = callee->kind == Kind::Local ? callee->variable->lambda : nullptr;
+    if (Global* global = callee->kind == Kind::Global ? callee->global : nullptr) {
+      if (!global->is_static() || global->progress == Global::kSimplifying ||
+          global->rewrite == Rewrite::KeepCaller)
+        return nullptr;
+      lambda = definition(*global, depth_ + 1);
+    }
+    Node* clause = lambda && lambda->kind == Kind::Lambda ? lambda->clause_for(arguments.size()) : nullptr;
+    int room = kInlineSize;
+    if (!clause || clause->is_inlining || !fits(clause->operands[0], room) || calls(clause, callee))
+      return nullptr;
+    if (callee->kind == Kind::Local) --callee->variable->references;
+    const Location outer = std::exchange(call_site_, at);
+    clause->is_inlining = true, ++depth_;
+    Node* result = apply(clause, arguments);
+    clause->is_inlining = false, --depth_;
+    call_site_ = outer;
+    return result;
+  }
+
+  static bool calls(const Node* node, const Node* callee) {
+    return (node->kind == callee->kind && node->global == callee->global &&
+            node->variable == callee->variable) ||
+           std::ranges::any_of(node->operands, [&](const Node* operand) { return calls(operand, callee); });
+  }
+
+  // (call-with-values (lambda () ...) (lambda (x ...) ...)) needs neither closure.
+  Node* receive_values(const Node* call) {
+    if (call->operands.size() != 3) return nullptr;
+    const Node *producer = call->operands[1], *consumer = call->operands[2];
+    if (producer->kind != Kind::Lambda || !producer->clause_for(0) || consumer->kind != Kind::Lambda ||
+        consumer->operands.size() != 1 || consumer->operands[0]->has_rest)
+      return nullptr;
+    const int count = static_cast<int>(consumer->operands[0]->parameters.size());
+    if (count == 0) return nullptr;
+    auto* values = build_.arena->make<Variable>();
+    Nodes steps = {build_.bind(values, apply(producer->clause_for(0), {}))}, arguments;
+    for (int i = 0; i < count; ++i) {
+      Nodes operands = {use(build_.local(values), call), build_.constant(fixnum(count))};
+      arguments.push_back(build_.primitive(Opcode::ValuesRef, where(call), std::move(operands), i));
+    }
+    return apply(consumer->operands[0], arguments, std::move(steps));
+  }
+
+  static Node* refine(Node* primitive) {
+    if (primitive->opcode == Opcode::Eqv || primitive->opcode == Opcode::Equal) {
+      if (std::ranges::any_of(primitive->operands, is_unique)) primitive->opcode = Opcode::Eq;
+    }
+    return primitive;
+  }
+
+  Node* call_standard(Global& global, Nodes& arguments, Location at) const {
+    const size_t count = arguments.size();
+    if (global.opcode && count == info(*global.opcode).arguments) {
+      if (!global.name.ends_with('@')) return refine(build_.primitive(*global.opcode, at, arguments));
+      const auto index = static_cast<int>(fixnum_value(arguments[0]->value));
+      return build_.primitive(*global.opcode, at, {arguments.begin() + 1, arguments.end()}, index);
+    }
+    if (Node* result = rewrite(global, arguments, at)) return result;
+    if (!global.builtin || std::cmp_less(count, global.builtin->least) ||
+        std::cmp_greater(count, global.builtin->most))
+      return nullptr;
+    Node* native = build_.node(Kind::Native, at, arguments);
+    native->global = &global;
+    return native;
+  }
+
+  Node* rewrite(const Global& global, Nodes& arguments, Location at) const {
+    const auto make = [&](Type type) {
+      return build_.primitive(Opcode::Make, at, arguments, static_cast<int>(type));
+    };
+    if (global.rewrite == Rewrite::Record) return make(Type::Record);
+    if (global.rewrite == Rewrite::Vector) return make(Type::Vector);
+    if (global.rewrite == Rewrite::Values) return arguments.size() == 1 ? arguments[0] : make(Type::Values);
+    if (arguments.size() > kRewrittenOperands) return nullptr;
+    if (global.rewrite == Rewrite::Fold && arguments.size() > 2) {
+      Node* result = arguments[0];
+      for (Node* next : std::span(arguments).subspan(1))
+        result = build_.primitive(*global.opcode, at, {result, next});
+      return result;
+    }
+    if (global.rewrite == Rewrite::List) arguments.push_back(build_.constant(kNil));
+    if ((global.rewrite != Rewrite::List && global.rewrite != Rewrite::ConsStar) || arguments.empty())
+      return nullptr;
+    Node* result = arguments.back();
+    for (size_t i = arguments.size() - 1; i-- > 0;)
+      result = build_.primitive(Opcode::Cons, at, {arguments[i], result});
+    return result;
+  }
+
+  Builder build_;
+  int depth_;
+  Location call_site_;
+};
+
+}  // namespace
+
+Node* simplify(const Node* node, Arena& arena) { return Simplifier(arena, 0).copy(node); }
+Node* definition_of(Global& global) { return Simplifier::definition(global, 0); }
+
+}  // namespace jackdaw::vm

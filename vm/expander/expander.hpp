@@ -1,0 +1,154 @@
+// The expander: from syntax to the core language. It never touches the heap, and runs parked.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "vm/expander/scope.hpp"
+#include "vm/runtime/thread.hpp"
+
+namespace jackdaw::vm {
+
+// The text of vm/lib/, which the build embeds.
+std::string_view standard_library_source();
+
+class Expander {
+ public:
+  Expander(Thread&, std::vector<std::string> library_path);
+
+  // Expands top-level forms into the body of a procedure, which first runs any library that they are the
+  // first to import. Calls `keep_arena` once a definition refers into the arena.
+  Node* expand_top_level(Thread&, const Forms&, Scope*, Arena&, std::function<void()> keep_arena);
+
+  // `open` ones see every standard library without importing it.
+  Scope* make_scope(Scope::Kind, bool open);
+  Scope* system_scope() { return &system_; }
+
+  static std::span<const std::string_view> features();
+
+ private:
+  struct Library {
+    std::vector<std::pair<const Syntax*, Binding*>> exports;
+    bool is_complete = false;
+  };
+  struct Declarations {
+    Forms exports, body;
+  };
+
+  // Counts against the limit on nesting while it lives.
+  class Nesting {
+   public:
+    Nesting(Expander& expander, const Syntax* form, size_t weight = kClausesPerLevel);
+    Nesting(const Nesting&) = delete;
+    ~Nesting() { expander_.depth_ -= weight_; }
+
+   private:
+    Expander& expander_;
+    size_t weight_;
+  };
+
+  // expander.cpp: identifiers, and the primitive expressions.
+  Binding* find(const Syntax* id, Scope*, Scope** found_in = nullptr) const;
+  Binding* find_variable(const Syntax* id, Scope*, Scope** found_in = nullptr);
+  Binding* keyword_of(const Syntax* form, Scope*) const;
+  bool is_keyword(const Syntax* id, Scope*, std::string_view name);
+  bool same_meaning(const Syntax* a, Scope*, const Syntax* b, Scope*) const;
+  Syntax* alias(const Syntax* id, Scope*, Location);
+  const Syntax* core(std::string_view name, Location where = {});
+  const Syntax* call(std::string_view core_name, const Forms& operands, const Syntax* at);
+  Scope* inner_scope(Scope* parent) { return build_.arena->make<Scope>(Scope::Kind::Inner, parent); }
+  Binding* bind_variable(const Syntax* id, Scope*);
+  static Forms operands(const Syntax* form, size_t least, size_t most = SIZE_MAX);
+  static Forms elements(const Syntax* list, const Syntax* context);
+  const Syntax* apply_macro(const Binding&, const Syntax* form, Scope*);
+  Node* expand(const Syntax*, Scope*);
+  Node* expand_named(const Syntax*, Scope*, const Syntax* name);
+  Node* expand_sequence(const Syntax* list, Scope*, const Syntax* context);
+  Node* expand_reference(const Syntax* id, Scope*);
+  Node* expand_clause(const Syntax* formals, const Syntax* body, Scope*, const Syntax* context);
+  Node* quoted(const Syntax*) const;
+  Node* expand_quote(const Syntax*, Scope*);
+  Node* expand_if(const Syntax*, Scope*);
+  Node* expand_set(const Syntax*, Scope*);
+  Node* expand_lambda(const Syntax*, Scope*);
+  Node* expand_case_lambda(const Syntax*, Scope*);
+  Node* expand_begin(const Syntax*, Scope*);
+  Node* expand_let_syntax(const Syntax*, Scope*);
+  Node* expand_letrec_syntax(const Syntax*, Scope*);
+  Node* expand_with_macros(const Syntax*, Scope*, bool recursive);
+  Node* expand_syntax_error(const Syntax*, Scope*);
+  Node* misplaced_definition(const Syntax*, Scope*);
+  Node* misplaced_keyword(const Syntax*, Scope*);
+
+  // bodies.cpp: definitions.
+  void scan(const Syntax* form, Scope*, Body&);
+  void scan_definition(const Syntax* form, Scope*, Body&);
+  void define(const Syntax* id, Binding*, Scope*);
+  Binding* define_global(const Syntax* id, Scope*);
+  Binding* make_macro(const Syntax* transformer, Scope*);
+  Node* expand_body(const Syntax* list, Scope*, const Syntax* context);
+  Node* expand_items(Body&, Scope*);
+  void expand_program(const Forms&, Scope*);
+  void note_macro_assignments(const Syntax* rules, Scope*);
+  void expand_standard_definitions();
+
+  // derived.cpp: the derived expressions that would be slow as syntax-rules.
+  static std::vector<Forms> binding_list(const Syntax* list, const Syntax* context);
+  Node* expand_let(const Syntax*, Scope*);
+  Node* expand_let_star(const Syntax*, Scope*);
+  Node* expand_letrec(const Syntax*, Scope*);
+  Node* expand_letrec_star(const Syntax*, Scope*);
+  Node* expand_recursive(const Syntax*, Scope*, bool in_order);
+  Node* expand_and(const Syntax*, Scope*);
+  Node* expand_or(const Syntax*, Scope*);
+  Node* expand_cond(const Syntax*, Scope*);
+  Node* expand_case(const Syntax*, Scope*);
+  Node* expand_consequent(const Syntax* clause, Variable* tested, Scope*);
+  const Syntax* rewrite_quasiquote(const Syntax*, Scope*);
+  const Syntax* quasi(const Syntax*, Scope*, size_t level);
+  const Syntax* rewrite_define_values(const Syntax*, Scope*);
+  const Syntax* rewrite_define_record_type(const Syntax*, Scope*);
+
+  // syntax_rules.cpp
+  class Rules;
+  void check_rules(const Syntax* rules, Scope*);
+  const Syntax* apply_rules(const Binding&, const Syntax* form, Scope*);
+
+  // libraries.cpp
+  void load_system();
+  static std::string library_key(const Syntax* name);
+  std::string library_file(const Syntax* name) const;
+  const Library& find_library(const Syntax* name);
+  void define_library(const Syntax* form);
+  void declare(const Syntax* declaration, Scope*, Declarations&);
+  Library import_set(const Syntax*);
+  void import(const Syntax* form, Scope*);
+  bool has_feature(const Syntax* requirement);
+  Forms read_file(const std::string& path, bool fold_case, const Syntax* context);
+  Forms read_included(const Syntax* form, bool fold_case);
+  const Syntax* rewrite_include(const Syntax*, Scope*);
+  const Syntax* rewrite_include_ci(const Syntax*, Scope*);
+  const Syntax* rewrite_cond_expand(const Syntax*, Scope*);
+
+  Arena permanent_;
+  Scope system_{Scope::Kind::System};
+  Scope standard_{Scope::Kind::Immutable};  // all the standard libraries' exports, once needed
+  std::vector<std::string> library_path_;
+  std::unordered_map<std::string, const Syntax*> standard_libraries_;
+  std::unordered_map<std::string, Library> libraries_;
+  std::vector<Global*> unexpanded_;  // standard definitions that something now refers to
+  size_t forms_scanned_ = 0;
+
+  // Of the expansion under way.
+  Thread* thread_;
+  Builder build_{&permanent_};
+  std::function<void()> keep_arena_;
+  std::vector<Node*> statements_;
+  std::vector<std::string> new_libraries_;
+  size_t position_ = SIZE_MAX;  // of the top-level form
+  size_t arena_limit_ = SIZE_MAX;
+  size_t depth_ = 0;
+  size_t lambda_depth_ = 0;
+};
+
+}  // namespace jackdaw::vm

@@ -1,0 +1,312 @@
+// Libraries, imports, includes and features, and the scope that the standard libraries are cut from.
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "vm/builtins/builtins.hpp"
+#include "vm/expander/expander.hpp"
+#include "vm/reader/reader.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+constexpr std::string_view kFeatures[] = {
+    "r7rs",    "exact-closed", "exact-complex", "ieee-float", "full-unicode", "ratios",   "jackdaw",
+    "threads", "posix",        "unix",          "linux",      "gnu-linux",    "lp64",     "little-endian",
+    "srfi-1",  "srfi-18",      "srfi-64",       "srfi-69",    "srfi-124",     "srfi-151",
+#ifdef __aarch64__
+    "aarch64"
+#else
+    "x86-64"
+#endif
+};
+
+constexpr std::pair<std::string_view, Rewrite> kRewrites[] = {{"+", Rewrite::Fold},
+                                                              {"-", Rewrite::Fold},
+                                                              {"*", Rewrite::Fold},
+                                                              {"/", Rewrite::Fold},
+                                                              {"list", Rewrite::List},
+                                                              {"cons*", Rewrite::ConsStar},
+                                                              {"vector", Rewrite::Vector},
+                                                              {"values", Rewrite::Values},
+                                                              {"%make-record", Rewrite::Record},
+                                                              {"error", Rewrite::KeepCaller},
+                                                              {"raise", Rewrite::KeepCaller},
+                                                              {"call-with-values", Rewrite::CallWithValues}};
+
+}  // namespace
+
+std::span<const std::string_view> Expander::features() { return kFeatures; }
+
+Expander::Expander(Thread& thread, std::vector<std::string> library_path)
+    : library_path_(std::move(library_path)), thread_(&thread) {
+  const auto keyword = [&](std::string_view name) -> Binding& {
+    return *(system_.bindings[permanent_.symbol(name)] = permanent_.make<Binding>());
+  };
+  keyword("quote").special = &Expander::expand_quote;
+  keyword("if").special = &Expander::expand_if;
+  keyword("set!").special = &Expander::expand_set;
+  keyword("lambda").special = &Expander::expand_lambda;
+  keyword("case-lambda").special = &Expander::expand_case_lambda;
+  keyword("begin").special = &Expander::expand_begin;
+  keyword("let").special = &Expander::expand_let;
+  keyword("let*").special = &Expander::expand_let_star;
+  keyword("letrec").special = &Expander::expand_letrec;
+  keyword("letrec*").special = &Expander::expand_letrec_star;
+  keyword("let-syntax").special = &Expander::expand_let_syntax;
+  keyword("letrec-syntax").special = &Expander::expand_letrec_syntax;
+  keyword("and").special = &Expander::expand_and;
+  keyword("or").special = &Expander::expand_or;
+  keyword("cond").special = &Expander::expand_cond;
+  keyword("case").special = &Expander::expand_case;
+  keyword("syntax-error").special = &Expander::expand_syntax_error;
+  keyword("quasiquote").rewrite = &Expander::rewrite_quasiquote;
+  keyword("define-values").rewrite = &Expander::rewrite_define_values;
+  keyword("define-record-type").rewrite = &Expander::rewrite_define_record_type;
+  keyword("include").rewrite = &Expander::rewrite_include;
+  keyword("include-ci").rewrite = &Expander::rewrite_include_ci;
+  keyword("cond-expand").rewrite = &Expander::rewrite_cond_expand;
+  for (const char* name : {"define", "define-syntax"})
+    keyword(name).special = &Expander::misplaced_definition;
+  for (const char* name : {"else", "=>", "...", "_", "unquote", "unquote-splicing", "syntax-rules"})
+    keyword(name).special = &Expander::misplaced_keyword;
+  load_system();
+}
+
+// Only scans the definitions: each is expanded when something first refers to it.
+void Expander::load_system() {
+  const auto global = [&](std::string_view name) -> Global& {
+    Global& found = *find_variable(permanent_.symbol(name), &system_)->global;
+    found.defined = true;
+    found.arena = &permanent_;
+    return found;
+  };
+  for (const Builtin* builtin : all_builtins()) global(builtin->name).builtin = builtin;
+  for (size_t i = std::size(kOpcodes); i-- > 0;) {
+    if (kOpcodes[i].procedure) global(kOpcodes[i].procedure).opcode = static_cast<Opcode>(i);
+  }
+  for (const auto& [name, rewrite] : kRewrites) global(name).rewrite = rewrite;
+#define X(type, name) global("%" name).definition = build_.constant(fixnum(static_cast<int>(Type::type)));
+  JACKDAW_TYPES(X)
+#undef X
+
+  Port source(Port::kInput | Port::kTextual, std::string(standard_library_source()));
+  Body body;
+  for (const Syntax* form : read_all(*thread_, source, permanent_)) {
+    if (form->starts_with("define-library"))
+      standard_libraries_[library_key(form->cdr->car)] = form->cdr->cdr->car;
+    else
+      scan(form, &system_, body);
+  }
+  for (const Item& item : body.items) {
+    Global& defined = *item.defines->global;
+    defined.source = item.form;
+    defined.arena = &permanent_;
+    defined.assigned = defined.name.size() > 2 && defined.name.starts_with('*');  // as in *state*
+  }
+}
+
+Scope* Expander::make_scope(Scope::Kind kind, bool open) {
+  if (open && standard_.bindings.empty()) {
+    for (const auto& [key, exports] : standard_libraries_) {
+      for (const Syntax* name : operands(exports, 0)) standard_.bindings[name] = find(name, &system_);
+    }
+  }
+  return permanent_.make<Scope>(kind, open ? &standard_ : nullptr);
+}
+
+std::string Expander::library_key(const Syntax* name) {
+  std::string key;
+  for (const Syntax* part : elements(name, name)) {
+    if (!part->is_identifier() && !(part->kind == Syntax::Kind::Immediate && is_fixnum(part->value)))
+      fail_syntax("expected a library's name", name);
+    key += (key.empty() ? "" : "/") + to_text(part, SIZE_MAX);
+  }
+  if (key.empty()) fail_syntax("expected a library's name", name);
+  return key;
+}
+
+std::string Expander::library_file(const Syntax* name) const {
+  for (const std::string& folder : library_path_) {
+    std::string path = folder + "/" + library_key(name) + ".sld";
+    if (access(path.c_str(), F_OK) == 0) return path;
+  }
+  return "";
+}
+
+const Expander::Library& Expander::find_library(const Syntax* name) {
+  const std::string key = library_key(name);
+  if (const auto standard = standard_libraries_.find(key);
+      standard != standard_libraries_.end() && !libraries_.contains(key)) {
+    Library& library = libraries_[key] = {{}, true};
+    for (const Syntax* id : operands(standard->second, 0))
+      library.exports.emplace_back(id, find(id, &system_));
+  }
+  if (!libraries_.contains(key)) {
+    const std::string path = library_file(name);
+    if (path.empty()) fail_syntax("no folder of the library path has " + key + ".sld", name);
+    for (const Syntax* form : read_file(path, false, name)) {
+      if (!form->starts_with("define-library")) fail_syntax("expected define-library", form);
+      define_library(form);
+    }
+    if (!libraries_.contains(key)) fail_syntax(path + " does not define this library", name);
+  }
+  if (!libraries_[key].is_complete) fail_syntax("this library imports itself", name);
+  return libraries_[key];
+}
+
+void Expander::declare(const Syntax* declaration, Scope* scope, Declarations& found) {
+  const Nesting nesting(*this, declaration);
+  const auto append = [](Forms& to, const Forms& forms) { to.insert(to.end(), forms.begin(), forms.end()); };
+  if (declaration->starts_with("export")) {
+    append(found.exports, operands(declaration, 0));
+  } else if (declaration->starts_with("import")) {
+    import(declaration, scope);
+  } else if (declaration->starts_with("begin")) {
+    append(found.body, operands(declaration, 0));
+  } else if (declaration->starts_with("include") || declaration->starts_with("include-ci")) {
+    append(found.body, read_included(declaration, declaration->starts_with("include-ci")));
+  } else if (declaration->starts_with("include-library-declarations")) {
+    for (const Syntax* inner : read_included(declaration, false)) declare(inner, scope, found);
+  } else if (declaration->starts_with("cond-expand")) {
+    for (const Syntax* inner : operands(rewrite_cond_expand(declaration, scope), 0))
+      declare(inner, scope, found);
+  } else {
+    fail_syntax("expected a library declaration", declaration);
+  }
+}
+
+void Expander::define_library(const Syntax* form) {
+  const Forms parts = operands(form, 1);
+  const std::string key = library_key(parts[0]);
+  keep_arena_();
+  new_libraries_.push_back(key);
+  libraries_[key] = {};
+  Scope* scope = make_scope(Scope::Kind::Library, false);
+  Declarations found;
+  for (size_t i = 1; i < parts.size(); ++i) declare(parts[i], scope, found);
+  expand_program(found.body, scope);
+
+  Library library{{}, true};
+  for (const Syntax* spec : found.exports) {
+    const Forms names = spec->starts_with("rename") ? operands(spec, 2, 2) : Forms{spec, spec};
+    if (!names[0]->is_identifier() || !names[1]->is_identifier()) fail_syntax("bad export", spec);
+    Binding* binding = find(names[0], scope);
+    if (!binding || (binding->global && !binding->global->defined))
+      fail_syntax("this export is not defined", names[0]);
+    library.exports.emplace_back(permanent_.symbol(names[1]->text), binding);
+  }
+  libraries_[key] = std::move(library);
+}
+
+Expander::Library Expander::import_set(const Syntax* set) {
+  const Nesting nesting(*this, set);
+  const Forms parts = operands(set, 0);
+  if (parts.empty() || !parts[0]->is_pair()) return find_library(set);
+  Library library = import_set(parts[0]);
+  auto& exports = library.exports;
+  std::unordered_map<std::string_view, size_t> indices;
+  for (size_t i = 0; i < exports.size(); ++i) indices[exports[i].first->text] = i;
+  const auto named = [&](const Syntax* id) -> auto& {
+    if (!id->is_identifier() || !indices.contains(id->text))
+      fail_syntax("the import set has no such name", id);
+    return exports[indices[id->text]];
+  };
+  const auto rename = [&](auto& entry, const Syntax* id, std::string_view suffix) {
+    if (!id->is_identifier()) fail_syntax("expected a name", id);
+    entry.first = permanent_.symbol(std::string(id->text).append(suffix));
+  };
+
+  const auto arguments = std::span(parts).subspan(1);
+  if (set->starts_with("only")) {
+    Library chosen;
+    for (const Syntax* id : arguments) chosen.exports.push_back(named(id));
+    return chosen;
+  }
+  if (set->starts_with("except")) {
+    for (const Syntax* id : arguments) named(id).second = nullptr;
+    std::erase_if(exports, [](const auto& entry) { return !entry.second; });
+  } else if (set->starts_with("prefix")) {
+    for (auto& entry : exports) rename(entry, operands(set, 2, 2)[1], entry.first->text);
+  } else if (set->starts_with("rename")) {
+    for (const Syntax* pair : arguments) {
+      const Syntax* to = operands(pair, 1, 1)[0];
+      rename(named(pair->car), to, "");
+    }
+  } else {
+    fail_syntax("bad import set", set);
+  }
+  return library;
+}
+
+// Where two imports clash, a user's library wins over a standard one.
+void Expander::import(const Syntax* form, Scope* scope) {
+  const auto is_standard = [&](const Binding* binding) {
+    return !binding->scope || binding->scope == &system_;
+  };
+  for (const Syntax* set : operands(form, 0)) {
+    for (const auto& [name, binding] : import_set(set).exports) {
+      Binding*& existing = scope->bindings[name];
+      if (existing && existing != binding && !is_standard(existing) &&
+          scope->kind != Scope::Kind::Interactive) {
+        if (is_standard(binding)) continue;
+        fail_syntax("this gives a second meaning to " + std::string(name->text), set);
+      }
+      existing = binding;
+    }
+  }
+}
+
+bool Expander::has_feature(const Syntax* requirement) {
+  const Nesting nesting(*this, requirement);
+  const auto holds = [&](const Syntax* inner) { return has_feature(inner); };
+  if (requirement->is_identifier())
+    return requirement->is_named("else") || std::ranges::count(kFeatures, requirement->text) > 0;
+  if (requirement->starts_with("and")) return std::ranges::all_of(operands(requirement, 0), holds);
+  if (requirement->starts_with("or")) return std::ranges::any_of(operands(requirement, 0), holds);
+  if (requirement->starts_with("not")) return !holds(operands(requirement, 1, 1)[0]);
+  if (!requirement->starts_with("library")) fail_syntax("bad feature requirement", requirement);
+  const Syntax* name = operands(requirement, 1, 1)[0];
+  return standard_libraries_.contains(library_key(name)) || libraries_.contains(library_key(name)) ||
+         !library_file(name).empty();
+}
+
+const Syntax* Expander::rewrite_cond_expand(const Syntax* form, Scope*) {
+  for (const Syntax* clause : operands(form, 0)) {
+    const Forms body = operands(clause, 0);
+    if (has_feature(clause->car)) return call("begin", body, form);
+  }
+  return call("begin", {}, form);
+}
+
+Forms Expander::read_file(const std::string& path, bool fold_case, const Syntax* context) {
+  try {
+    const auto port = Port::open(*thread_, path, Port::kInput | Port::kTextual);
+    port->folds_case = fold_case;
+    return read_all(*thread_, *port, *build_.arena);
+  } catch (Error& error) {
+    if (!error.where.file) error.where = context->where();
+    throw;
+  }
+}
+
+Forms Expander::read_included(const Syntax* form, bool fold_case) {
+  const std::string_view including = form->file ? form->file : "";
+  Forms forms;
+  for (const Syntax* name : operands(form, 1)) {
+    if (name->kind != Syntax::Kind::String) fail_syntax("expected a file's name", form);
+    std::string path(name->text.starts_with('/') ? "" : including.substr(0, including.rfind('/') + 1));
+    for (const Syntax* included : read_file(path.append(name->text), fold_case, form))
+      forms.push_back(included);
+  }
+  return forms;
+}
+
+const Syntax* Expander::rewrite_include(const Syntax* form, Scope*) {
+  return call("begin", read_included(form, false), form);
+}
+const Syntax* Expander::rewrite_include_ci(const Syntax* form, Scope*) {
+  return call("begin", read_included(form, true), form);
+}
+
+}  // namespace jackdaw::vm

@@ -1,0 +1,87 @@
+// What identifiers mean.
+//
+// Hygiene is by renaming (Clinger and Rees, "Macros that work", 1991). Each use of a macro makes a fresh
+// alias for each identifier that it inserts. An alias that nothing has bound means what its original means
+// where the macro was defined.
+#pragma once
+
+#include <unordered_map>
+
+#include "vm/compiler/tree.hpp"
+
+namespace jackdaw::vm {
+
+class Expander;
+struct Body;
+
+// bound-identifier=?
+inline bool same_identifier(const Syntax* a, const Syntax* b) {
+  return a == b || (a->kind == Syntax::Kind::Symbol && b->kind == a->kind && a->value == b->value &&
+                    a->text == b->text);
+}
+
+struct IdentifierTraits {
+  size_t operator()(const Syntax* id) const noexcept {
+    return id->kind == Syntax::Kind::Symbol ? id->value : from_address(id);
+  }
+  bool operator()(const Syntax* a, const Syntax* b) const { return same_identifier(a, b); }
+};
+
+template <class T>
+using IdentifierMap = std::unordered_map<const Syntax*, T, IdentifierTraits, IdentifierTraits>;
+
+// A variable, local or global; or a keyword, which has one of the next three.
+struct Binding {
+  bool is_keyword() const { return !variable && !global; }
+
+  Variable* variable = nullptr;
+  Global* global = nullptr;
+
+  Node* (Expander::*special)(const Syntax*, Scope*) = nullptr;
+  const Syntax* (Expander::*rewrite)(const Syntax*, Scope*) = nullptr;  // a macro written in C++
+  const Syntax* rules = nullptr;                                        // a syntax-rules form
+  Scope* scope = nullptr;                                               // where it was defined
+
+  // An internal definition notes who refers to it. `position` is its index there.
+  Body* body = nullptr;
+
+  // A top level is scanned whole before it is expanded. So a definition notes which form made it, and what
+  // the forms before that one should still see.
+  size_t position = 0;
+  Binding* previous = nullptr;
+};
+
+struct Scope {
+  enum class Kind {
+    Inner,
+    Program,      // compiled whole, so the variables that it never assigns are constants
+    Library,      // likewise, but its macros may be used later
+    Interactive,  // anything may be redefined
+    Immutable,    // from `environment`
+    System        // all that the standard libraries are made of
+  };
+
+  Kind kind = Kind::Inner;
+  Scope* parent = nullptr;
+  IdentifierMap<Binding*> bindings = {};
+};
+
+// A definition or an expression in a body.
+struct Item {
+  const Syntax* form;  // the expression, or the value
+  Binding* defines = nullptr;
+  const Syntax* name = nullptr;
+  size_t position = 0;
+  Node* node = nullptr;
+  std::vector<size_t> uses = {};  // the items whose variables it refers to
+};
+
+struct Body {
+  std::vector<Item> items;
+  size_t current = 0;
+};
+
+// A Block with letrec* semantics, in which procedures are plain Fixes and few variables need a box.
+Node* order_definitions(const Builder&, Body&);
+
+}  // namespace jackdaw::vm

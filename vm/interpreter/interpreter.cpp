@@ -1,0 +1,106 @@
+// Entering the interpreter, and turning C++ errors into Scheme's.
+#include "vm/interpreter/interpreter.hpp"
+
+#include <utility>
+
+#include "vm/interpreter/slow_paths.hpp"
+#include "vm/interpreter/stack.hpp"
+#include "vm/runtime/collections.hpp"
+#include "vm/runtime/printer.hpp"
+#include "vm/runtime/text.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+constexpr size_t kShownLines = 20, kVisitedFrames = 1000, kShownBytes = 2000;
+
+// The oldest frame returns here, as if to a call whose frame were its own.
+constexpr Instruction kBottom[] = {{nullptr, 0, 0, 0, 0, 0}, {slow::underflow, 0, 0, 0, 0, 0}};
+
+// The standard procedure that was running, if any.
+const char* culprit(const Thread& t) {
+  if (t.pc) return t.pc->site().operation;
+  const Instruction* entry = is_procedure(t.fp[0]) ? entry_of(t.fp[0]) : nullptr;
+  return entry && entry->a == kIsBuiltin ? entry->site().procedure : nullptr;
+}
+
+// Leaves a frame that holds a call of `raise`.
+void prepare_raise(Thread& t, Error& error) {
+  if (std::exchange(t.in_monitor, false)) t.runtime.monitor.unlock();
+  const char* name = culprit(t);
+  const bool is_blamed = error.kind == ErrorKind::Plain || error.kind == ErrorKind::File;
+  if (name && name[0] != '%' && is_blamed && !error.message.starts_with(std::string(name) + ":"))
+    error.message.insert(0, std::string(name) + ": ");
+  Value* frame = push_failure(t, error.kind);
+  frame[0] = t.runtime[Shared::Raise];
+  t.save_arguments(frame, 0);
+  if (!is_procedure(frame[0])) throw error;
+  frame[1] = make_condition(t, error);
+  t.argument_count = 1;
+  if (error.kind == ErrorKind::StackOverflow) t.trim_stack();
+}
+
+void describe_object(Thread& t, std::string& out, Value raised) {
+  if (!is(raised, Type::Condition))
+    return print(t, out += "uncaught exception: ", raised, Style::Write, kShownBytes);
+  Root irritants(t, slots(raised)[2]);
+  print(t, out, slots(raised)[1], Style::Display, kShownBytes);
+  for (; is_pair(irritants) && out.size() < kShownBytes; irritants = cdr(irritants))
+    print(t, out += ' ', car(irritants), Style::Write, kShownBytes);
+}
+
+}  // namespace
+
+Value run(Thread& t, Value procedure) {
+  t.native_stack = static_cast<const char*>(__builtin_frame_address(0));
+  t.oldest_frame[-1] = from_address(kBottom);
+  t.oldest_frame[0] = procedure;
+  t.save_arguments(t.oldest_frame, 0);
+  for (;;) {
+    Error error;
+    try {
+      slow::adapt(t, entry_of(t.fp[0]), t.fp, t.mutator, t.argument_count);
+      t.fp = nullptr;
+      return t.oldest_frame[0];
+    } catch (Error& thrown) {
+      error = std::move(thrown);
+    } catch (const std::bad_alloc&) {
+      error = {ErrorKind::Resource, "out of memory"};
+    }
+    prepare_raise(t, error);
+  }
+}
+
+Value make_condition(Thread& t, const Error& error) {
+  const Root irritants(t, error.irritant == kUnbound ? kNil : t.cons(error.irritant, kNil));
+  const Root place(t, error.where.file ? make_string(t, error.where.text()) : kFalse);
+  const Value message = make_string(t, error.message);
+  return t.make(Type::Condition, {fixnum(static_cast<int>(error.kind)), message, irritants, place});
+}
+
+std::string describe_uncaught(Thread& t, Value raised) {
+  std::string place =
+      is(raised, Type::Condition) && slots(raised)[3] != kFalse ? to_utf8(slots(raised)[3]) : "";
+  std::vector<std::pair<std::string, size_t>> lines;  // each with how often it repeats
+  size_t visited = 0;
+  bool is_cut_short = false;
+  walk_frames(t, [&](const Site& site) {
+    if (site.where.file) {
+      if (place.empty()) place = site.where.text();
+      std::string line = "  in " + std::string(site.procedure) + " at " + site.where.text();
+      if (lines.empty() || lines.back().first != line) lines.emplace_back(std::move(line), 0);
+      ++lines.back().second;
+    }
+    is_cut_short = lines.size() == kShownLines || ++visited == kVisitedFrames;
+    return !is_cut_short;
+  });
+
+  std::string message;
+  describe_object(t, message, raised);
+  std::string out = (place.empty() ? "jackdaw" : place) + ": error: " + message + "\n";
+  for (const auto& [line, count] : lines)
+    out += line + (count > 1 ? " (" + std::to_string(count) + " times)\n" : "\n");
+  return is_cut_short ? out + "  ...\n" : out;
+}
+
+}  // namespace jackdaw::vm

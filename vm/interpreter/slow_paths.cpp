@@ -1,0 +1,209 @@
+// The rare cases of instructions. Each ends in a jump, so what needs a destructor is in a function of its
+// own.
+#include "vm/interpreter/slow_paths.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include "vm/interpreter/stack.hpp"
+#include "vm/runtime/collections.hpp"
+#include "vm/runtime/equality.hpp"
+#include "vm/runtime/numbers.hpp"
+#include "vm/runtime/text.hpp"
+
+namespace jackdaw::vm::slow {
+namespace {
+
+[[gnu::noinline]] bool holds(Thread& t, Opcode test, Value a, Value b) {
+  switch (test) {
+    case Opcode::Eqv:
+      return is_eqv(a, b);
+    case Opcode::Equal:
+      return is_equal(t, a, b);
+    case Opcode::Same:
+      return same_number(a, b);
+    case Opcode::Less:
+      return compare(a, b) < 0;
+    case Opcode::Greater:
+      return compare(a, b) > 0;
+    case Opcode::AtMost:
+      return compare(a, b) <= 0;
+    default:
+      return compare(a, b) >= 0;
+  }
+}
+
+[[noreturn, gnu::noinline]] void fail_count(const Instruction* entry, size_t count) {
+  std::string expected;
+  const auto* builtin = entry->a == kIsBuiltin ? to_address<const Builtin>(entry->k) : nullptr;
+  if (builtin && builtin->most == Builtin::kMany)
+    expected = "at least " + std::to_string(builtin->least);
+  else if (builtin)
+    expected = std::to_string(builtin->least) +
+               (builtin->least == builtin->most ? "" : " to " + std::to_string(builtin->most));
+  for (const Instruction* clause = entry; clause->a != kIsBuiltin;
+       clause = clause->at<Instruction>(clause->c)) {
+    expected += (clause->a == kTakesRest ? "at least " : "") + std::to_string(clause->b);
+    if (clause->c == 0) break;
+    expected += " or ";
+  }
+  fail(std::string(entry->site().procedure) + ": expected " + (expected.empty() ? "no number of" : expected) +
+       (expected == "1" || expected == "at least 1" ? " argument" : " arguments") + ", but got " +
+       std::to_string(count));
+}
+
+// Puts the list's elements in the frame as arguments, and returns how many there are.
+[[gnu::noinline]] size_t spread(Thread& t, Value procedure, Value list) {
+  const Root callee(t, procedure), arguments(t, list);
+  const int64_t length = list_length(t, list);
+  if (!is_procedure(callee)) fail_type("a procedure", callee);
+  if (length < 0) fail_type("a list", arguments);
+  if (t.fp + length >= t.oldest_frame + kMaxStackWords) fail_stack_overflow();
+  t.fp[0] = callee;
+  int64_t count = 0;
+  for (list = arguments; count < length && is_pair(list); list = cdr(list)) t.fp[++count] = car(list);
+  return count;
+}
+
+[[gnu::noinline]] Value make_box(Thread& t, Value contents) { return t.make(Type::Box, {contents}); }
+
+// Tail calls are not promised by C++, so every run checks that its handlers made them.
+[[gnu::noinline]] void check_native_stack(const Thread& t) {
+  constexpr ptrdiff_t kSlack = 2048;
+  if (t.native_stack - static_cast<const char*>(__builtin_frame_address(0)) < kSlack) return;
+  std::fputs("jackdaw: the interpreter was compiled without tail calls\n", stderr);
+  std::abort();
+}
+
+}  // namespace
+
+void wrong_type(JACKDAW_STATE, Value got, const char* expected) {
+  t.save(pc, fp);
+  fail_type(expected, got);
+}
+
+void wrong_index(JACKDAW_STATE, Value index, size_t length) {
+  t.save(pc, fp);
+  fail_type("an index below " + std::to_string(length), index);
+}
+
+void wrong_record(JACKDAW_STATE, Value type) {
+  t.save(pc, fp);
+  fail_type(std::string("a record of type ").append(symbol_name(slots(type)[0])), fp[pc->b]);
+}
+
+void wrong_values(JACKDAW_STATE) {
+  t.save(pc, fp);
+  const int64_t expected = fixnum_value(pc->k);
+  fail("expected " + std::to_string(expected) + (expected == 1 ? " value" : " values") + ", but got " +
+       std::to_string(is(fp[pc->b], Type::Values) ? slot_count(fp[pc->b]) : 1));
+}
+
+void unbound(JACKDAW_STATE, Value box) {
+  t.save(pc, fp);
+  if (slot_count(box) == 1) fail("a variable is used before its definition has run");
+  fail("unbound variable", slots(box)[1]);
+}
+
+void binary(JACKDAW_STATE, Value right, Binary operation) {
+  t.save(pc, fp);
+  fp[pc->a] = operation(t, fp[pc->b], right);
+  dispatch(t, pc + 1, fp, m);
+}
+
+void flonum(JACKDAW_STATE, double x) {
+  t.save(pc, fp);
+  fp[pc->a] = box_flonum(t, x);
+  dispatch(t, pc + 1, fp, m);
+}
+
+// Each test's negation follows it, so one of the two is odd.
+void test(JACKDAW_STATE, Value right, Opcode opcode) {
+  t.save(pc, fp);
+  const int negated = (static_cast<int>(opcode) - static_cast<int>(Opcode::Eq)) % 2;
+  const bool jumps =
+      holds(t, static_cast<Opcode>(static_cast<int>(opcode) - negated), fp[pc->b], right) != (negated != 0);
+  dispatch(t, jumps ? pc->at<Instruction>(pc->c) : pc + 1, fp, m);
+}
+
+void box(JACKDAW_STATE, Value contents) {
+  t.save(pc, fp);
+  fp[pc->a] = make_box(t, contents);
+  dispatch(t, pc + 1, fp, m);
+}
+
+void make(JACKDAW_STATE) {
+  t.save(pc, fp);
+  const Value object = t.allocate(static_cast<Type>(pc->c), pc->b);
+  fill_listed(pc, fp, slots(object));
+  fp[pc->a] = object;
+  dispatch(t, pc + 1, fp, m);
+}
+
+void close(JACKDAW_STATE) {
+  t.save(pc, fp);
+  const Value closure = t.allocate(Type::Procedure, kFirstFreeVariable + pc->b);
+  fill_closure(pc, fp, procedure_slots(closure));
+  fp[pc->a] = closure;
+  dispatch(t, pc + 1, fp, m);
+}
+
+void poll(JACKDAW_STATE) {
+  t.save(pc, fp);
+  if (fp >= t.oldest_frame + kMaxStackWords) fail_stack_overflow();
+  t.poll_slowly();
+  dispatch(t, pc, fp, m);
+}
+
+void adapt(JACKDAW_STATE, size_t count) {
+  t.save_arguments(fp, count);
+  const Instruction* entry = pc;
+  if (pc->a == kIsBuiltin) {
+    const auto* builtin = to_address<const Builtin>(pc->k);
+    if (!builtin || std::cmp_less(count, builtin->least) || std::cmp_greater(count, builtin->most))
+      fail_count(entry, count);
+    fp[0] = builtin->function(t, {fp + 1, count});
+  } else {
+    for (; pc->a == kTakesRest ? std::cmp_less(count, pc->b) : std::cmp_not_equal(count, pc->a);
+         pc = pc->at<Instruction>(pc->c)) {
+      if (pc->c == 0) fail_count(entry, count);
+    }
+  }
+  if (pc->a == kTakesRest) {
+    Value rest = kNil;
+    for (; std::cmp_greater(count, pc->b); --count) rest = t.cons(fp[count], rest);
+    fp[pc->b + 1] = rest;
+  }
+  if (fp >= t.limit.load(std::memory_order_relaxed) || jd_should_poll(m)) return poll(t, pc + 1, fp, m);
+  dispatch(t, pc + 1, fp, m);
+}
+
+void apply(JACKDAW_STATE, Value list) {
+  t.save(pc, fp);
+  const size_t count = spread(t, fp[pc->b], list);
+  adapt(t, entry_of(fp[0]), fp, m, count);
+}
+
+void capture(JACKDAW_STATE) {
+  t.save(pc, fp);
+  const Value continuation = vm::capture(t);
+  t.fp[pc->a] = continuation;
+  dispatch(t, pc + 1, t.fp, m);
+}
+
+void resume(JACKDAW_STATE, Value result) {
+  reinstate(t, fp[pc->b]);
+  t.oldest_frame[0] = result;
+  underflow(t, pc, t.oldest_frame, m);
+}
+
+// The result is in register 0, and stays there if this ends the run.
+void underflow(JACKDAW_STATE) {
+  const Value result = fp[0];
+  const Instruction* call = restore_frame(t);
+  if (!call) return check_native_stack(t);
+  return_to(t, call, fp, m, result);
+}
+
+}  // namespace jackdaw::vm::slow

@@ -1,0 +1,147 @@
+;;; The numeric procedures, on top of the instructions and builtins/numbers.cpp.
+
+(define + (%folding + 0))
+(define * (%folding * 1))
+(define - (case-lambda ((a b) (- a b)) ((a) (* a -1)) ((a . rest) (%fold-left - a rest))))
+(define / (case-lambda ((a b) (/ a b)) ((a) (/ 1 a)) ((a . rest) (%fold-left / a rest))))
+
+(define = (%chaining (a b) (= a b)))
+(define < (%chaining (a b) (< a b)))
+(define > (%chaining (a b) (> a b)))
+(define <= (%chaining (a b) (<= a b)))
+(define >= (%chaining (a b) (>= a b)))
+
+(define (number? x) (or (%fixnum? x) (and (not (pair? x)) (not (symbol? x)) (%number? x))))
+(define complex? number?)
+(define (rational? x) (and (real? x) (finite? x)))
+(define (integer? x) (or (%fixnum? x) (%integer? x)))
+(define (exact-integer? x) (or (%fixnum? x) (%type? x %bignum)))
+(define (inexact? z) (not (exact? z)))
+(define (finite? z) (not (or (nan? z) (infinite? z))))
+(define exact->inexact inexact)
+(define inexact->exact exact)
+
+(define (zero? z) (= z 0))
+(define (positive? x) (> x 0))
+(define (negative? x) (< x 0))
+(define (even? n) (if (%fixnum? n) (eq? (bitwise-and n 1) 0) (= (remainder n 2) 0)))
+(define (odd? n) (not (even? n)))
+
+(define (abs x) (if (< x 0) (- x) (if (= x 0) (* x x) x)))
+(define (square z) (* z z))
+
+;; The one that was chosen, but inexact if either is, and NaN if either is.
+(define (%extreme chosen other)
+  (cond ((nan? other) other) ((inexact? other) (inexact chosen)) (else chosen)))
+
+(define max
+  (case-lambda
+    ((a b) (if (and (%fixnum? a) (%fixnum? b)) (if (< a b) b a) (%max a b)))
+    ((a . rest) (%fold-left %max (%max a a) rest))))
+(define min
+  (case-lambda
+    ((a b) (if (and (%fixnum? a) (%fixnum? b)) (if (< a b) a b) (%min a b)))
+    ((a . rest) (%fold-left %min (%min a a) rest))))
+(define (%max a b) (if (< a b) (%extreme b a) (%extreme a b)))
+(define (%min a b) (if (< a b) (%extreme a b) (%extreme b a)))
+
+;;; Division
+
+(define truncate-quotient quotient)
+(define truncate-remainder remainder)
+(define floor-remainder modulo)
+(define (floor-quotient n d) (quotient (- n (modulo n d)) d))
+(define (floor/ n d) (values (floor-quotient n d) (modulo n d)))
+(define (truncate/ n d) (values (quotient n d) (remainder n d)))
+
+(define gcd (case-lambda ((a b) (%gcd a b)) (all (%fold-left %gcd 0 all))))
+(define (lcm . all)
+  (%fold-left (lambda (a b) (let ((g (%gcd a b))) (if (zero? g) g (abs (* a (quotient b g)))))) 1 all))
+
+(define (numerator q)
+  (cond ((%type? q %ratnum) (%slot@ 0 q))
+        ((integer? q) q)
+        (else (inexact (numerator (exact (%checked rational? q "numerator: expected a rational, but got")))))))
+
+(define (denominator q)
+  (cond ((%type? q %ratnum) (%slot@ 1 q))
+        ((exact-integer? q) 1)
+        (else (inexact (denominator (exact (%checked rational? q "denominator: expected a rational, but got")))))))
+
+(define (%rounded x on-ratio on-flonum)
+  (cond ((exact-integer? x) x)
+        ((%type? x %ratnum) (on-ratio (%slot@ 0 x) (%slot@ 1 x)))
+        (else (on-flonum x))))
+
+(define (%round-ratio n d)
+  (let ((nearest (floor-quotient (+ n n d) (+ d d))))
+    (if (and (eq? d 2) (odd? nearest)) (- nearest 1) nearest)))
+
+(define (floor x) (%rounded x floor-quotient %floor))
+(define (ceiling x) (%rounded x (lambda (n d) (+ (floor-quotient n d) 1)) %ceiling))
+(define (truncate x) (%rounded x quotient %truncate))
+(define (round x) (%rounded x %round-ratio %round))
+
+(define (rationalize x tolerance)
+  (define (simplest low high)
+    (let ((whole (floor low)))
+      (cond ((= whole low) whole)
+            ((< whole (floor high)) (+ whole 1))
+            (else (+ whole (/ (simplest (/ (- high whole)) (/ (- low whole)))))))))
+  (cond ((not (rational? tolerance)) (if (and (rational? x) (> (abs tolerance) 0)) 0. +nan.0))
+        ((not (rational? x)) (+ (abs tolerance) (max x)))
+        ((or (inexact? x) (inexact? tolerance)) (inexact (rationalize (exact x) (exact tolerance))))
+        ((<= (abs x) (abs tolerance)) 0)
+        ((< x 0) (- (rationalize (- x) tolerance)))
+        (else (simplest (- x (abs tolerance)) (+ x (abs tolerance))))))
+
+;;; Powers and angles
+
+(define (exp z) (if (eq? z 0) 1 (%exp z)))
+(define (cos z) (if (eq? z 0) 1 (%cos z)))
+(define log (case-lambda ((z) (%log z)) ((z base) (/ (inexact (%log z)) (%log base)))))
+
+(define atan
+  (case-lambda
+    ((z) (%atan z))
+    ((y x) (if (and (eq? y 0) (exact? x) (> x 0)) 0 (%atan2 y x)))))
+
+(define (sqrt z) (if (%type? z %compnum) (%complex-sqrt z) (%sqrt z)))
+
+(define (%complex-sqrt z)
+  (let* ((size (magnitude z))
+         (real (%sqrt (/ (+ size (real-part z)) 2))))
+    (if (exact? real) (make-rectangular real (/ (imag-part z) real 2)) (%sqrt z))))
+
+(define (exact-integer-sqrt n)
+  (unless (and (exact-integer? n) (>= n 0))
+    (error "exact-integer-sqrt: expected a natural number, but got" n))
+  (let ((root (%integer-root n))) (values root (- n (* root root)))))
+
+(define (expt base power)
+  (define (by-squaring base power)
+    (cond ((eq? power 0) 1)
+          ((even? power) (by-squaring (* base base) (quotient power 2)))
+          (else (* base (by-squaring base (- power 1))))))
+  (cond ((not (exact-integer? power))
+         (cond ((not (and (zero? base) (positive? (real-part power))))
+                (let ((root (and (%type? power %ratnum) (eq? (denominator power) 2) (sqrt base))))
+                  (if (and root (exact? root)) (expt root (numerator power)) (%inexact-power base power))))
+               ((exact? power) base)
+               (else 0.)))
+        ((and (inexact? base) (or (real? base) (eq? power 0) (not (%fixnum? power))))
+         (%inexact-power (if (real? base) base (if (eq? power 0) 1. base)) power))
+        ((< power 0) (/ (expt base (- power))))
+        ((memv base '(0 1 -1 +i -i)) (by-squaring base (if (eq? power 0) 0 (+ (modulo power 4) 4))))
+        ((not (%fixnum? power)) (error "expt: the result would be too large, with the exponent" power))
+        ((real? base) (%exact-power base power))
+        ((and (exact? base) (> power 268435456)) (error "expt: the result would be too large, with the exponent" power))
+        (else (by-squaring base power))))
+
+(define (make-polar size angle) (make-rectangular (* size (cos angle)) (if (eq? angle 0) 0 (* size (sin angle)))))
+(define (angle z) (atan (imag-part z) (real-part z)))
+
+(define (magnitude z)
+  (cond ((real? z) (abs z))
+        ((exact? z) (%sqrt (+ (square (real-part z)) (square (imag-part z)))))
+        (else (%hypot z))))

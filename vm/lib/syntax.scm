@@ -1,0 +1,97 @@
+;;; The derived forms that the expander does not know.
+;;;
+;;; All files in this folder share one scope, and libraries.sld says what each library exports from it. They
+;;; hold only definitions of procedures, macros, record types and constants, so nothing runs at start-up, and
+;;; each is compiled when a program first needs it. Only a variable with a name like *this* may be assigned.
+;;; A procedure that seems to call itself, like the two-argument clause of +, compiles to an instruction.
+
+(define-syntax when
+  (syntax-rules () ((_ test body ...) (if test (begin body ...)))))
+
+(define-syntax unless
+  (syntax-rules () ((_ test body ...) (if test (if #f #f) (begin body ...)))))
+
+(define-syntax do
+  (syntax-rules ()
+    ((_ ((variable start step ...) ...) (test result ...) command ...)
+     (let do-loop ((variable start) ...)
+       (if test
+           (begin result ...)
+           (begin command ... (do-loop (%step variable step ...) ...)))))))
+
+(define-syntax %step
+  (syntax-rules () ((_ variable) variable) ((_ variable step) step)))
+
+(define-syntax let*-values
+  (syntax-rules ()
+    ((_ () body ...) (let () body ...))
+    ((_ ((formals value) more ...) body ...)
+     (call-with-values (lambda () value) (lambda formals (let*-values (more ...) body ...))))))
+
+(define-syntax let-values
+  (syntax-rules ()
+    ((_ (binding) body ...) (let*-values (binding) body ...))
+    ((_ (binding ...) body ...) (%let-values (binding ...) () () (body ...)))))
+
+;; Receives the values under fresh names, and binds the real ones at the end.
+(define-syntax %let-values
+  (syntax-rules ()
+    ((_ () (received ...) renames (body ...))
+     (let*-values (received ...) (let renames body ...)))
+    ((_ ((formals value) more ...) received renames body)
+     (%let-values formals () value (more ...) received renames body))
+    ((_ () fresh value more (received ...) renames body)
+     (%let-values more (received ... (fresh value)) renames body))
+    ((_ (name . rest) (fresh ...) value more received renames body)
+     (%let-values rest (fresh ... new) value more received ((name new) . renames) body))
+    ((_ name (fresh ...) value more (received ...) renames body)
+     (%let-values more (received ... ((fresh ... . new) value)) ((name new) . renames) body))))
+
+(define-syntax parameterize
+  (syntax-rules ()
+    ((_ ((parameter value) ...) body ...)
+     (%with-parameters (list (%parameter-binding parameter value) ...) (lambda () body ...)))))
+
+(define-syntax guard
+  (syntax-rules ()
+    ((_ (variable clause ...) body ...)
+     (%guard (lambda () body ...)
+             (lambda (variable raise-again) (%guard-clauses (raise-again) clause ...))))))
+
+(define-syntax %guard-clauses
+  (syntax-rules (else)
+    ((_ otherwise clause ... (else . body)) (cond clause ... (else . body)))
+    ((_ otherwise clause ...) (cond clause ... (else otherwise)))))
+
+(define-syntax delay-force
+  (syntax-rules () ((_ expression) (%make-promise (cons #f (lambda () expression))))))
+
+(define-syntax delay
+  (syntax-rules () ((_ expression) (delay-force (%make-promise (cons #t expression))))))
+
+;; The value of `variable`, if it passes the test.
+(define-syntax %checked
+  (syntax-rules () ((_ test? variable message) (if (test? variable) variable (error message variable)))))
+
+;; A procedure that folds any number of arguments with an instruction.
+(define-syntax %folding
+  (syntax-rules ()
+    ((_ operator identity)
+     (case-lambda
+       ((a b) (operator a b))
+       ((a) (operator identity a))
+       (() identity)
+       ((a . rest) (%fold-left operator a rest))))))
+
+;; A procedure that tests each argument against the next. All are checked, even after one has failed.
+(define-syntax %chaining
+  (syntax-rules ()
+    ((_ (a b) test)
+     (case-lambda
+       ((a b) test)
+       ((a) (let ((b a)) test #t))
+       ((first . rest)
+        (let next ((a first) (rest rest) (holds #t))
+          (if (null? rest)
+              holds
+              (let ((b (car rest))) (next b (cdr rest) (and test holds))))))))))

@@ -1,0 +1,138 @@
+// The `jackdaw` command.
+#include <getopt.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <sstream>
+#include <stdexcept>
+
+#include "vm/vm.hpp"
+
+namespace {
+
+using jackdaw::vm::Options;
+
+constexpr int kWrongCommandLine = 2;
+
+constexpr const char* kUsage = R"(Usage: jackdaw [OPTION]... [PROGRAM.scm [ARG]... | -e EXPR]
+Runs an R7RS Scheme program, or with none a REPL.
+
+  -I DIR        look for libraries in DIR, before the program's folder and JACKDAW_PATH
+  -e EXPR       evaluate EXPR, with all standard libraries imported
+  --gc OPTIONS  configure the heap, as in max-heap=1g,workers=4
+  --stats       print what the collector did, on standard error
+  --version     print the version
+  --help        print this text
+
+Heap options, which JACKDAW_GC may also give:
+)";
+
+void print_stats(const jd_stats& stats, double elapsed_ms) {
+  const auto mib = [](uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); };
+  std::fprintf(stderr,
+               "elapsed      %.1f ms\n"
+               "collections  %lu minor, %lu full; workers: up to %lu\n"
+               "pauses       %.1f ms in all (%.0f%%), the longest %.1f ms\n"
+               "allocated    %.1f MiB; %.1f MiB copied, %.1f MiB promoted\n"
+               "heap         %.1f MiB live after the last collection, %.1f MiB committed\n",
+               elapsed_ms, stats.minor_count, stats.full_count, stats.workers, stats.total_pause_ms,
+               100 * stats.total_pause_ms / elapsed_ms, stats.max_pause_ms, mib(stats.allocated_bytes),
+               mib(stats.work.copied_bytes), mib(stats.work.promoted_bytes), mib(stats.live_bytes),
+               mib(stats.committed_bytes));
+}
+
+// Adds the program's folder and JACKDAW_PATH.
+void complete_library_path(Options& options) {
+  const std::filesystem::path program = options.mode == Options::Mode::Program ? options.command_line[0] : "";
+  options.library_path.push_back(program.has_parent_path() ? program.parent_path().string() : ".");
+  const char* variable = std::getenv("JACKDAW_PATH");
+  std::istringstream folders(variable ? variable : "");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (!folder.empty()) options.library_path.push_back(folder);
+  }
+}
+
+void check_readable(const std::string& path) {
+  const int error = access(path.c_str(), R_OK) != 0       ? errno
+                    : std::filesystem::is_directory(path) ? EISDIR
+                                                          : 0;
+  if (error) throw std::invalid_argument("cannot open " + path + ": " + std::strerror(error));
+}
+
+// Ctrl-C must reach the REPL's thread alone, and threads inherit what is blocked.
+void block_interrupts() {
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+}
+
+int run_command(int argc, char** argv) {
+  const option long_options[] = {{"gc", required_argument, nullptr, 'g'},
+                                 {"stats", no_argument, nullptr, 's'},
+                                 {"version", no_argument, nullptr, 'v'},
+                                 {"help", no_argument, nullptr, 'h'},
+                                 {}};
+  Options options;
+  bool wants_stats = false;
+  for (int letter; (letter = getopt_long(argc, argv, "+I:e:h", long_options, nullptr)) != -1;) {
+    switch (letter) {
+      case 'I':
+        options.library_path.emplace_back(optarg);
+        break;
+      case 'e':
+        options.mode = Options::Mode::Expression;
+        options.command_line.resize(1);
+        options.command_line[0].append(options.command_line[0].empty() ? "" : "\n").append(optarg);
+        break;
+      case 'g':
+        options.heap_options.append(options.heap_options.empty() ? "" : ",").append(optarg);
+        break;
+      case 's':
+        wants_stats = true;
+        break;
+      case 'v':
+        std::printf("jackdaw %s\n", jd_version());
+        return 0;
+      case 'h':
+        std::printf("%s%s", kUsage, jd_options_help());
+        return 0;
+      default:  // getopt has named it
+        return kWrongCommandLine;
+    }
+  }
+  options.command_line.insert(options.command_line.end(), argv + optind, argv + argc);
+  if (options.mode == Options::Mode::Repl && optind < argc) {
+    options.mode = Options::Mode::Program;
+    check_readable(argv[optind]);
+  } else if (options.mode == Options::Mode::Repl) {
+    options.command_line = {"jackdaw"};
+    if (isatty(STDIN_FILENO)) block_interrupts();
+  }
+  complete_library_path(options);
+
+  const auto start = std::chrono::steady_clock::now();
+  const jackdaw::vm::Outcome outcome = jackdaw::vm::run(options);
+  if (wants_stats)
+    print_stats(outcome.stats,
+                std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+  if (outcome.has_stragglers) _exit(outcome.status);
+  return outcome.status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run_command(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "jackdaw: %s\n", error.what());
+    return kWrongCommandLine;
+  }
+}

@@ -1,0 +1,180 @@
+// equal? follows Adams and Dybvig, "Efficient nondestructive equality checking for trees and graphs" (2008):
+// it alternates between a plain walk and a union-find that assumes what it has met to be equal.
+#include "vm/runtime/equality.hpp"
+
+#include <cstring>
+#include <numeric>
+
+#include "vm/runtime/collections.hpp"
+#include "vm/runtime/text.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+// Most comparisons end in the first plain stretch, and a large tree pays for union-find on a few nodes only.
+constexpr int kPlainSteps = 1000, kCarefulSteps = 20;
+// A hash looks at this many nodes at most, so it ends on cycles.
+constexpr int kHashedNodes = 64;
+
+std::string_view raw_bytes(Value v) { return {static_cast<char*>(jd_raw(object_of(v))), byte_count(v)}; }
+
+uint64_t mix(uint64_t a, uint64_t b) {
+  const __uint128_t product = __uint128_t{a ^ std::rotl(b, 23) ^ 0x2545f4914f6cdd1d} * 0x9e3779b97f4a7c15;
+  return static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
+}
+
+// For two values that are not both pairs, nor both vectors.
+bool leaves_equal(Value a, Value b) {
+  if (a == b) return true;
+  if (!is_object(a) || !is(b, type_of(a))) return false;
+  if (type_of(a) == Type::String) return slots(a)[0] == slots(b)[0] && compare_strings(a, b) == 0;
+  return type_of(a) == Type::Bytevector ? raw_bytes(a) == raw_bytes(b) : is_eqv(a, b);
+}
+
+bool both_vectors(Value a, Value b) { return is(a, Type::Vector) && is(b, Type::Vector); }
+
+class Comparison {
+ public:
+  explicit Comparison(Thread& t) : t_(t), pending_(t), numbers_(t) {}
+
+  bool run(Value a, Value b) {
+    for (;;) {
+      if (a != b && is_pair(a) && is_pair(b)) {
+        if (!assumed_equal(a, b)) {
+          const Value first = car(a), other = car(b);
+          a = cdr(a), b = cdr(b);
+          if (first != other) {
+            if (a != b) postpone(a, b, kWhole);
+            a = first, b = other;
+          }
+          if (!t_.should_poll()) continue;
+          postpone(a, b, kWhole);
+        }
+      } else if (a != b && both_vectors(a, b)) {
+        if (slot_count(a) != slot_count(b)) return false;
+        if (slot_count(a) > 0 && !assumed_equal(a, b)) postpone(a, b, fixnum(0));
+      } else if (!leaves_equal(a, b)) {
+        return false;
+      }
+      if (pending_.empty()) return true;
+      t_.poll();
+      resume(a, b);
+    }
+  }
+
+ private:
+  static constexpr Value kWhole = kFalse;
+
+  // `from` is kWhole, or the index at which two vectors go on.
+  void postpone(Value a, Value b, Value from) {
+    pending_.push(a);
+    pending_.push(b);
+    pending_.push(from);
+  }
+
+  void resume(Value& a, Value& b) {
+    const Value from = pending_.pop();
+    b = pending_.pop(), a = pending_.pop();
+    if (from == kWhole) return;
+    size_t i = fixnum_value(from);
+    const size_t last = slot_count(a) - 1, stop = std::min(last, i + kPlainSteps);
+    while (i < stop && slots(a)[i] == slots(b)[i]) ++i;
+    if (i < last) postpone(a, b, fixnum(static_cast<int64_t>(i) + 1));
+    a = load(slots(a)[i]), b = load(slots(b)[i]);
+  }
+
+  bool assumed_equal(Value a, Value b) { return --fuel_ < 0 && unite(a, b); }
+
+  [[gnu::noinline]] bool unite(Value a, Value b) {
+    const size_t x = find(a), y = find(b);
+    parents_[x] = y;
+    if (x == y) fuel_ = 0;  // sharing: stay careful
+    if (fuel_ < -kCarefulSteps)
+      fuel_ = kPlainSteps / 2 + static_cast<int>(mix(parents_.size(), 0) % kPlainSteps);
+    return x == y;
+  }
+
+  size_t find(Value object) {
+    size_t at = numbers_(object);
+    if (at == parents_.size()) parents_.push_back(at);
+    while (parents_[at] != at) at = parents_[at] = parents_[parents_[at]];
+    return at;
+  }
+
+  Thread& t_;
+  ValueStack pending_;
+  ObjectNumbers numbers_;
+  std::vector<size_t> parents_;
+  int fuel_ = kPlainSteps;
+};
+
+uint64_t hash_within(jd_mutator* m, Value v, int& nodes) {
+  uint64_t hash = 0;
+  for (; is_pair(v); v = cdr(v)) {
+    if (--nodes < 0) return hash;
+    hash = mix(hash, hash_within(m, car(v), nodes));
+  }
+  if (is(v, Type::String)) {
+    const Text text(v);
+    for (size_t i = 0; i < text.size(); ++i) hash = 1'000'003 * hash + text[i];
+    return mix(hash, text.size());
+  }
+  if (is(v, Type::Bytevector)) return mix(hash, std::hash<std::string_view>()(raw_bytes(v)));
+  if (!is(v, Type::Vector)) return mix(hash, eqv_hash(m, v));
+  for (size_t i = 0; i < slot_count(v) && --nodes >= 0; ++i)
+    hash = mix(hash, hash_within(m, load(slots(v)[i]), nodes));
+  return hash;
+}
+
+}  // namespace
+
+bool is_eqv(Value a, Value b) {
+  if (a == b) return true;
+  if (!is_object(a) || !is(b, type_of(a))) return false;
+  switch (type_of(a)) {
+    case Type::Flonum:
+    case Type::Environment:
+      return slots(a)[0] == slots(b)[0];
+    case Type::Bignum:
+      return slots(a)[0] == slots(b)[0] && raw_bytes(a) == raw_bytes(b);
+    case Type::Ratnum:
+    case Type::Compnum:
+      return is_eqv(slots(a)[0], slots(b)[0]) && is_eqv(slots(a)[1], slots(b)[1]);
+    default:
+      return false;
+  }
+}
+
+bool is_equal(Thread& t, Value a, Value b) {
+  if ((is_pair(a) && is_pair(b)) || both_vectors(a, b)) return Comparison(t).run(a, b);
+  return leaves_equal(a, b);
+}
+
+int compare_strings(Value a, Value b) {
+  const Text x(a), y(b);
+  const size_t common = std::min(x.size(), y.size());
+  if (!x.is_wide() && !y.is_wide()) {
+    if (const int order = std::memcmp(x.narrow(), y.narrow(), common)) return order;
+  } else {
+    for (size_t i = 0; i < common; ++i) {
+      if (x[i] != y[i]) return x[i] < y[i] ? -1 : 1;
+    }
+  }
+  return (x.size() > y.size()) - (x.size() < y.size());
+}
+
+uint64_t eqv_hash(jd_mutator* m, Value v) {
+  if (!is_reference(v)) return mix(v, 0);
+  if (is(v, Type::Symbol) || is(v, Type::Environment)) return mix(slots(v)[0], 0);
+  if (is(v, Type::Flonum) || is(v, Type::Bignum)) return std::hash<std::string_view>()(raw_bytes(v));
+  if (is(v, Type::Ratnum) || is(v, Type::Compnum))
+    return mix(eqv_hash(m, slots(v)[0]), eqv_hash(m, slots(v)[1]));
+  return jd_identity_hash(m, object_of(v));
+}
+
+uint64_t equal_hash(jd_mutator* m, Value v) {
+  int nodes = kHashedNodes;
+  return hash_within(m, v, nodes);
+}
+
+}  // namespace jackdaw::vm

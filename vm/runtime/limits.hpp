@@ -1,0 +1,26 @@
+// Every limit of the VM. docs/scheme.md states them for users.
+#pragma once
+
+#include <cstddef>
+
+namespace jackdaw::vm {
+
+// Holds ten million frames of 13 words, and an endless recursion fills it within a second.
+inline constexpr size_t kMaxStackWords = size_t{1} << 27;
+// The registers of one frame, and so the operands of one call in source.
+inline constexpr size_t kMaxRegisters = size_t{1} << 20;
+// The elements of a vector, string or bytevector, and the bytes that a port holds in memory.
+inline constexpr size_t kMaxLength = size_t{1} << 31;
+// Keeps any one operation to seconds, and its scratch space far from where GMP aborts.
+inline constexpr size_t kMaxIntegerBits = size_t{1} << 28;
+// The expander and the compiler recurse on the nesting of source, and on the clauses of a conditional.
+inline constexpr size_t kMaxNesting = 10'000;
+inline constexpr size_t kClausesPerLevel = 10;
+// Several times what those two need. Only the pages that are touched cost memory.
+inline constexpr size_t kNativeStackBytes = size_t{256} << 20;
+// What expanding one top-level form may allocate: it stops a macro that never ends.
+inline constexpr size_t kMaxExpansionBytes = size_t{512} << 20;
+// Threads that run at once. Each reserves the address space of both stacks.
+inline constexpr size_t kMaxThreads = 10'000;
+
+}  // namespace jackdaw::vm

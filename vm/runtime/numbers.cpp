@@ -1,0 +1,290 @@
+// Generic arithmetic: the cases that the interpreter does not inline.
+#include "vm/runtime/numbers.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "vm/runtime/exact.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+using IntegerOperation = void (*)(mpz_ptr, mpz_srcptr, mpz_srcptr);
+using RationalOperation = void (*)(mpq_ptr, mpq_srcptr, mpq_srcptr);
+
+// An operation is done at the higher of its operands' levels.
+enum class Level { Integer, Rational, Real, Complex };
+
+Level level_of(Value v) {
+  if (is_exact_integer(v)) return Level::Integer;
+  if (is_flonum(v)) return Level::Real;
+  if (is(v, Type::Ratnum)) return Level::Rational;
+  if (is(v, Type::Compnum)) return Level::Complex;
+  fail_type("a number", v);
+}
+
+Level level_of(Value a, Value b) {
+  const Level first = level_of(a);
+  return std::max(first, level_of(b));
+}
+
+Value on_integers(Thread& t, Value a, Value b, IntegerOperation operation) {
+  constexpr int kKeptLimbs = 4096;
+  thread_local Rational scratch;  // saves a malloc for each operation
+  mpz_ptr result = scratch.numerator();
+  if (result->_mp_alloc > kKeptLimbs) mpz_realloc2(result, 0);
+  with_exact(t, a, b,
+             [&](const Exact& x, const Exact& y) { operation(result, x.numerator(), y.numerator()); });
+  return make_integer(t, result);
+}
+
+Value on_rationals(Thread& t, Value a, Value b, RationalOperation operation) {
+  Rational result;
+  with_exact(t, a, b, [&](const Exact& x, const Exact& y) { operation(result, x, y); });
+  return make_rational(t, result);
+}
+
+// Exact complex arithmetic, on the parts of a + bi and c + di.
+template <class Operation>
+Value on_parts(Thread& t, Value x, Value y, Operation operation) {
+  const Root a(t, real_part(x)), b(t, imaginary_part(x)), c(t, real_part(y)), d(t, imaginary_part(y));
+  Root real(t, 0);
+  const Value imaginary = operation(a, b, c, d, real);
+  return make_rectangular(t, real, imaginary);
+}
+
+using Operation = Value (*)(Thread&, Value, Value);
+
+// a * b, plus or minus c * d.
+Value products(Thread& t, const Root& a, const Root& b, Operation combine, const Root& c, const Root& d) {
+  const Root first(t, multiply(t, a, b));
+  const Value second = multiply(t, c, d);
+  return combine(t, first, second);
+}
+
+Value componentwise(Thread& t, Value x, Value y, Operation operation) {
+  return on_parts(t, x, y, [&](auto& a, auto& b, auto& c, auto& d, Root& real) {
+    real = operation(t, a, c);
+    return operation(t, b, d);
+  });
+}
+
+// Division and gcd, which take inexact integers too.
+Value on_any_integers(Thread& t, Value a, Value b, IntegerOperation operation) {
+  if (is_exact_integer(a) && is_exact_integer(b)) return on_integers(t, a, b, operation);
+  if (!is_integer(a) || !is_integer(b)) fail_type("an integer", is_integer(a) ? b : a);
+  Root x(t, a), y(t, b);
+  x = to_exact(t, x);
+  y = to_exact(t, y);
+  return to_inexact(t, on_integers(t, x, y, operation));
+}
+
+Value divide_integers(Thread& t, Value a, Value b, IntegerOperation operation) {
+  if (b == fixnum(0) || (is_flonum(b) && flonum_value(b) == 0)) fail("division by zero");
+  return on_any_integers(t, a, b, operation);
+}
+
+Value on_bits(Thread& t, Value a, Value b, IntegerOperation operation) {
+  if (!is_exact_integer(a) || !is_exact_integer(b))
+    fail_type("an exact integer", is_exact_integer(a) ? b : a);
+  return on_integers(t, a, b, operation);
+}
+
+// Rounds to nearest, ties to even; GMP's own conversions truncate.
+double nearest_double(const Exact& x) {
+  const auto size = [](mpz_srcptr z) { return static_cast<int64_t>(mpz_sizeinbase(z, 2)); };
+  const double sign = mpz_sgn(x.numerator());
+  const int64_t scale = size(x.numerator()) - size(x.denominator()) - 62;  // leaves 62 or 63 bits
+  if (scale > 1024) return sign * HUGE_VAL;
+  if (scale < -1074 - 63) return sign * 0.0;
+  Rational work;
+  mpz_ptr top = work.numerator(), bottom = work.denominator();
+  mpz_mul_2exp(top, x.numerator(), std::max<int64_t>(-scale, 0));
+  mpz_mul_2exp(bottom, x.denominator(), std::max<int64_t>(scale, 0));
+  mpz_tdiv_qr(top, bottom, top, bottom);
+  const uint64_t digits = mpz_get_ui(top) | (mpz_sgn(bottom) != 0);
+  const int64_t dropped = std::max<int64_t>(size(top) - 53, -1074 - scale);
+  const uint64_t half = uint64_t{1} << (dropped - 1), rest = digits & (2 * half - 1);
+  uint64_t kept = digits >> dropped;
+  kept += rest > half || (rest == half && (kept & 1));
+  return sign * std::ldexp(static_cast<double>(kept), static_cast<int>(scale + dropped));
+}
+
+}  // namespace
+
+void check_integer_bits(double bits) {
+  if (bits > kMaxIntegerBits)
+    fail(ErrorKind::Resource,
+         "an integer would be above the limit of " + std::to_string(kMaxIntegerBits) + " bits");
+}
+
+Value make_integer(Thread& t, mpz_srcptr z) {
+  if (mpz_size(z) <= 1 && mpz_fits_slong_p(z) && fits_fixnum(mpz_get_si(z))) return fixnum(mpz_get_si(z));
+  check_integer_bits(static_cast<double>(mpz_size(z) * GMP_NUMB_BITS));
+  const Value bignum = t.allocate(Type::Bignum, 1, mpz_size(z) * sizeof(mp_limb_t));
+  slots(bignum)[0] = fixnum(z->_mp_size);
+  std::memcpy(slots(bignum) + 1, z->_mp_d, mpz_size(z) * sizeof(mp_limb_t));
+  return bignum;
+}
+
+Value make_rational(Thread& t, mpq_srcptr q) {
+  const Root numerator(t, make_integer(t, mpq_numref(q)));
+  const Value denominator = make_integer(t, mpq_denref(q));
+  return denominator == fixnum(1) ? numerator : t.make(Type::Ratnum, {numerator, denominator});
+}
+
+Value box_flonum(Thread& t, double x) {
+  const Value boxed = t.allocate(Type::Flonum, 0, sizeof x);
+  slots(boxed)[0] = std::bit_cast<uint64_t>(x);
+  return boxed;
+}
+
+bool is_integer(Value v) {
+  if (!is_flonum(v)) return is_exact_integer(v);
+  return std::isfinite(flonum_value(v)) && flonum_value(v) == std::floor(flonum_value(v));
+}
+
+Value real_part(Value z) { return level_of(z) == Level::Complex ? slots(z)[0] : z; }
+Value imaginary_part(Value z) { return level_of(z) == Level::Complex ? slots(z)[1] : fixnum(0); }
+bool is_exact(Value z) { return !is_flonum(real_part(z)); }
+
+double to_double(Value v) {
+  if (is_flonum(v)) return flonum_value(v);
+  if (is_fixnum(v)) return static_cast<double>(fixnum_value(v));
+  if (!is_real(v)) fail_type("a real number", v);
+  return nearest_double(Exact(v));
+}
+
+std::complex<double> to_complex(Value z) {
+  if (is(z, Type::Compnum)) return {to_double(slots(z)[0]), to_double(slots(z)[1])};
+  return to_double(real_part(z));
+}
+
+Value make_complex(Thread& t, std::complex<double> z) {
+  const Value small[] = {encode_flonum(z.real()), encode_flonum(z.imag())};
+  if (is_small_flonum(small[0]) && is_small_flonum(small[1])) {
+    const Value result = t.allocate(Type::Compnum, 2);
+    std::memcpy(slots(result), small, sizeof small);
+    return result;
+  }
+  const Root real(t, make_flonum(t, z.real()));
+  const Value imaginary = make_flonum(t, z.imag());
+  return t.make(Type::Compnum, {real, imaginary});
+}
+
+// Both parts are exact, or both inexact.
+Value make_rectangular(Thread& t, Value real, Value imaginary) {
+  if (!is_real(real) || !is_real(imaginary)) fail_type("a real number", is_real(real) ? imaginary : real);
+  if (imaginary == fixnum(0)) return real;
+  if (is_flonum(real) || is_flonum(imaginary))
+    return make_complex(t, {to_double(real), to_double(imaginary)});
+  return t.make(Type::Compnum, {real, imaginary});
+}
+
+Value to_exact(Thread& t, Value z) {
+  if (is_exact(z)) return z;
+  if (!is_real(z))
+    return componentwise(t, z, z, [](Thread& thread, Value part, Value) { return to_exact(thread, part); });
+  const double x = flonum_value(z);
+  if (std::abs(x) < 0x1p61 && x == std::floor(x)) return fixnum(static_cast<int64_t>(x));
+  if (!std::isfinite(x)) fail_type("a finite number", z);
+  Rational result;
+  mpq_set_d(result, x);
+  return make_rational(t, result);
+}
+
+Value to_inexact(Thread& t, Value z) {
+  return is_real(z) ? make_flonum(t, to_double(z)) : make_complex(t, to_complex(z));
+}
+
+Value add(Thread& t, Value a, Value b) {
+  const Level level = level_of(a, b);
+  if (level == Level::Integer) return on_integers(t, a, b, mpz_add);
+  if (level == Level::Rational) return on_rationals(t, a, b, mpq_add);
+  if (level == Level::Real) return make_flonum(t, to_double(a) + to_double(b));
+  if (is_exact(a) && is_exact(b)) return componentwise(t, a, b, add);
+  return make_complex(t, to_complex(a) + to_complex(b));
+}
+
+Value subtract(Thread& t, Value a, Value b) {
+  const Level level = level_of(a, b);
+  if (level == Level::Integer) return on_integers(t, a, b, mpz_sub);
+  if (level == Level::Rational) return on_rationals(t, a, b, mpq_sub);
+  if (level == Level::Real) return make_flonum(t, to_double(a) - to_double(b));
+  if (is_exact(a) && is_exact(b)) return componentwise(t, a, b, subtract);
+  return make_complex(t, to_complex(a) - to_complex(b));
+}
+
+Value multiply(Thread& t, Value x, Value y) {
+  const Level level = level_of(x, y);
+  if (level == Level::Integer) return on_integers(t, x, y, mpz_mul);
+  if (level == Level::Rational) return on_rationals(t, x, y, mpq_mul);
+  if (level == Level::Real) return make_flonum(t, to_double(x) * to_double(y));
+  if (is_real(y)) std::swap(x, y);
+  if (!is_exact(x) || !is_exact(y))
+    return make_complex(t, is_real(x) ? to_double(x) * to_complex(y) : to_complex(x) * to_complex(y));
+  return on_parts(t, x, y, [&](auto& a, auto& b, auto& c, auto& d, Root& real) {
+    real = products(t, a, c, subtract, b, d);
+    return products(t, a, d, add, b, c);
+  });
+}
+
+Value divide(Thread& t, Value x, Value y) {
+  const Level level = level_of(x, y);
+  if (y == fixnum(0) && is_exact(x)) fail("division by zero");
+  if (level <= Level::Rational) return on_rationals(t, x, y, mpq_div);
+  if (level == Level::Real) return make_flonum(t, to_double(x) / to_double(y));
+  if (!is_exact(x) || !is_exact(y))
+    return make_complex(t, is_real(y) ? to_complex(x) / to_double(y) : to_complex(x) / to_complex(y));
+  return on_parts(t, x, y, [&](auto& a, auto& b, auto& c, auto& d, Root& real) {
+    const Root norm(t, products(t, c, c, add, d, d));
+    real = products(t, a, c, add, b, d);
+    real = divide(t, real, norm);
+    const Value imaginary = products(t, b, c, subtract, a, d);
+    return divide(t, imaginary, norm);
+  });
+}
+
+Value quotient(Thread& t, Value a, Value b) { return divide_integers(t, a, b, mpz_tdiv_q); }
+Value remainder(Thread& t, Value a, Value b) { return divide_integers(t, a, b, mpz_tdiv_r); }
+Value modulo(Thread& t, Value a, Value b) { return divide_integers(t, a, b, mpz_fdiv_r); }
+Value bit_and(Thread& t, Value a, Value b) { return on_bits(t, a, b, mpz_and); }
+Value bit_or(Thread& t, Value a, Value b) { return on_bits(t, a, b, mpz_ior); }
+Value bit_xor(Thread& t, Value a, Value b) { return on_bits(t, a, b, mpz_xor); }
+
+Value gcd(Thread& t, Value a, Value b) {
+  if (is_fixnum(a | b) && a != fixnum(kMinFixnum) && b != fixnum(kMinFixnum))
+    return fixnum(std::gcd(fixnum_value(a), fixnum_value(b)));
+  return on_any_integers(t, a, b, mpz_gcd);
+}
+
+Value shift(Thread& t, Value a, Value count) {
+  if (a != fixnum(0) && is_exact_integer(count)) check_integer_bits(to_double(count));
+  return on_bits(t, a, count, [](mpz_ptr result, mpz_srcptr n, mpz_srcptr places) {
+    const mp_bitcnt_t distance =
+        mpz_cmpabs_ui(places, kMaxIntegerBits) > 0 ? kMaxIntegerBits : mpz_get_ui(places);
+    (mpz_sgn(places) < 0 ? mpz_fdiv_q_2exp : mpz_mul_2exp)(result, n, distance);
+  });
+}
+
+// An exact and an inexact number are compared exactly, which keeps the order transitive.
+std::partial_ordering compare(Value a, Value b) {
+  if (!is_real(a) || !is_real(b)) fail_type("a real number", is_real(a) ? b : a);
+  const auto fits_double = [](Value v) {
+    return is_flonum(v) || (is_fixnum(v) && std::abs(fixnum_value(v)) <= int64_t{1} << 53);
+  };
+  if (fits_double(a) && fits_double(b)) return to_double(a) <=> to_double(b);
+  if (is_flonum(b)) return 0 <=> compare(b, a);
+  if (!is_flonum(a)) return mpq_cmp(Exact(a), Exact(b)) <=> 0;
+  if (!std::isfinite(flonum_value(a))) return flonum_value(a) <=> 0.0;
+  Rational exact;
+  mpq_set_d(exact, flonum_value(a));
+  return mpq_cmp(exact, Exact(b)) <=> 0;
+}
+
+bool same_number(Value a, Value b) {
+  if (level_of(a, b) != Level::Complex) return compare(a, b) == 0;
+  return compare(real_part(a), real_part(b)) == 0 && compare(imaginary_part(a), imaginary_part(b)) == 0;
+}
+
+}  // namespace jackdaw::vm

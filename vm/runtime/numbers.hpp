@@ -1,0 +1,66 @@
+// The numeric tower. Each number has one representation: the smallest that holds it.
+#pragma once
+
+#include <compare>
+#include <complex>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "vm/runtime/thread.hpp"
+
+namespace jackdaw::vm {
+
+inline bool is_flonum(Value v) { return is_small_flonum(v) || is(v, Type::Flonum); }
+inline bool is_exact_integer(Value v) { return is_fixnum(v) || is(v, Type::Bignum); }
+inline bool is_real(Value v) {
+  return !(v & 1) || (is_object(v) && type_of(v) >= Type::Flonum && type_of(v) <= Type::Ratnum);
+}
+inline bool is_number(Value v) { return is_real(v) || is(v, Type::Compnum); }
+bool is_integer(Value);
+
+inline double flonum_value(Value v) {
+  return is_small_flonum(v) ? decode_flonum(v) : std::bit_cast<double>(slots(v)[0]);
+}
+Value box_flonum(Thread&, double);
+inline Value make_flonum(Thread& t, double x) {
+  const Value small = encode_flonum(x);
+  return is_small_flonum(small) ? small : box_flonum(t, x);
+}
+
+// All of these check their arguments' types.
+Value real_part(Value);
+Value imaginary_part(Value);
+bool is_exact(Value);
+double to_double(Value real);
+std::complex<double> to_complex(Value);
+Value make_rectangular(Thread&, Value real, Value imaginary);
+Value make_complex(Thread&, std::complex<double>);
+Value to_exact(Thread&, Value);
+Value to_inexact(Thread&, Value);
+
+Value add(Thread&, Value, Value);
+Value subtract(Thread&, Value, Value);
+Value multiply(Thread&, Value, Value);
+Value divide(Thread&, Value, Value);
+Value quotient(Thread&, Value, Value);
+Value remainder(Thread&, Value, Value);
+Value modulo(Thread&, Value, Value);
+Value gcd(Thread&, Value, Value);
+Value bit_and(Thread&, Value, Value);
+Value bit_or(Thread&, Value, Value);
+Value bit_xor(Thread&, Value, Value);
+Value shift(Thread&, Value, Value);
+std::partial_ordering compare(Value real, Value other);
+bool same_number(Value, Value);
+
+std::string number_to_string(Thread&, Value, int radix);
+
+// #f if the text, which must not lie in the heap, is not a number.
+Value string_to_number(Thread&, std::string_view, int radix);
+
+// Whether the text is a number, for code that may not touch the heap. Sets `immediate` to its value, or to
+// kUnbound if it needs an object.
+bool is_number_text(std::string_view, Value& immediate);
+
+}  // namespace jackdaw::vm

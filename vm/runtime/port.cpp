@@ -1,0 +1,190 @@
+// Buffering between ports and descriptors, and closing the ports that die.
+#include "vm/runtime/port.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <optional>
+
+#include "vm/runtime/collections.hpp"
+#include "vm/runtime/text.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+constexpr size_t kBufferBytes = 32768;
+// What a descriptor counts for: a few hundred dead ones bring on a collection.
+constexpr size_t kDescriptorBytes = 4 * kBufferBytes;
+
+int open_parked(Thread& t, const std::string& path, int traits) {
+  const Parked parked(t);
+  return ::open(path.c_str(), O_CLOEXEC | (traits & Port::kInput ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC),
+                0666);
+}
+
+}  // namespace
+
+Port::Port(int port_traits, int descriptor, std::string_view path)
+    : traits(port_traits), where{intern_file_name(path), 1}, descriptor_(descriptor) {
+  spill_at_ = descriptor == STDERR_FILENO || isatty(descriptor) ? 0 : kBufferBytes;
+}
+
+Port::~Port() {
+  drain();
+  if (descriptor_ > STDERR_FILENO) ::close(descriptor_);
+}
+
+std::unique_ptr<Port> Port::open(Thread& t, const std::string& path, int traits) {
+  if (path.find('\0') != std::string::npos)
+    fail(ErrorKind::File, "a file's name cannot hold a null character");
+  const int descriptor = open_parked(t, path, traits);
+  if (descriptor < 0) fail_file("open", path);
+  auto port = std::make_unique<Port>(traits, descriptor, path);
+  const bool is_seekable = lseek(descriptor, 0, SEEK_CUR) == 0;  // looking at a pipe could block
+  if (traits == (kInput | kTextual) && is_seekable && port->available(t).starts_with("\xef\xbb\xbf"))
+    port->skip(3);
+  return port;
+}
+
+std::unique_ptr<Port> Port::open_source(Thread& t, const std::string& path) {
+  const auto file = open(t, path, kInput | kTextual);
+  while (file->fill(t)) check_length(file->buffer_.size());
+  auto source = std::make_unique<Port>(file->traits, file->buffer_.substr(file->position_));
+  source->where = file->where;
+  return source;
+}
+
+bool Port::fill(Thread& t) {
+  if (descriptor_ < 0) return false;
+  buffer_.erase(0, position_);
+  position_ = 0;
+  const size_t kept = buffer_.size();
+  if (editor) {
+    buffer_ += editor(t);
+    return buffer_.size() > kept;
+  }
+  for (;;) {
+    char chunk[kBufferBytes];
+    const Parked parked(t);
+    const ssize_t count = read(descriptor_, chunk, sizeof chunk);
+    if (count >= 0) return buffer_.append(chunk, count).size() > kept;
+    if (errno != EINTR) fail_file("read", where.file);
+    t.serve_requests();
+  }
+}
+
+int32_t Port::decode(Thread& t, bool consume) {
+  const auto length = static_cast<size_t>(std::countl_one(static_cast<uint8_t>(buffer_[position_])));
+  while (buffer_.size() - position_ < length && fill(t)) continue;
+  std::string_view rest = std::string_view(buffer_).substr(position_);
+  const int32_t c = take_char(rest);
+  if (consume || c < 0) position_ = buffer_.size() - rest.size();
+  if (c < 0) fail(ErrorKind::Read, "invalid UTF-8", where);
+  after_return_ &= !consume;
+  return c;
+}
+
+std::string_view Port::available(Thread& t) {
+  peek_byte(t);
+  return std::string_view(buffer_).substr(position_);
+}
+
+bool Port::is_ready() {
+  pollfd request{descriptor_, POLLIN, 0};
+  return descriptor_ < 0 || position_ < buffer_.size() || ::poll(&request, 1, 0) > 0;
+}
+
+bool Port::drain() {
+  if (descriptor_ < 0 || !(traits & kOutput)) return true;
+  size_t done = 0;
+  while (done < buffer_.size()) {
+    const ssize_t count = write(descriptor_, buffer_.data() + done, buffer_.size() - done);
+    if (count < 0 && errno != EINTR) break;
+    done += std::max<ssize_t>(count, 0);
+  }
+  const bool complete = done == buffer_.size();
+  buffer_.clear();
+  return complete;
+}
+
+void Port::flush(Thread& t) {
+  if (descriptor_ < 0 || buffer_.empty()) return;
+  const Parked parked(t);
+  if (!drain()) fail_file("write", where.file);
+}
+
+void Port::spill(Thread& t) {
+  if (descriptor_ >= 0) return flush(t);
+  check_length(buffer_.size());
+  declare_size(t, buffer_.capacity());
+  spill_at_ = std::min(kMaxLength, buffer_.capacity()) + 1;
+}
+
+void Port::close(Thread& t) {
+  if (!is_open.exchange(false) || descriptor_ < 0) return;
+  declare_size(t, 0);
+  const Parked parked(t);
+  bool complete = drain();
+  if (descriptor_ > STDERR_FILENO) complete &= ::close(descriptor_) == 0;
+  descriptor_ = -1;
+  position_ = 0;
+  std::string().swap(buffer_);
+  if (!complete) fail_file("write", where.file);
+}
+
+void Port::declare_size(Thread& t, size_t bytes) {
+  jd_adjust_external(t.mutator, static_cast<int64_t>(bytes - declared_));
+  declared_ = bytes;
+}
+
+Value make_port(Thread& t, std::unique_ptr<Port> port) {
+  collect_finalizable(t);
+  const Value object = t.make(Type::Port, {from_address(port.get())});
+  port->declare_size(t, sizeof(Port) + (port->is_in_memory() ? port->output().size() : kDescriptorBytes));
+  jd_finalize_later(t.mutator, object_of(object));
+  const std::lock_guard lock(t.runtime.ports_mutex);
+  t.runtime.ports.insert(port.release());
+  return object;
+}
+
+// A user's finalizer may revive a port's object, so the object is left pointing at a closed port.
+void collect_finalizable(Thread& t) {
+  static Port& closed = *new Port(Port::kInput | Port::kOutput | Port::kTextual | Port::kBinary, "");
+  while (const jd_object* object = jd_next_finalizable(t.mutator)) {
+    const Root dead(t, reference(object, Type::Port));
+    if (is(dead, Type::Finalizer)) {
+      const Lock lock(t, t.runtime.finalizers_mutex);
+      t.runtime[Shared::Finalizers] = t.cons(dead, t.runtime[Shared::Finalizers]);
+      continue;
+    }
+    Port* port = &port_of(dead);
+    closed.is_open = false;
+    t.store(dead, 0, from_address(&closed));
+    port->declare_size(t, 0);
+    {
+      const std::lock_guard lock(t.runtime.ports_mutex);
+      t.runtime.ports.erase(port);
+    }
+    std::optional<Parked> parked;
+    if (!port->is_in_memory()) parked.emplace(t);
+    delete port;
+  }
+}
+
+bool flush_ports(Runtime& runtime) {
+  const std::lock_guard lock(runtime.ports_mutex);
+  bool complete = true;
+  for (Port* port : runtime.ports) {
+    const std::unique_lock unused(port->mutex, std::try_to_lock);
+    if (!unused || port->drain()) continue;
+    std::fprintf(stderr, "jackdaw: error: cannot write %s: %s\n", port->where.file, std::strerror(errno));
+    complete = false;
+  }
+  return complete;
+}
+
+}  // namespace jackdaw::vm

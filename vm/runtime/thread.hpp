@@ -1,0 +1,185 @@
+// A Scheme thread: a mutator, and a stack of frames.
+//
+// A function that takes a Thread may collect, so a Value that is needed after it must be in a Root. Functions
+// root their own arguments.
+//
+// Registers are not cleared as they die. Instead, before anything that may collect, the thread scrubs its
+// frames: it zeroes the registers that the compiler found dead. So no root is stale, and a dead variable
+// keeps nothing alive. A flag in a frame's return address says that all older frames are scrubbed and have
+// not run since; it ends the walk, and tells the heap how much of the stack is clean.
+#pragma once
+
+#include <semaphore.h>
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+
+#include "vm/bytecode/instruction.hpp"
+#include "vm/runtime/limits.hpp"
+#include "vm/runtime/runtime.hpp"
+
+namespace jackdaw::vm {
+
+// The thread's roots outside its stack. vm/lib/control.scm knows the first four by number.
+enum ThreadState {
+  kWinds,       // the active dynamic-winds, innermost first
+  kHandlers,    // the exception handlers, likewise
+  kParameters,  // an association list
+  kSelf,        // the SRFI 18 thread, or #f
+  kRest,        // the Continuation that holds the frames older than the stack's, or #f
+  kRestWords,   // how many of its words have not been returned to
+  kThreadStates
+};
+
+inline constexpr Value kScrubbed = 4;
+inline const Instruction* caller_of(const Value* fp) {
+  return to_address<const Instruction>(fp[-1] & ~kScrubbed);
+}
+
+class Thread {
+ public:
+  enum Request { kInterrupt = 1, kTerminate = 2 };
+
+  // Runs `body` on a new OS thread, and returns that thread's id. Does not collect.
+  static int64_t start(Runtime&, std::function<void(Thread&)> body);
+
+  // The interpreter says where it is before it calls anything that may collect or throw.
+  void save(const Instruction* at, Value* frame) { pc = at, fp = frame; }
+  void save_arguments(Value* frame, size_t count) { pc = nullptr, fp = frame, argument_count = count; }
+
+  // A zeroed object. Throws when the heap is full.
+  Value allocate(Type type, size_t slots, size_t raw_bytes = 0) {
+    const jd_object* object = jd_try_allocate(mutator, static_cast<jd_type>(type), slots, raw_bytes);
+    return object ? reference(object, type) : allocate_slowly(type, slots, raw_bytes);
+  }
+  Value allocate_pinned(Type, size_t slots, size_t raw_bytes = 0);
+  Value ephemeron(Value key, Value value);
+
+  Value cons(Value first, Value rest) {
+    const jd_object* pair = jd_try_allocate(mutator, static_cast<jd_type>(Type::Pair), 2, 0);
+    if (!pair) return make(Type::Pair, {first, rest});
+    jd_slots(pair)[0] = first;
+    jd_slots(pair)[1] = rest;
+    return reference(pair, Type::Pair);
+  }
+  Value make(Type, std::initializer_list<Value> few_slots);
+
+  // Does not collect.
+  void store(Value object, size_t slot, Value value) const {
+    jd_store(mutator, object_of(object), slot, value);
+  }
+
+  // A long loop calls poll(), which lets a pause begin and throws if a request has come.
+  bool should_poll() const { return jd_should_poll(mutator) || !limit.load(std::memory_order_relaxed); }
+  void poll() {
+    if (should_poll()) poll_slowly();
+  }
+  void poll_slowly();
+  void serve_requests();
+
+  // Comes before any call into the heap that collects.
+  void scrub();
+  void scrub_callers();
+
+  // These two may be called from any thread, or from a signal handler.
+  void request(Request);
+  void wake() { sem_post(&wakeups_); }
+
+  // Until woken, or until `deadline` in seconds of the Unix epoch. May return early.
+  void sleep(double deadline);
+
+  // Gives back the memory of a stack that was once deep.
+  void trim_stack();
+
+  // Calls check that their frame is below this. It is null while a request waits.
+  std::atomic<Value*> limit;
+  const Instruction* pc = nullptr;  // null when the newest frame holds only a procedure and its arguments
+  Value* fp = nullptr;              // null outside the interpreter
+  size_t argument_count = 0;
+  Value* oldest_frame;
+  Value state[kThreadStates] = {kNil, kNil, kNil, kFalse, kFalse, 0};
+
+  Runtime& runtime;
+  jd_mutator* mutator;
+  const int64_t id;
+  const char* native_stack = nullptr;  // where the interpreter was entered
+  bool in_monitor = false;             // requests wait while it is held
+
+ private:
+  friend class Parked;
+
+  Thread(Runtime&, int64_t thread_id);
+  ~Thread();
+  static void* run(void* launch);
+  Value allocate_slowly(Type, size_t slots, size_t raw_bytes);
+
+  jd_stack stack_{};
+  jd_frame state_frame_{};
+  Value* deepest_;  // the deepest frame that a scrub has seen since the last trim
+  std::atomic<int> requests_ = 0;
+  int parked_ = 0;
+  sem_t wakeups_{};
+};
+
+// A scope in which the thread touches no Value, so that pauses need not wait for it. Scopes nest.
+class Parked {
+ public:
+  explicit Parked(Thread& thread) : thread_(thread) {
+    if (thread_.parked_++ > 0) return;
+    thread_.scrub();
+    jd_park(thread_.mutator);
+  }
+  Parked(const Parked&) = delete;
+  ~Parked() {
+    if (--thread_.parked_ == 0) jd_unpark(thread_.mutator);
+  }
+
+ private:
+  Thread& thread_;
+};
+
+// Takes a mutex whose holder may collect: a thread that has to wait for it parks.
+inline void lock_parked(Thread& thread, std::mutex& mutex) {
+  if (mutex.try_lock()) return;
+  const Parked parked(thread);
+  mutex.lock();
+}
+
+class Lock {
+ public:
+  Lock(Thread& thread, std::mutex& mutex)
+      : mutex_(thread.runtime.threaded.load(std::memory_order_relaxed) ? &mutex : nullptr) {
+    if (mutex_) lock_parked(thread, mutex);
+  }
+  Lock(const Lock&) = delete;
+  ~Lock() {
+    if (mutex_) mutex_->unlock();
+  }
+
+ private:
+  std::mutex* mutex_;
+};
+
+// A Value in a C++ scope that follows its object.
+class Root {
+ public:
+  Root(Thread& thread, Value value) : mutator_(thread.mutator), value_(value) {
+    jd_push_frame(mutator_, &frame_, &value_, 1);
+  }
+  Root(const Root&) = delete;
+  ~Root() { jd_pop_frame(mutator_, &frame_); }
+
+  operator Value() const { return value_; }
+  Root& operator=(Value value) {
+    value_ = value;
+    return *this;
+  }
+
+ private:
+  jd_mutator* mutator_;
+  jd_frame frame_;
+  Value value_;
+};
+
+}  // namespace jackdaw::vm

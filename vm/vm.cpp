@@ -1,0 +1,84 @@
+// Starting the first thread, and stopping all of them once the program ends.
+#include "vm/vm.hpp"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <optional>
+
+#include "vm/compiler/compiler.hpp"
+#include "vm/interpreter/interpreter.hpp"
+
+namespace jackdaw::vm {
+namespace {
+
+// How long the other threads get to notice that the program has ended.
+constexpr std::chrono::milliseconds kGrace{200};
+
+struct Machine {
+  explicit Machine(const Options& options) : runtime(options.heap_options) {}
+
+  Runtime runtime;
+  std::optional<Compiler> compiler;
+};
+
+void open_standard_ports(Thread& t) {
+  constexpr int kIn = Port::kInput | Port::kTextual | Port::kBinary,
+                kOut = Port::kOutput | Port::kTextual | Port::kBinary;
+  t.runtime[Shared::Input] = make_port(t, std::make_unique<Port>(kIn, STDIN_FILENO, "stdin"));
+  t.runtime[Shared::Output] = make_port(t, std::make_unique<Port>(kOut, STDOUT_FILENO, "stdout"));
+  t.runtime[Shared::ErrorOutput] = make_port(t, std::make_unique<Port>(kOut, STDERR_FILENO, "stderr"));
+}
+
+void run_main(Thread& t, Machine& machine, const Options& options) {
+  for (Value*& root : t.runtime.roots) {
+    root = jd_handle_new(t.mutator, kNil);
+    if (!root) fail(ErrorKind::Resource, "out of memory");
+  }
+  open_standard_ports(t);
+  Compiler& compiler = machine.compiler.emplace(t, options.library_path);
+  t.runtime.compiler = &compiler;
+  const auto standard = [&](std::string_view name) { return run(t, compiler.compile_standard(t, name)); };
+  t.runtime[Shared::Raise] = standard("raise");
+  using Mode = Options::Mode;
+  run(t, standard(options.mode == Mode::Program      ? "%run-program"
+                  : options.mode == Mode::Expression ? "%run-expression"
+                                                     : "%run-repl"));
+}
+
+}  // namespace
+
+Outcome run(const Options& options) {
+  auto machine = std::make_unique<Machine>(options);
+  Runtime& runtime = machine->runtime;
+  runtime.command_line = options.command_line;
+  try {
+    Thread::start(runtime, [&, &shared = *machine](Thread& t) {
+      try {
+        run_main(t, shared, options);
+      } catch (const Termination&) {  // NOLINT(bugprone-empty-catch): the program ends either way
+      }
+      t.runtime.finish(0);
+    });
+  } catch (const Error& error) {
+    throw std::invalid_argument(error.message);
+  }
+
+  Outcome outcome{};
+  std::unique_lock lock(runtime.threads_mutex);
+  runtime.threads_changed.wait(lock, [&] { return runtime.finished; });
+  for (const auto& [id, thread] : runtime.threads) {
+    if (thread) thread->request(Thread::kTerminate);
+  }
+  outcome.has_stragglers = !runtime.threads_changed.wait_for(
+      lock, runtime.threaded ? kGrace : std::chrono::hours(1), [&] { return runtime.threads.empty(); });
+  outcome.status = runtime.exit_status;
+  lock.unlock();
+
+  if (!flush_ports(runtime) && outcome.status == 0) outcome.status = 1;
+  jd_heap_stats(runtime.heap, &outcome.stats, sizeof outcome.stats);
+  if (outcome.has_stragglers) static_cast<void>(machine.release());  // NOLINT(bugprone-unused-return-value)
+  return outcome;
+}
+
+}  // namespace jackdaw::vm

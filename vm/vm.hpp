@@ -1,0 +1,31 @@
+// The Scheme VM, as a library: it runs one program on a heap of its own.
+#pragma once
+
+#include <jackdaw/jackdaw.h>
+
+#include <string>
+#include <vector>
+
+namespace jackdaw::vm {
+
+struct Options {
+  enum class Mode { Program, Expression, Repl };
+
+  Mode mode = Mode::Repl;
+  std::vector<std::string> command_line;  // the program's path or the expressions' text, then the arguments
+  std::vector<std::string> library_path;
+  std::string heap_options;
+};
+
+struct Outcome {
+  int status;
+  jd_stats stats;
+
+  // Some thread is blocked in a system call, so the heap was left standing. End the process with _exit.
+  bool has_stragglers;
+};
+
+// Throws std::invalid_argument if the heap cannot be created with those options.
+Outcome run(const Options&);
+
+}  // namespace jackdaw::vm
