@@ -142,7 +142,8 @@ Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t r
   LargeSpace::Block block;
   const auto reserve = [&](Budget budget) {
     if (!may_take(heap, bytes, budget) || heap.policy.room() < bytes) return false;
-    if (!(block = heap.space.reserve_large(words)).start) return false;
+    block = heap.space.reserve_large(words);
+    if (!block.start) return false;
     heap.totals.allocated_bytes += bytes;
     // One that fills the nursery alone would be promoted by the very next allocation.
     if (bytes <= heap.policy.nursery_left() / 2 || budget == Budget::applies) heap.policy.charge(bytes);

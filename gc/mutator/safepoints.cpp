@@ -3,9 +3,12 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 #include <jackdaw/heap.hpp>
 #include <utility>
 
+#include "gc/error.hpp"
 #include "gc/os/clock.hpp"
 
 namespace jackdaw {
@@ -108,8 +111,21 @@ bool Safepoints::stop(MutatorState& leader) {
   leader.stopped_ms = requested_ms_ = now_ms();
   --running_;
   guard.unlock();
-  running_.await([](uint32_t running) { return running == 0; });
+  static constexpr timespec second{1, 0};
+  const auto all_stopped = [&](uint32_t running) {
+    if (running != 0 && now_ms() - requested_ms_ >= 1000) check_for_ended_threads();
+    return running == 0;
+  };
+  running_.await(all_stopped, &second);
   return true;
+}
+
+// Such a thread would hold up the pause for ever.
+void Safepoints::check_for_ended_threads() {
+  const Guard guard(lock_);
+  for (const auto& mutator : mutators_)
+    if (!mutator->parked && tgkill(getpid(), mutator->thread_id, 0) != 0 && errno == ESRCH)
+      fatal("thread %d ended while it was attached. Call jd_detach first", mutator->thread_id);
 }
 
 void Safepoints::resume() {

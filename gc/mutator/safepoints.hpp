@@ -48,6 +48,7 @@ class Safepoints {
 
   void stop_running(MutatorState& mutator);
   void start_running(Guard& guard);
+  void check_for_ended_threads();
 
   std::mutex lock_;
   Mutators mutators_;

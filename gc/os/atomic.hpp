@@ -60,18 +60,20 @@ struct Futex : std::atomic<uint32_t> {
   using std::atomic<uint32_t>::operator=;
 
   // May return early.
-  void sleep_if(uint32_t expected) { syscall(SYS_futex, this, FUTEX_WAIT_PRIVATE, expected, nullptr); }
+  void sleep_if(uint32_t expected, const timespec* at_most = nullptr) {
+    syscall(SYS_futex, this, FUTEX_WAIT_PRIVATE, expected, at_most);
+  }
   void wake(unsigned threads = INT_MAX) { syscall(SYS_futex, this, FUTEX_WAKE_PRIVATE, threads); }
 
-  // Spins briefly, then sleeps, until `done(value)`.
+  // Spins briefly, then sleeps, until `done(value)`. It asks again at least once in each `period`.
   template <class Done>
-  void await(Done done) {
+  void await(Done done, const timespec* period = nullptr) {
     uint32_t value = 0;
     for (unsigned spins = 0; !done(value = load()); ++spins) {
       if (spins < tuning::spins_before_yield)
         cpu_relax();
       else
-        sleep_if(value);
+        sleep_if(value, period);
     }
   }
 };

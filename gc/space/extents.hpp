@@ -17,9 +17,9 @@ class Extents {
   // Returns the range that `span` has become part of.
   Span add(Span span) {
     if (const auto after = by_start_.find(span.end); after != by_start_.end()) span.end = remove(after).end;
-    if (auto before = by_start_.lower_bound(span.top);
-        before != by_start_.begin() && (--before)->second == span.top)
-      span.top = remove(before).top;
+    if (const auto next = by_start_.lower_bound(span.top);
+        next != by_start_.begin() && std::prev(next)->second == span.top)
+      span.top = remove(std::prev(next)).top;
     by_start_.emplace(span.top, span.end);
     by_length_.emplace(span.words(), span.top);
     words_ += span.words();

@@ -14,6 +14,10 @@ target_link_libraries(gc_support PUBLIC gc_model jackdaw_parts GTest::gmock)
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 jackdaw_test(gc_tests SOURCES ${sources} LIBRARIES gc_support jackdaw_parts nlohmann_json::nlohmann_json)
 
+if(JACKDAW_SANITIZE)  # clang-tidy does not read these builds, which need not parse GoogleTest for each file
+  set_target_properties(gc_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+endif()
+
 add_executable(gc_soak soak/main.cpp soak/refusals.cpp)
 target_link_libraries(gc_soak PRIVATE gc_model jackdaw_parts)
 target_link_options(gc_soak PRIVATE LINKER:--wrap=mmap,--wrap=mremap,--wrap=munmap,--wrap=madvise,--wrap=pthread_create)

@@ -85,6 +85,7 @@ TEST(Misuse, AThreadThatIsNotAttachedOrIsParked) {
   expect_abort("jd_allocate: this thread is not attached",
                [](Scene& s) { std::thread([&] { s.make(0); }).join(); });
   expect_abort("jd_collect: .* not attached", [](Scene&) { jd_collect(nullptr, JD_FULL); });
+  expect_abort("ended while it was attached", [](Scene& s) { std::thread(jd_attach, s.heap).join(); });
   expect_abort("jd_collect: this thread is parked", [](Scene& s) { jd_park(s.m); });
   expect_abort("jd_unpark: this thread is not parked", [](Scene& s) { jd_unpark(s.m); });
 }
