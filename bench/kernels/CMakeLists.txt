@@ -6,3 +6,5 @@ add_library(jackdaw_kernel_bench STATIC
   sort_cases.cpp testbed.cpp)
 jackdaw_kernel_sources(jackdaw_kernel_bench queue_kernels.cpp)
 target_link_libraries(jackdaw_kernel_bench PUBLIC jackdaw_lab Jackdaw::gpu PRIVATE benchmark::benchmark)
+
+install(PROGRAMS record-gpu DESTINATION ${support_install})
