@@ -14,6 +14,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${JACKDAW_WERROR})
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>")
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)  # It objects to the inside of GCC 12's std::stable_sort.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-deprecated-declarations>)
+endif()
+
 if(JACKDAW_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${JACKDAW_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")

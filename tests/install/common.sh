@@ -27,7 +27,7 @@ expect() {
 # cmake_project SOURCE FOLDER [CMAKE OPTION]...
 cmake_project() {
   quietly cmake -G Ninja -S "$1" -B "$2" "${@:3}"
-  quietly cmake --build "$2"
+  quietly cmake --build "$2" -- -k 0
 }
 
 # with_pkg_config PREFIX OUTPUT COMPILER [ARGUMENT]...
