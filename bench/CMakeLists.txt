@@ -10,7 +10,8 @@ set(support_install ${CMAKE_INSTALL_LIBEXECDIR}/jackdaw)
 file(RELATIVE_PATH bin_to_support ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/jackdaw)
 cmake_path(SET support_build NORMALIZE ${PROJECT_BINARY_DIR}/bin/${bin_to_support})
 
-foreach(source peers/Shapes.java peers/Workloads.java)
+file(GLOB scheme_workloads CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/workloads/*.scm)
+foreach(source peers/Shapes.java peers/Workloads.java peers/chez.ss ${scheme_workloads})
   cmake_path(GET source FILENAME name)
   configure_file(${source} ${support_build}/${name} COPYONLY)
   install(FILES ${source} DESTINATION ${support_install})
@@ -24,7 +25,7 @@ add_library(jackdaw_lab STATIC
   report/chart.cpp report/comparison.cpp report/csv.cpp report/grid.cpp report/html.cpp report/report.cpp
   report/summary.cpp report/table.cpp report/views.cpp
   scaling/scaling.cpp scaling/simulation.cpp
-  workloads/workloads.cpp)
+  workloads/scheme.cpp workloads/workloads.cpp)
 target_include_directories(jackdaw_lab PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(jackdaw_lab PUBLIC Jackdaw::gc fmt::fmt PRIVATE Boost::context nlohmann_json::nlohmann_json)
 target_compile_definitions(jackdaw_lab PRIVATE

@@ -40,7 +40,7 @@ class Program {
  public:
   Program() {
     app_.set_version_flag("--version", jd_version());
-    app_.require_subcommand(1);
+    app_.require_subcommand(0, 1);  // so that a misspelt command is named
     add_pauses();
     add_workloads();
     add_scaling();
@@ -53,6 +53,7 @@ class Program {
     command_line_ = "jackdaw-bench " + join({argv + 1, argv + argc}, " ");
     try {
       app_.parse(argc, argv);
+      if (app_.get_subcommands().empty()) throw CLI::RequiredError("A command");
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : 2;
     }
@@ -83,9 +84,16 @@ class Program {
     CLI::Option* sweep =
         command.add_flag("--sweep", workloads_.sweep, "Heaps from 1.2 to 6 times the live data")
             ->excludes(heap);
-    command.add_flag("--least-heap", workloads_.least_heap, "Find the least heap that completes")
-        ->excludes(heap, sweep);
+    CLI::Option* least =
+        command.add_flag("--least-heap", workloads_.least_heap, "Find the least heap that completes")
+            ->excludes(heap, sweep);
     add_number(command, "--shrink", workloads_.shrink, 0, kMaxShrink, "Halve each workload this many times");
+    command.add_option("--language", workloads_.language, "C, C++ and Java; or Scheme")
+        ->check(CLI::IsMember({"native", "scheme", "all"}))
+        ->capture_default_str();
+    command.add_option("PROGRAM", workloads_.programs, "Scheme programs to run instead")
+        ->check(CLI::ExistingFile)
+        ->excludes(heap, sweep, least);
     add_peer_options(command);
   }
 

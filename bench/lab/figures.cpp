@@ -56,7 +56,7 @@ double minimum_utilisation(const std::vector<Pause>& pauses, double total_ms, do
 
 void add_figures(Run& run) {
   add_percentiles(run, "latency", run.latency);
-  if (run.pauses.empty()) return;
+  for (const char* figure : {"paused_ms", "pause_max_ms"}) run.figures[figure] = 0;
   add_percentiles(run, "pause", pause_histogram(run.pauses));
   run.figures["pauses"] = run.pauses.size();
   for (const Pause& pause : run.pauses) {

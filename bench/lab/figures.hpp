@@ -17,7 +17,7 @@ Histogram pause_histogram(const std::vector<Pause>& pauses);
 // (Cheng and Blelloch, PLDI 2001). The pauses must be in order.
 double minimum_utilisation(const std::vector<Pause>& pauses, double total_ms, double window_ms);
 
-// Adds them all to a run that has "total_ms".
+// Adds them all to a run that has "total_ms", and whose collector reports its pauses.
 void add_figures(Run& run);
 
 // Whether less of this figure is better, so that a ratio to a peer means something.

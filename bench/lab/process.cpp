@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstring>
 #include <fstream>
 #include <system_error>
@@ -61,7 +60,6 @@ Finished execute(const Command& command) {
   std::ofstream("/proc/self/clear_refs") << 5;  // forgets our peak RSS, which the child would inherit
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
-  const auto start = std::chrono::steady_clock::now();
   pid_t child = 0;
   const int error = spawn(command, ends[1], child);
   close(ends[1]);
@@ -73,8 +71,7 @@ Finished execute(const Command& command) {
   rusage usage{};
   wait4(child, &status, 0, &usage);
   if (status != 0) throw std::runtime_error(describe_failure(command, status, finished.output));
-  finished.wall_ms =
-      std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+
   finished.cpu_ms = to_ms(usage.ru_utime) + to_ms(usage.ru_stime);
   finished.peak_rss_mib = usage.ru_maxrss / 1024.0;
   return finished;

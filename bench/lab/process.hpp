@@ -13,7 +13,6 @@ using Command = std::vector<std::string>;
 
 struct Finished {
   std::string output;  // standard output and standard error together
-  double wall_ms = 0;
   double cpu_ms = 0;
   double peak_rss_mib = 0;
 };

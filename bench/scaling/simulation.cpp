@@ -81,6 +81,7 @@ class Worker {
   // What find_work asks of a thief.
 
   std::optional<unsigned> choose_victim() {
+    const double start = now_;
     ++world_.pause.steal_attempts;
     read(world_.termination_line);
     const auto victim = chooser_.choose([&](unsigned other) {
@@ -88,38 +89,44 @@ class Worker {
       return Candidate{world_.workers[other].queue_.size(), distance_to(other)};
     });
     catch_up();
+    count_spinning(now_ - start);
     return victim;
   }
 
   bool steal_from(unsigned victim) {
+    const double start = now_;
+    Worker& owner = world_.workers[victim];
     write(world_.termination_line);
-    now_ += costs_.steal;
-    write(world_.workers[victim].queue_line_);
-    const bool stolen = take_from(world_.workers[victim].queue_);
+    read(owner.queue_line_);
+    if (owner.is_offering()) {
+      now_ += costs_.steal;
+      write(owner.queue_line_);
+    }
+    const bool stolen = take_from(owner.queue_);
     world_.pause.steal_successes += stolen;
     if (!stolen) write(world_.termination_line);
+    count_spinning(now_ - start);
     return stolen;
   }
 
   bool do_deferred_work() {
     if (world_.deferred_bodies.empty()) return false;
-    const double start = now_;
     now_ += costs_.miss;
     copy(world_.deferred_bodies.back());
     world_.deferred_bodies.pop_back();
-    count_spinning(start - now_);
     catch_up();
     return true;
   }
 
-  void relax(unsigned /*failures*/) { now_ += costs_.spin; }
+  void relax(unsigned /*failures*/) {
+    now_ += costs_.spin;
+    count_spinning(costs_.spin);
+  }
 
   void sleep() {
     if (world_.termination.over() || std::ranges::any_of(world_.workers, &Worker::is_offering)) return;
-    const double start = now_;
     world_.sleepers.push_back(id_);
     caller_ = std::move(caller_).resume();
-    count_spinning(start - now_);
   }
 
   void wake_all() { wake(world_.policy.workers); }
@@ -133,16 +140,11 @@ class Worker {
       write(world_.termination_line);
       if (world_.termination.rest()) wake_all();
     }
-    for (count_spinning(-now_); do_deferred_work();) continue;
-    count_spinning(now_);
+    while (do_deferred_work()) continue;
   }
 
-  bool look_for_work() {
-    const double start = now_;
-    const bool found = find_work(world_.termination, world_.policy.termination, *this);
-    count_spinning(now_ - start);
-    return found;
-  }
+  bool look_for_work() { return find_work(world_.termination, world_.policy.termination, *this); }
+  size_t hungry() const { return world_.policy.workers - world_.termination.busy(); }
 
   void work_one_turn() {
     for (int step = 0; step < tuning::steps_per_turn && !stack_.empty(); ++step) {
@@ -154,7 +156,7 @@ class Worker {
       now_ += costs_.object;
       const size_t words = form.heap_bytes() / sizeof(uint64_t);
       if (world_.policy.termination == TerminationPolicy::spinless && form.slots() == 0 &&
-          words >= tuning::deferred_words) {
+          words >= tuning::deferred_words && hungry() > 0) {
         world_.deferred_bodies.push_back(form.heap_bytes());
       } else {
         copy(form.heap_bytes());
@@ -163,7 +165,7 @@ class Worker {
     }
     read(world_.termination_line);
     catch_up();
-    if (world_.termination.busy() < world_.policy.workers && !is_offering() && stack_.size() > 1) offer();
+    if (hungry() > 0 && !is_offering() && stack_.size() > 1) offer();
   }
 
   void visit(NodeId node) {
@@ -179,8 +181,7 @@ class Worker {
 
   // Offers the oldest tasks, which hold most of the work.
   void offer() {
-    const size_t hungry = world_.policy.workers - world_.termination.busy();
-    const size_t share = std::clamp(hungry, stack_.size() / tuning::share_divisor, stack_.size() / 2);
+    const size_t share = std::clamp(hungry(), stack_.size() / tuning::share_divisor, stack_.size() / 2);
     write(queue_line_);
     const size_t offered = queue_.push({stack_.data(), share});
     stack_.erase(stack_.begin(), stack_.begin() + offered);

@@ -10,6 +10,7 @@
 #include "bench/lab/machine.hpp"
 #include "bench/lab/transcript.hpp"
 #include "bench/peers/hotspot.hpp"
+#include "bench/workloads/scheme.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -135,8 +136,7 @@ class NativeExperiment {
       if (workloads_.least_heap && !runner.has_heap_limit) continue;
       contenders.push_back({runner.series, [&] { return sample(runner); }});
     }
-    std::string group = workloads_.least_heap ? "Least heaps" : "Workloads";
-    if (workloads_.shrink > 0) group += fmt::format(" at 1/{} size", 1 << workloads_.shrink);
+    const std::string group = workloads_.group(workloads_.least_heap ? "Least heaps" : "Workloads");
     interleave(result_, group, name, contenders, settings_.repeat);
   }
 
@@ -149,10 +149,18 @@ class NativeExperiment {
 
 }  // namespace
 
+std::string WorkloadSettings::group(const std::string& title) const {
+  return shrink == 0 ? title : fmt::format("{} at 1/{} size", title, 1 << shrink);
+}
+
 void measure_workloads(const Settings& settings, const WorkloadSettings& workloads, Result& result) {
   result.idle_hiccups = measure_idle_hiccups();
-  NativeExperiment experiment(settings, workloads, result);
-  for (const Workload& workload : kWorkloads) experiment.measure(workload);
+  const std::string language = workloads.programs.empty() ? workloads.language : "scheme";
+  if (language != "scheme") {
+    NativeExperiment experiment(settings, workloads, result);
+    for (const Workload& workload : kWorkloads) experiment.measure(workload);
+  }
+  if (language != "native") measure_scheme(settings, workloads, result);
 }
 
 }  // namespace jackdaw::bench

@@ -17,6 +17,9 @@ struct WorkloadSettings {
   int shrink = 0;
   std::string language = "native";    // or "scheme", or "all"
   std::vector<std::string> programs;  // the user's Scheme programs, instead of ours
+
+  // The title, with the size if it is not the full one.
+  std::string group(const std::string& title) const;
 };
 
 void measure_workloads(const Settings& settings, const WorkloadSettings& workloads, Result& result);

@@ -1,0 +1,145 @@
+#include "bench/workloads/scheme.hpp"
+
+#include <fmt/core.h>
+#include <jackdaw/heap.hpp>
+
+#include <array>
+#include <chrono>
+#include <optional>
+
+#include "bench/lab/figures.hpp"
+#include "bench/lab/process.hpp"
+#include "bench/lab/result_file.hpp"
+#include "bench/lab/text.hpp"
+#include "bench/lab/transcript.hpp"
+
+namespace jackdaw::bench {
+namespace {
+
+struct Program {
+  std::string name;
+  Command invocation;  // the file and its arguments
+  bool runs_on_guile = true;
+};
+
+std::vector<Program> programs_for(const WorkloadSettings& workloads) {
+  std::vector<Program> programs;
+  programs.reserve(workloads.programs.size());
+  for (const std::string& path : workloads.programs) programs.push_back({path, {absolute(Path(path))}});
+  if (!programs.empty()) return programs;
+
+  const int shrink = workloads.shrink;
+  const std::array<std::pair<std::string, int>, 6> sizes{{{"gcbench.scm", 18 - shrink},
+                                                          {"binary-trees.scm", 20 - shrink},
+                                                          {"splay.scm", 8000 >> shrink},
+                                                          {"message-ring.scm", 200'000 >> shrink},
+                                                          {"lru-cache.scm", 1'000'000 >> shrink},
+                                                          {"ephemerons.scm", 1'000'000 >> shrink}}};
+  for (const auto& [name, size] : sizes)
+    programs.push_back({name, {support_folder() / name, std::to_string(size)}, name != "ephemerons.scm"});
+  return programs;
+}
+
+// The program's own output may hold anything, so only a peer that prints a transcript has it read.
+enum class Output { ignored, transcript };
+
+Run run_process(Command command, const Program& program, Output output) {
+  const std::string flags = join(command, " ");
+  command.insert(command.end(), program.invocation.begin(), program.invocation.end());
+  const auto now_ns = [] {
+    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  };
+  const int64_t start = now_ns();
+  const Finished finished = execute(command);
+  const std::string window = fmt::format("\n@window {} {}\n", start, now_ns());
+  Run run = parse_transcript(output == Output::transcript ? finished.output + window : window);
+  run.flags = flags;
+  run.figures["cpu_ms"] = finished.cpu_ms;
+  run.figures["peak_rss_mib"] = finished.peak_rss_mib;
+  if (output == Output::transcript) add_figures(run);
+  return run;
+}
+
+class SchemeExperiment {
+ public:
+  SchemeExperiment(const Settings& settings, Result& result)
+      : settings_(settings),
+        result_(result),
+        chez_(find_peer("Chez", "chezscheme")),
+        guile_(find_peer("Guile", "guile")) {}
+
+  std::vector<Contender> contenders(const Program& program) const {
+    std::vector<Contender> all;
+    for (const std::string& gc : settings_.gc)
+      all.push_back({own_series(gc), [&] { return run_jackdaw(program, gc); }});
+    if (chez_)
+      all.push_back({*chez_, [&] {
+                       return run_process({"chezscheme", "--script", support_folder() / "chez.ss"}, program,
+                                          Output::transcript);
+                     }});
+    if (guile_ && program.runs_on_guile) all.push_back({*guile_, [&] { return run_guile(program); }});
+    return all;
+  }
+
+ private:
+  std::optional<Series> find_peer(const std::string& name, const std::string& program) const {
+    if (!settings_.wants_peer(name)) return std::nullopt;
+    if (find_on_path(program))
+      return Series{name, name, split(execute({program, "--version"}).output, '\n').at(0)};
+    note(result_, fmt::format("{} is left out: {} is not on PATH. `scripts/setup --peers` installs it.", name,
+                              program));
+    return std::nullopt;
+  }
+
+  Run run_jackdaw(const Program& program, const std::string& gc) const {
+    const std::string options = join_options(fmt::format("workers={}", settings_.workers), gc);
+    const std::string log = scratch_.path() / "pauses";
+    Run run = run_process({program_folder() / "jackdaw", "--gc", options + ",log=" + log}, program,
+                          Output::ignored);
+    run.flags = jd_heap_options(Heap(options).get());
+    run.pauses = parse_result_or_log(read_file(log), log).runs.at(0).pauses;
+    add_figures(run);
+    return run;
+  }
+
+  // Guile compiles a program once and keeps the result, so that compilation is not timed. It reports no
+  // pauses.
+  Run run_guile(const Program& program) const {
+    const std::string compiled = scratch_.path() / "program.go";
+    const Command guile{
+        "env", fmt::format("GC_MARKERS={}", settings_.workers), "guile", "--r7rs", "--no-auto-compile", "-c"};
+    const auto evaluating = [&](const std::string& expression) {
+      Command command = guile;
+      command.insert(command.end(), {expression, compiled});
+      return command;
+    };
+    Command compile = evaluating(
+        "((@ (system base compile) compile-file) (caddr (command-line)) #:output-file (cadr "
+        "(command-line)))");
+    compile.push_back(program.invocation[0]);
+    execute(compile);
+    return run_process(evaluating("(let ((words (cdr (command-line)))) (set-program-arguments (cdr words)) "
+                                  "(load-compiled (car words)))"),
+                       program, Output::ignored);
+  }
+
+  const Settings& settings_;
+  Result& result_;
+  std::optional<Series> chez_, guile_;
+  ScratchFolder scratch_;
+};
+
+}  // namespace
+
+void measure_scheme(const Settings& settings, const WorkloadSettings& workloads, Result& result) {
+  if (!exists(program_folder() / "jackdaw"))
+    throw std::runtime_error("Scheme programs need the jackdaw command, in " + program_folder().string());
+  const SchemeExperiment experiment(settings, result);
+  const std::string group =
+      workloads.programs.empty() ? workloads.group("Scheme workloads") : "Scheme programs";
+  for (const Program& program : programs_for(workloads))
+    if (settings.wants_case(program.name))
+      interleave(result, group, program.name, experiment.contenders(program), settings.repeat);
+}
+
+}  // namespace jackdaw::bench

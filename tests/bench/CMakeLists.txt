@@ -1,0 +1,9 @@
+add_compile_options(-O1)
+
+jackdaw_test(bench_tests
+  SOURCES command_test.cpp figures_test.cpp files_test.cpp report_test.cpp shapes_test.cpp
+  LIBRARIES jackdaw_lab)
+add_dependencies(bench_tests jackdaw-bench)
+if(JACKDAW_BUILD_VM)
+  add_dependencies(bench_tests jackdaw_command)
+endif()

@@ -1,0 +1,140 @@
+// jackdaw-bench as users run it, on small inputs. The peers that are installed take part.
+#include <gmock/gmock.h>
+
+#include "bench/lab/process.hpp"
+#include "bench/lab/result_file.hpp"
+#include "bench/lab/text.hpp"
+#include "bench/report/grid.hpp"
+
+namespace jackdaw::bench {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class BenchCommand : public testing::Test {
+ protected:
+  std::string path(const char* name) const { return folder_.path() / name; }
+
+  // The output, or the failure with its exit status. No argument may hold a space.
+  std::string run(const std::string& arguments) const {
+    Command command = environment_;
+    command.push_back(program_folder() / "jackdaw-bench");
+    for (const std::string& word : split(arguments, ' ')) command.push_back(word);
+    try {
+      return execute(command).output;
+    } catch (const std::runtime_error& failure) {
+      return failure.what();
+    }
+  }
+
+  Result measure(const std::string& arguments) const {
+    EXPECT_THAT(run(arguments + " --json " + path("result")), testing::Not(HasSubstr("exit status")));
+    return parse_result_or_log(read_file(path("result")), "result");
+  }
+
+  Command environment_{"env"};
+  ScratchFolder folder_;
+};
+
+TEST_F(BenchCommand, EachGcIsASeriesWithItsResolvedOptions) {
+  const Result result = measure("pauses --no-peers --nodes 5000 --repeat 2 --gc workers=1 --gc nursery=9m");
+  EXPECT_EQ(result.runs.size(), 12 * 2 * 2);
+  EXPECT_THAT(result.runs.at(0).flags, AllOf(HasSubstr("workers=1"), HasSubstr("nursery=16m")));
+  EXPECT_THAT(result.runs.at(1).flags, HasSubstr("nursery=9m"));
+  EXPECT_TRUE(result.machine.contains("processor"));
+  EXPECT_THAT(run("report " + path("result") + " --html " + path("page")),
+              HasSubstr("| full/list-shuffled "));
+  EXPECT_THAT(read_file(path("page")), HasSubstr("<td>full/list-shuffled</td>"));
+}
+
+TEST_F(BenchCommand, WithoutJavaItSaysSoAndTimesJackdawAlone) {
+  environment_.push_back("JAVA_HOME=" + path("none"));
+  const Result result = measure("pauses --nodes 5000 --repeat 1 --filter minor/tree$");
+  EXPECT_THAT(result.notes, ElementsAre(HasSubstr("HotSpot is left out")));
+  EXPECT_EQ(result.runs.size(), 1);
+}
+
+TEST_F(BenchCommand, HotSpotBuildsAShapeAndReportsOnePause) {
+  const Result result =
+      measure("pauses --nodes 5000 --repeat 1 --shapes other --filter hash-table --peer G1");
+  if (result.series.size() == 1) GTEST_SKIP() << result.notes.at(0);
+  EXPECT_TRUE(arrange(result).at(0).ratio("minor/hash-table", "HotSpot", result.series[0], "pause_ms"));
+  EXPECT_TRUE(arrange(result).at(0).ratio("full/hash-table", "HotSpot", result.series[0], "pause_ms"));
+}
+
+TEST_F(BenchCommand, EveryWorkloadPassesItsCheckOnEveryKindOfPeer) {
+  const Result result =
+      measure("workloads --shrink 5 --heap 3 --repeat 1 --workers 2 --peer G1 --peer bdwgc --peer mimalloc");
+  EXPECT_EQ(arrange(result).at(0).cases.size(), 7);
+  for (const bench::Run& one : result.runs) {
+    EXPECT_THAT(one.figures,
+                AllOf(Contains(testing::Key("total_ms")), Contains(testing::Key("peak_rss_mib"))))
+        << one.name << one.series;
+    if (one.name.starts_with("message-ring")) {
+      uint64_t pushes = 0;
+      for (const auto& [bound, count] : one.latency) pushes += count;
+      EXPECT_EQ(pushes, 5'000'000 >> 5) << one.series;
+    }
+  }
+}
+
+// This holds the table of live sizes to what the workloads really keep.
+TEST_F(BenchCommand, AWorkloadNeedsMoreThanItsLiveDataAndLessThanTwiceThat) {
+  for (const std::string workload :
+       {"gcbench/", "binary-trees --shrink 3", "splay --shrink 1", "message-ring --shrink 4",
+        "lru-cache --shrink 4", "ephemerons --shrink 1"}) {
+    const Result result = measure("workloads --no-peers --repeat 1 --heap 0.85,1.7 --filter " + workload);
+    EXPECT_EQ(result.runs.at(0).error, kOutOfMemory) << workload;
+    EXPECT_EQ(result.runs.at(1).error, "") << workload;
+  }
+}
+
+TEST_F(BenchCommand, TheLeastHeapIsFound) {
+  const Result result =
+      measure("workloads --no-peers --repeat 1 --least-heap --shrink 4 --filter message-ring");
+  EXPECT_NEAR(result.runs.at(0).figures.at("least_heap_over_live"), 1.35, 0.35);
+}
+
+TEST_F(BenchCommand, SchemeWorkloadsAndAUsersProgramRun) {
+  if (!exists(program_folder() / "jackdaw")) GTEST_SKIP() << "the VM is not built";
+  const Result ours = measure("workloads --language scheme --shrink 6 --repeat 1 --peer Chez");
+  EXPECT_EQ(arrange(ours).at(0).cases.size(), 6);
+
+  write_file(path("mine.scm"),
+             "(import (scheme base) (scheme write) (jackdaw gc)) (display \"@window\") (collect) (collect)");
+  EXPECT_EQ(measure("workloads --no-peers --repeat 1 " + path("mine.scm")).runs.at(0).figures.at("pauses"),
+            2);
+  write_file(path("mine.scm"), "(error \"a wrong result\")");
+  EXPECT_THAT(run("workloads --no-peers " + path("mine.scm")),
+              AllOf(HasSubstr("exit status 1"), HasSubstr("a wrong result")));
+}
+
+TEST_F(BenchCommand, ScalingKeepsSimulatedFiguresApart) {
+  const Result result = measure("scaling --nodes 5000 --repeat 1 --workers 2 --filter graph");
+  const std::vector<Grid> grids = arrange(result);
+  EXPECT_THAT(grids.at(0).cases, ElementsAre("real/minor/graph/1", "real/minor/graph/2", "real/full/graph/1",
+                                             "real/full/graph/2"));
+  EXPECT_EQ(grids.at(0).series.size(), 4);
+  EXPECT_EQ(grids.at(1).cases.back(), "simulated/graph/256");
+  EXPECT_THAT(grids.at(1).figures, AllOf(Contains("simulated_ms"), testing::Not(Contains("pause_ms"))));
+}
+
+TEST_F(BenchCommand, MistakesAreNamed) {
+  const auto fails = [](const char* status, const char* cause) {
+    return AllOf(HasSubstr(std::string("exit status ") + status), HasSubstr(cause));
+  };
+  EXPECT_THAT(run("pauses --gc nurserie=1m"), fails("2", "nurserie"));
+  EXPECT_THAT(run("pauses --no-peers --filter shrub"), fails("2", "shrub"));
+  EXPECT_THAT(run("pauses --repeat 0"), fails("2", "--repeat"));
+  EXPECT_THAT(run("pause"), fails("2", "pause"));
+  EXPECT_THAT(run("pauses --json /no/such/folder"), fails("1", "/no/such/folder"));
+  EXPECT_THAT(run("report " + path("absent")), fails("1", "absent"));
+  EXPECT_THAT(run("pauses --no-peers --nodes 5000 --filter minor/list$ --gc stress=3000"),
+              fails("1", "while the shape was being built"));
+}
+
+}  // namespace
+}  // namespace jackdaw::bench
