@@ -34,6 +34,7 @@ jd_heap::jd_heap(const Options& resolved, const Limits& limits)
   if (last & ~options.address_bits())
     throw Error("heap option 'address-mask' does not cover the heap's addresses");
   if (options.min_heap >= tuning::helper_heap_bytes) scheduler.pool.start_threads();
+  full.warm_tables();
 }
 
 MutatorState& jd_heap::attach() {
@@ -59,6 +60,7 @@ void jd_heap::detach(MutatorState& mutator) {
 }
 
 void jd_heap::retire_buffer(MutatorState& mutator) {
+  mutator.stored.flush(space.remembered);
   totals.allocated_bytes -= mutator.buffer_end - mutator.top;
   mutator.top = mutator.zeroed_end = mutator.buffer_end = nullptr;
   store_relaxed(mutator.limit, nullptr);

@@ -50,7 +50,7 @@ struct jd_heap {
   jackdaw::MutatorState& attach();
   void detach(jackdaw::MutatorState& mutator);
 
-  // Takes back the mutator's allocation buffer. The caller holds the lock.
+  // Takes back the mutator's allocation buffer, and records its latest stores. The caller holds the lock.
   void retire_buffer(jackdaw::MutatorState& mutator);
 
   jd_stats stats();

@@ -1,6 +1,7 @@
 #include "gc/policy.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace jackdaw {
 namespace {
@@ -55,7 +56,7 @@ bool Policy::should_check_for_shrinking(double now_ms) const {
 }
 
 const char* Policy::reason_for_full(const char* cause, double now_ms) const {
-  if (next_is_full_ || space_.old_bytes() >= old_limit_) return cause;
+  if (next_is_full_ || old_load() >= old_limit_) return cause;
   if (external_low_ - external_low_since_full_ >=
       std::max({tuning::min_external_step, external_low_since_full_, old_live_}))
     return "external";
@@ -73,15 +74,20 @@ void Policy::resize_nursery(double survival, double pause_share) {
 
   const size_t for_goal =
       scaled(1, options_.pause_goal_ms * copy_rate_ / std::max(survival_peak_, tuning::assumed_survival));
-  const size_t for_heap = std::max({tuning::free_nursery_bytes, old_live_ / 2,
-                                    saturating_minus(options_.min_heap, space_.old_bytes()) / 2});
+  const size_t for_heap = std::max(
+      {tuning::free_nursery_bytes, old_live_ / 2, saturating_minus(options_.min_heap, old_load()) / 2});
   wanted_nursery_ = std::max(std::min({wanted_nursery_, for_goal, for_heap}), tuning::min_nursery_bytes);
 }
 
 void Policy::after_minor(const jd_work& work, double pause_ms, double now_ms) {
   const size_t stayed_young = saturating_minus(work.copied_bytes, work.promoted_bytes);
-  if (work.copied_bytes >= tuning::copy_rate_sample_bytes)
-    copy_rate_ = 2 / (1 / copy_rate_ + pause_ms / static_cast<double>(work.copied_bytes));
+  // The rate is a harmonic mean. Without a sample it recovers, so that one disturbed pause does not set it
+  // for good.
+  const size_t traced_bytes = work.copied_bytes + work.root_slots * JD_MIN_OBJECT_BYTES;
+  if (traced_bytes >= tuning::copy_rate_sample_bytes)
+    copy_rate_ = 2 / (1 / copy_rate_ + pause_ms / static_cast<double>(traced_bytes));
+  else
+    copy_rate_ = std::max(copy_rate_, std::midpoint(copy_rate_, tuning::first_copy_rate));
   // A collection that came early says little about a full nursery.
   if (allocated_ > 0 && allocated_ >= nursery_ / 2) {
     resize_nursery(ratio(work.copied_bytes, allocated_), pause_ms / (now_ms - round_start_ms_));
@@ -104,7 +110,7 @@ void Policy::after_full(size_t live_bytes, double now_ms) {
 
   old_live_ = live_bytes;
   survivor_bytes_ = 0;
-  const size_t used = space_.used_bytes();
+  const size_t used = old_load();
   old_limit_ = std::max(options_.min_heap, used + std::max(used, tuning::min_old_growth_bytes));
   if (!options_.nursery)
     wanted_nursery_ =
@@ -141,11 +147,11 @@ void Policy::set_nursery() {
 }
 
 size_t Policy::free_region_bytes_to_keep() const {
-  return 2 * nursery_ + saturating_minus(old_limit_, space_.old_bytes());
+  return 2 * nursery_ + saturating_minus(old_limit_, old_load());
 }
 
 size_t Policy::free_large_bytes_to_keep() const {
-  return nursery_ + saturating_minus(old_limit_, space_.old_bytes()) + space_.large.young_bytes();
+  return nursery_ + saturating_minus(old_limit_, old_load()) + space_.large.young_bytes();
 }
 
 }  // namespace jackdaw

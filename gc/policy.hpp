@@ -56,6 +56,7 @@ class Policy {
   size_t free_large_bytes_to_keep() const;
 
  private:
+  size_t old_load() const { return old_live_ + space_.pin_waste_bytes; }
   bool should_check_for_shrinking(double now_ms) const;
   void resize_nursery(double survival, double pause_share);
   void begin_round(double now_ms);

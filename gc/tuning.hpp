@@ -16,6 +16,7 @@ inline constexpr size_t buffers_per_mutator = 8;      // per nursery, so that li
 inline constexpr size_t parked_zeroing_bytes = 1 * MiB;  // zeroing more than this would delay a safepoint
 inline constexpr size_t large_granule_bytes = 256;       // wastes under 2% of a large object
 inline constexpr size_t large_address_factor = 3;        // address space for large objects, which never move
+inline constexpr size_t buffered_slots = 128;            // several times the misses that a core overlaps
 inline constexpr size_t min_gap_bytes = 1 * KiB;         // a smaller gap is not worth a refill
 
 // ---- Sizing ----
@@ -42,6 +43,7 @@ inline constexpr double shrink_check_turnover = 2;      // allocation, in old ge
 inline constexpr double shrink_check_ms = 5000;         // or this much time
 inline constexpr double shrink_check_backoff = 4;  // both grow so much when the pause finds little garbage
 inline constexpr double max_shrink_patience = 64;  // but a check comes at least every five minutes or so
+inline constexpr size_t warm_tables_bytes = 32 * MiB;    // a smaller heap may never need marks and a plan
 inline constexpr size_t release_slack_bytes = 16 * MiB;  // less is not worth returning and faulting in again
 inline constexpr size_t stress_full_bytes = 256 * KiB;   // old data that each stress collection may move
 inline constexpr size_t quarantine_regions = 32;  // keeps poisoned regions unused for a few collections

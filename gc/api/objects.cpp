@@ -48,8 +48,9 @@ void jd_store_slow(jd_mutator* mutator, jd_object* object, size_t slot, jd_value
     verify_value(heap, value, "jd_store");
   }
   if (is_young(words_of(object))) return;
-  if (may_be_young(mutator, value)) heap.space.remembered.add(jd_slots(object) + slot);
-  if (RememberedSet* written = heap.offload.written()) written->add(jd_slots(object) + slot);
+  const jd_value* address = jd_slots(object) + slot;
+  if (may_be_young(mutator, value)) MutatorState::of(mutator).stored.add(address, heap.space.remembered);
+  if (RememberedSet* written = heap.offload.written()) written->add(address);
 }
 
 void jd_bad_slot(const jd_object* object, size_t slot) noexcept {

@@ -25,7 +25,12 @@ class FullCollector {
   // For an Inspector: counts the live objects and their bytes, in the rows of their types.
   void take_census(std::span<jd_census_row> rows);
 
-  void release() { plan_.release(); }
+  // Between pauses: commits the marks and the plan's table for the regions that the heap has grown by.
+  void warm_tables();
+  void release() {
+    plan_.release();
+    warm_regions_ = 0;
+  }
 
  private:
   void mark(std::span<const Slots> roots);
@@ -36,6 +41,7 @@ class FullCollector {
   Space& space_;
   WeakObjects& weak_;
   Plan plan_;
+  size_t warm_regions_ = 0;
   Accelerator* device_ = nullptr;  // during a collection
 };
 

@@ -64,6 +64,7 @@ void prepare_for_collection(jd_heap& heap) {
   std::unique_lock guard(heap.lock);
   if (heap.space.committed_bytes() >= tuning::helper_heap_bytes) heap.scheduler.pool.start_threads();
   const Span group = heap.space.warm_up(heap.policy.regions_to_warm());
+  heap.full.warm_tables();
   guard.unlock();
   if (group.top) commit_pages(group.top, group.words() * word_bytes);
 }

@@ -5,11 +5,22 @@
 namespace jackdaw {
 namespace {
 
+// A thread's frames come in address order, so merging the runs that are already there is nearly linear.
+void sort_by_address(std::vector<Slots>& ranges) {
+  while (!std::ranges::is_sorted(ranges, {}, &Slots::data)) {
+    for (auto first = ranges.begin(); first != ranges.end();) {
+      const auto middle = std::ranges::is_sorted_until(first, ranges.end(), {}, &Slots::data);
+      const auto last = std::ranges::is_sorted_until(middle, ranges.end(), {}, &Slots::data);
+      first = std::ranges::inplace_merge(first, middle, last, {}, &Slots::data);
+    }
+  }
+}
+
 void merge_overlaps(std::vector<Slots>& ranges) {
-  std::ranges::sort(ranges, {}, &Slots::data);
+  std::erase_if(ranges, [](Slots range) { return range.empty(); });
+  sort_by_address(ranges);
   size_t kept = 0;
   for (const Slots range : ranges) {
-    if (range.empty()) continue;
     if (kept == 0 || std::to_address(ranges[kept - 1].end()) < range.data()) {
       ranges[kept++] = range;
     } else {

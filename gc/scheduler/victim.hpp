@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -14,9 +15,11 @@
 
 namespace jackdaw {
 
-// How many queues a thief compares. The paper's formula is not known to us.
+// How many queues a thief compares. The paper's formula is not known to us. In simulation it pays to grow
+// slowly: with more samples, thieves herd onto one victim.
 constexpr unsigned sample_count(StealPolicy policy, unsigned workers) {
-  return std::min(workers - 1, policy == StealPolicy::best_of_2 ? 2 : std::max(3U, workers / 4));
+  return std::min(workers - 1,
+                  policy == StealPolicy::best_of_2 ? 2 : std::max<unsigned>(3, std::bit_width(workers)));
 }
 
 struct Candidate {

@@ -16,9 +16,7 @@ Space::Space(const Options& options, const Limits& limits)
       marks(reservation),
       max_bytes_(options.max_heap),
       min_bytes_(options.min_heap) {
-  if (min_bytes_ == 0) return;
-  regions.commit_start(min_bytes_, memory_nodes());
-  commit_pages(marks.data(), regions.extent() * Marks::per_region);
+  if (min_bytes_ != 0) regions.commit_start(min_bytes_, memory_nodes());
 }
 
 RegionIndex Space::take_region(RegionKind kind) {
