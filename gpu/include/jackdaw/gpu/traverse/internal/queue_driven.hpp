@@ -88,14 +88,19 @@ class QueueDrivenWarp {
       if (stacked_ > 0 && ballot(frontier_bits_ != 0 || (lane_index() == 0 && queue_.size() > 0)) != 0)
         publish();
     }
-    bool has_job = unstack(job);
-    if (!has_job && frontier_bits_ != 0) {
+    // The stack's tasks go to the other lanes. If they went to the first ones, a frontier bit there would
+    // wait for as long as a chain lasts, and keep the warp from reading on to fill its lanes.
+    const LaneMask holding = ballot(frontier_bits_ != 0);
+    const uint32_t room = warp_size - stacked_;
+    const bool starts = frontier_bits_ != 0 && rank_among(holding) < room;
+    const bool has_job =
+        unstack(job, starts ? warp_size : lane_index() - std::min(rank_among(holding), room));
+    if (starts) {
       job = {static_cast<Vertex>(frontier_base_ + lowest_bit(frontier_bits_)), step_.level, Job::whole};
       if constexpr (exact_levels) job.level = step_.marks.level(job.vertex);
       frontier_bits_ &= frontier_bits_ - 1;
-      has_job = true;
     }
-    return has_job;
+    return has_job || starts;
   }
 
   // Once no lane has any frontier bits left, reads on through this warp's rows of the bitmap until one has.
@@ -145,19 +150,19 @@ class QueueDrivenWarp {
     return asking & ~served;
   }
 
-  // Takes up to a batch off the stack.
-  JACKDAW_DEVICE bool unstack(Job& job) {
+  // Takes up to a batch off the stack, and gives the caller its `place`th task.
+  JACKDAW_DEVICE bool unstack(Job& job, uint32_t place) {
     if (stacked_ == 0) return false;
     const uint32_t count = std::min(stacked_, uint32_t{warp_size});
     stacked_ -= count;
     sync_warp();
-    if (lane_index() < count) job = stack_.load(stacked_ + lane_index());
-    return lane_index() < count;  // A warp barrier comes before anything more is stacked.
+    if (place < count) job = stack_.load(stacked_ + place);
+    return place < count;  // A warp barrier comes before anything more is stacked.
   }
 
   JACKDAW_DEVICE void publish() {
     Job job{};
-    const bool has_job = unstack(job);
+    const bool has_job = unstack(job, lane_index());
     if (has_own_lane(offer(has_job, job))) {
       step_.frontier.add(job.vertex);
       ++spilled_;
