@@ -48,6 +48,7 @@ bool Background::start(std::function<bool()> step) {
 
 void Background::await(bool halting) {
   std::unique_lock guard(lock_);
+  if (halting && !running_) step_ = nullptr;  // rather than wait for the thread to be scheduled
   halting_ = halting;
   changed_.wait(guard, [&] { return !step_; });
   halting_ = false;
@@ -58,9 +59,11 @@ void Background::serve() {
   for (std::unique_lock guard(lock_);; changed_.notify_all()) {
     changed_.wait(guard, [&] { return step_ || quitting_; });
     if (quitting_) return;
-    for (bool more = true; more && !halting_; guard.lock()) {
+    for (running_ = true; running_;) {
       guard.unlock();
-      more = step_();
+      const bool more = step_();
+      guard.lock();
+      running_ = more && !halting_;
     }
     step_ = nullptr;
   }

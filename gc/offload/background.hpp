@@ -30,7 +30,7 @@ class Background {
   mutable std::mutex lock_;
   std::condition_variable changed_;
   std::function<bool()> step_;  // empty while idle
-  bool halting_ = false, quitting_ = false;
+  bool running_ = false, halting_ = false, quitting_ = false;
   std::thread thread_;
 };
 

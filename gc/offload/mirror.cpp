@@ -65,8 +65,7 @@ kernels::HeapView Mirror::view() const {
 
 kernels::Link& Mirror::link() {
   if (!link_is_whole_) {
-    const bool emulated = device_.backend() == gpu::Backend::emulated;
-    link_.emplace(device_, emulated ? tuning::emulated_staging_bytes : tuning::staging_bytes);
+    link_.emplace(device_, tuning::staging_bytes);
     link_is_whole_ = device_.ok();
   }
   return *link_;

@@ -7,8 +7,7 @@
 namespace jackdaw::tuning {
 
 // ---- The mirror ----
-inline constexpr size_t staging_bytes = 8 * MiB;  // a copy's fixed cost is then a twentieth of its time
-inline constexpr size_t emulated_staging_bytes = 1 * MiB;  // so that small tests take several copies
+inline constexpr size_t staging_bytes = 8 * MiB;   // a copy's fixed cost is then a twentieth of its time
 inline constexpr size_t mirror_slack_divisor = 4;  // room to grow, which keeps the cost of growing linear
 inline constexpr size_t mirror_shrink_factor = 4;  // a mirror that is so many times too large shrinks,
 inline constexpr size_t mirror_shrink_bytes = 64 * MiB;  // unless a nursery would make it grow again

@@ -106,7 +106,7 @@ TEST(GpuAuto, NeverAgainUsesADeviceWhoseMarksDiffer) {
 }
 
 TEST(GpuAuto, RestsADeviceThatFails) {
-  AutoHeap heap("gpu-memory=2m");
+  AutoHeap heap("gpu-memory=10m");
   EXPECT_THAT(heap.next().reason, HasSubstr("out of device memory"));
   EXPECT_EQ(heap.next().reason, "the device rests, having failed");
   EXPECT_FALSE(heap.m->watch_stores);

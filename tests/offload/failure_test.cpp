@@ -72,7 +72,7 @@ TEST_P(DeviceFailure, AtEachDeviceCallInTurn) {
 }
 
 TEST_P(DeviceFailure, AHeapLargerThanTheDevicesMemory) {
-  const size_t limit = (GetParam() == Device::cuda ? 128 : 8) * MiB;
+  const size_t limit = (GetParam() == Device::cuda ? 128 : 24) * MiB;
   NotingHeap heap(on("nursery=512m,log=" + log + ",gpu-memory=" + std::to_string(limit)));
   heap.make_array(0, limit / 8000, [&](size_t) { return heap.make(1000); });
   const uint64_t checksum = heap.checksum();

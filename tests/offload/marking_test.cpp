@@ -9,16 +9,14 @@ constexpr uint64_t few_dozen = 60;
 
 class LongListsIdleTheDevice : public OnEachDevice {
  protected:
-  // The first collection also sends the heap, which takes launches of its own.
+  // The pause also sends the whole heap.
   void expect_few_launches(NotingHeap& heap, size_t objects) const {
     const uint64_t checksum = heap.checksum();
-    heap.collect(JD_MINOR);
-    heap.collect(JD_MINOR);
-    heap.settle();
     const FullPause pause = heap.collect_full();
     EXPECT_EQ(pause.work.traced_objects, objects);
     EXPECT_GT(pause.work.chain_splitters, objects / 2000);
-    EXPECT_LE(pause.work.gpu_launches - pause.work.gpu_received_bytes / MiB, few_dozen);
+    RecordProperty("launches", static_cast<int>(pause.work.gpu_launches));
+    EXPECT_LE(pause.work.gpu_launches, few_dozen);
     expect_all_on_device(heap.pauses);
     heap.expect_intact(checksum);
   }
@@ -105,7 +103,7 @@ TEST_P(DeviceMarking, WorklistsFloodOrOverflow) {
       EXPECT_EQ(pause.work.traced_objects, 1 + numbers);
       EXPECT_EQ(pause.live_bytes, jd_size_of(heap.at(0)) + 16 * numbers);
       EXPECT_GT(pause.gpu_memory_bytes, pause.live_bytes);
-      EXPECT_LE(pause.gpu_memory_bytes, 3 * pause.live_bytes + (GetParam() == Device::cuda ? 256 : 8) * MiB);
+      EXPECT_LE(pause.gpu_memory_bytes, 3 * pause.live_bytes + (GetParam() == Device::cuda ? 256 : 16) * MiB);
       expect_all_on_device(heap.pauses);
       heap.expect_intact(checksum);
     }
