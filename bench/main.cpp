@@ -12,6 +12,7 @@
 #include "bench/lab/machine.hpp"
 #include "bench/lab/result_file.hpp"
 #include "bench/lab/text.hpp"
+#include "bench/pauses/offload.hpp"
 #include "bench/pauses/pauses.hpp"
 #include "bench/report/report.hpp"
 #include "bench/report/summary.hpp"
@@ -62,14 +63,22 @@ class Program {
 
  private:
   void add_pauses() {
-    CLI::App& command =
-        add_measurement("pauses", "Time one collection of each heap shape, beside HotSpot",
-                        [this](Result& result) { measure_pauses(settings_, shapes_, result); });
+    CLI::App& command = add_measurement("pauses", "Time one collection of each heap shape, beside HotSpot",
+                                        [this](Result& result) {
+                                          offload_ ? measure_offload(settings_, live_mib_, result)
+                                                   : measure_pauses(settings_, shapes_, result);
+                                        });
     add_nodes_option(command);
     command.add_option("--shapes", shapes_.shapes, "Which shapes")
         ->check(CLI::IsMember({"standard", "other", "all"}))
         ->capture_default_str();
     add_peer_options(command);
+    CLI::Option* offload = command.add_flag("--offload", offload_, "Compare gpu=on with gpu=off instead")
+                               ->excludes("--nodes", "--shapes", "--peer");
+    add_list(command, "--live", live_mib_, "Its sizes of live data, in MiB (default: 64 to 8192)")
+        ->delimiter(',')
+        ->check(CLI::Range(kMinLiveMib, kMaxLiveMib))
+        ->needs(offload);
   }
 
   void add_workloads() {
@@ -198,6 +207,8 @@ class Program {
   CLI::App app_{"Measures Jackdaw's pauses, beside other collectors.", "jackdaw-bench"};
   Settings settings_;
   ShapeSettings shapes_;
+  bool offload_ = false;
+  std::vector<size_t> live_mib_;
   WorkloadSettings workloads_;
   ScalingSettings scaling_;
   KernelSettings kernels_;

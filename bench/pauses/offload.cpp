@@ -1,0 +1,130 @@
+#include "bench/pauses/offload.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+#include <span>
+
+#include "bench/lab/machine.hpp"
+#include "bench/pauses/old_heap.hpp"
+#include "bench/report/grid.hpp"
+
+namespace jackdaw::bench {
+namespace {
+
+constexpr std::array kWrittenPercents{0, 1, 10};
+constexpr const char* kCpuFamily = "CPU";
+
+std::string case_name(const OldShape& shape, size_t live_mib, int percent) {
+  return fmt::format("offload/{}/{}m/{}%", shape.name, live_mib, percent);
+}
+
+struct Side {
+  Series series;
+  std::string options;
+  std::string marker;  // of a pause that ran where it should
+};
+
+// The CPU gets the first series' other options. It has no part in a run on the emulator.
+std::vector<Side> choose_sides(const Settings& settings) {
+  std::vector<Side> sides;
+  for (const std::string& gc : settings.gc) {
+    const std::string options = join_options("gpu=on", gc), resolved = jd_heap_options(Heap(options).get());
+    const bool emulated = resolved.find("gpu=emulated,") != std::string::npos;
+    if (!emulated && resolved.find("gpu=on,") == std::string::npos)
+      throw UsageError("--offload times gpu=off by itself: --gc may only say gpu=on or gpu=emulated");
+    sides.push_back({own_series(gc.empty() ? options : gc), options, emulated ? "emulated" : "gpu"});
+  }
+  if (std::ranges::count(sides, "gpu", &Side::marker) != 0)
+    sides.push_back({{"gpu=off", kCpuFamily, jd_version()}, sides[0].options + ",gpu=off", "cpu"});
+  return sides;
+}
+
+Run take_sample(OldHeap& heap, const Side& side, int percent) {
+  const jd_pause pause = heap.write_and_collect(percent);
+  if (pause.marker != side.marker || !std::string_view(pause.marker_reason).starts_with("gpu="))
+    throw std::runtime_error(pause.marker_reason);
+  Run run;
+  run.flags = heap.options();
+  if (side.marker != "emulated") {
+    run.figures = {{"pause_ms", pause.pause_ms}, {"pause_cpu_ms", pause.cpu_ms}};
+    for (const jd_phase& phase : std::span(pause.phases, pause.phase_count))
+      run.figures[std::string(phase.name) + "_ms"] = phase.ms;
+  }
+  if (side.marker == "cpu") return run;
+  run.figures["sent_percent"] = 100.0 * pause.work.gpu_sent_bytes / pause.live_bytes;
+  run.figures["received_percent"] = 100.0 * pause.work.gpu_received_bytes / pause.live_bytes;
+  run.figures["launches"] = pause.work.gpu_launches;
+  return run;
+}
+
+// Each side builds its heap once, for all its samples.
+void measure_size(const Settings& settings, const std::vector<Side>& sides, const OldShape& shape,
+                  size_t live_mib, Result& result) {
+  const std::string sizes =
+      fmt::format("max-heap={}m,workers={}", OldHeap::heap_mib(live_mib), settings.workers);
+  std::vector<std::optional<OldHeap>> heaps(sides.size());
+  for (const int percent : kWrittenPercents) {
+    const std::string name = case_name(shape, live_mib, percent);
+    if (!settings.wants_case(name)) continue;
+    std::vector<Contender> contenders;
+    contenders.reserve(sides.size());
+    for (size_t i = 0; i < sides.size(); ++i)
+      contenders.push_back({sides[i].series, [&, i] {
+                              if (!heaps[i])
+                                heaps[i].emplace(join_options(sizes, sides[i].options), shape, live_mib);
+                              return take_sample(*heaps[i], sides[i], percent);
+                            }});
+    interleave(result, "Full collections of an old heap", name, contenders, settings.repeat);
+  }
+}
+
+bool fits(size_t heap_mib, Result& result) {
+  try {
+    require_memory(heap_mib);
+    return true;
+  } catch (const UsageError& error) {
+    note(result, std::string("A size is left out: ") + error.what() + '.');
+    return false;
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> describe_crossovers(const Result& result, const std::vector<size_t>& live_mib) {
+  std::vector<std::string> lines;
+  for (const Grid& grid : arrange(result))
+    for (const Series& own : grid.own_series())
+      for (const OldShape& shape : kOldShapes)
+        for (const int percent : kWrittenPercents) {
+          std::string verdict;
+          for (const size_t mib : live_mib | std::views::reverse) {
+            const auto ratio = grid.ratio(case_name(shape, mib, percent), kCpuFamily, own, "pause_ms");
+            if (!ratio) continue;
+            if (ratio->value() > 1) verdict = fmt::format("wins from {} MiB on", mib);
+            if (verdict.empty()) verdict = fmt::format("loses at {} MiB, the largest size timed", mib);
+            if (ratio->value() <= 1) break;
+          }
+          if (!verdict.empty())
+            lines.push_back(fmt::format("{}, {}% written: {} {}.", shape.name, percent, own.name, verdict));
+        }
+  return lines;
+}
+
+void measure_offload(const Settings& settings, std::vector<size_t> live_mib, Result& result) {
+  const std::vector<Side> sides = choose_sides(settings);
+  const bool emulated = std::ranges::count(sides, "emulated", &Side::marker) != 0;
+  if (emulated) note(result, "The emulator counts work. Its time says nothing of a GPU's, and is left out.");
+  if (live_mib.empty())
+    live_mib = emulated ? std::vector{kMinLiveMib} : std::vector<size_t>{64, 256, 1024, 4096, 8192};
+  std::ranges::sort(live_mib);
+
+  for (const OldShape& shape : kOldShapes)
+    for (const size_t mib : live_mib)
+      if (fits(sides.size() * OldHeap::heap_mib(mib), result))
+        measure_size(settings, sides, shape, mib, result);
+  for (const std::string& line : describe_crossovers(result, live_mib)) note(result, line);
+}
+
+}  // namespace jackdaw::bench
