@@ -24,7 +24,7 @@ class MarkVisitor {
   static size_t target(Task task) { return task; }
 
   void prefetch(Edge edge) const {
-    __builtin_prefetch(marks_ + edge.word / 2, 1);
+    __builtin_prefetch(marks_ + edge.word / 2);
     __builtin_prefetch(base_ + edge.word);
     __builtin_prefetch(base_ + edge.word + 2);
   }

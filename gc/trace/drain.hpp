@@ -44,9 +44,6 @@ inline constexpr size_t turn_room = tuning::steps_per_turn * tuning::inline_slot
 
 enum class Watch { off, on };
 
-inline bool is_near(size_t word, size_t other) {
-  return word - other + tuning::near_words < 2 * tuning::near_words;
-}
 inline ptrdiff_t offset(size_t word, size_t from) { return static_cast<ptrdiff_t>(word - from); }
 
 // Calls `found(edge)` for each wanted edge of `count` slots, the last first.
@@ -178,9 +175,13 @@ template <Watch watch, class Visitor>
       break;
     }
 
+    size_t position = last_word;
     Next next = Next::follow;
-    while (next == Next::follow) next = visitor.visit(edge, scan);
-    if (next == Next::repeat) spend(1);
+    while ((next = visitor.visit(edge, scan)) == Next::follow) position = edge.word;
+    if (next == Next::repeat) {
+      spend(1);
+      edge.word = position;  // a look at a shared object does not end a stream
+    }
   }
 
   const auto steps = static_cast<size_t>(tuning::steps_per_turn - steps_left);

@@ -12,6 +12,10 @@
 
 namespace jackdaw {
 
+inline bool is_near(size_t word, size_t other) {
+  return word - other + tuning::near_words < 2 * tuning::near_words;
+}
+
 class PrefetchRing {
  public:
   unsigned size() const { return tail_ - head_; }
@@ -21,7 +25,8 @@ class PrefetchRing {
   // For the drain loop, whose last visit ended at `last_word`.
   Edge pop(size_t last_word) {
     const Edge edge = pop();
-    extents_ += std::clamp(static_cast<ptrdiff_t>(last_word - cluster_start_), -max_reach, max_reach);
+    const auto extent = static_cast<ptrdiff_t>(last_word - cluster_start_);
+    extents_ += is_near(last_word, cluster_start_) ? std::clamp(extent, -max_reach, max_reach) : 0;
     cluster_start_ = edge.word;
     return edge;
   }
