@@ -71,6 +71,7 @@ TEST(DeepNestingOverflowsTheStack, ThroughAnySlot) {
       jd_census_row row;
       ASSERT_EQ(jd_census(heap.m, &row, 1), 1U);
       EXPECT_EQ(row.objects, depth);
+      EXPECT_TRUE(jd_write_snapshot(heap.m, "/dev/null"));
     });
 }
 
