@@ -61,6 +61,7 @@ void jd_heap::detach(MutatorState& mutator) {
 
 void jd_heap::retire_buffer(MutatorState& mutator) {
   mutator.stored.flush(space.remembered);
+  if (RememberedSet* written = offload.written()) mutator.written.flush(*written);
   totals.allocated_bytes -= mutator.buffer_end - mutator.top;
   mutator.top = mutator.zeroed_end = mutator.buffer_end = nullptr;
   store_relaxed(mutator.limit, nullptr);

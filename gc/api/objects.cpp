@@ -50,7 +50,8 @@ void jd_store_slow(jd_mutator* mutator, jd_object* object, size_t slot, jd_value
   if (is_young(words_of(object))) return;
   const jd_value* address = jd_slots(object) + slot;
   if (may_be_young(mutator, value)) MutatorState::of(mutator).stored.add(address, heap.space.remembered);
-  if (RememberedSet* written = heap.offload.written()) written->add(address);
+  if (RememberedSet* written = heap.offload.written())
+    MutatorState::of(mutator).written.add(address, *written);
 }
 
 void jd_bad_slot(const jd_object* object, size_t slot) noexcept {

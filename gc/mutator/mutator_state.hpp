@@ -18,6 +18,7 @@ struct alignas(cache_line) MutatorState : jd_mutator {
   char* zeroed_end = nullptr;  // where `limit` is, unless allocation must take the slow path
   char* buffer_end = nullptr;
   SlotBuffer stored;
+  SlotBuffer written;                      // for the device's mirror
   std::unordered_set<jd_stack*> stacks;    // one per coroutine, perhaps
   uint64_t next_hash = 0, hashes_end = 0;  // a block of the heap's serial numbers
   uint64_t allocations = 0;                // counted only under `stress`

@@ -103,6 +103,7 @@ std::string find_mirror_fault(Context& context, Mirror& mirror, std::span<const 
       objects_by_row[row].push_back(object);
   });
   std::vector<uint32_t> rows;
+  rows.reserve(objects_by_row.size());
   for (const auto& entry : objects_by_row) rows.push_back(entry.first);
   mirror.fetch(heap.words, region_words, rows, context.scheduler.pool,
                [&](uint32_t row, std::span<const Word> copy) {

@@ -5,7 +5,7 @@ namespace jackdaw::test {
 namespace {
 
 const std::string roomy = "max-heap=16g,nursery=4g,";
-constexpr uint64_t few_dozen = 60;
+constexpr uint64_t few_dozen = 72;
 
 class LongListsIdleTheDevice : public OnEachDevice {
  protected:
