@@ -28,9 +28,9 @@ target_compile_options(jackdaw_vm PRIVATE -fno-strict-aliasing -ffp-contract=off
                                           $<$<CONFIG:Release>:-O2>)
 set_target_properties(jackdaw_vm PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
-# Handlers jump to one another by tail calls, in every kind of build.
+# Handlers jump to one another by tail calls, in every kind of build. Each starts a cache line.
 set_source_files_properties(interpreter/handlers.cpp interpreter/slow_paths.cpp PROPERTIES
-  COMPILE_OPTIONS "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector;-fno-tree-vectorize")
+  COMPILE_OPTIONS "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector;-fno-tree-vectorize;-falign-functions=64")
 
 add_executable(jackdaw_command main.cpp)
 set_target_properties(jackdaw_command PROPERTIES OUTPUT_NAME jackdaw)

@@ -14,7 +14,8 @@
 
 (define (checked-count tree depth)
   (let ((nodes (count tree)))
-    (unless (= nodes (- (expt 2 (+ depth 1)) 1)) (error "binary-trees: a tree has lost nodes, at depth" depth))
+    (unless (= nodes (- (expt 2 (+ depth 1)) 1))
+      (error "binary-trees: a tree has lost nodes, at depth" depth))
     nodes))
 
 (define (churn tree-depth)

@@ -92,7 +92,8 @@
 (define (check-entries)
   (do ((entry (older ends) (older entry)) (size 0 (+ size 1)))
       ((eq? entry ends) (unless (= size capacity) (error "lru-cache: the list has the wrong size" size)))
-    (unless (and (eq? (newer (older entry)) entry) (eq? (lookup (key-of (vector-ref (entry-value entry) 0))) entry))
+    (unless (and (eq? (newer (older entry)) entry)
+                 (eq? (lookup (key-of (vector-ref (entry-value entry) 0))) entry))
       (error "lru-cache: this entry is damaged" (entry-key entry)))))
 
 (link! ends ends)

@@ -22,4 +22,5 @@
   (unless (equal? (vector-ref ring (modulo number slots)) (message number))
     (error "message-ring: this message is damaged" number)))
 
-(for-each display (list "message-ring: ok, worst push " (/ (round (/ (* worst 1e6) (jiffies-per-second))) 1000) " ms\n"))
+(for-each display (list "message-ring: ok, worst push "
+                        (/ (round (/ (* worst 1e6) (jiffies-per-second))) 1000) " ms\n"))

@@ -79,13 +79,15 @@
 (define (checked-size node low high)
   (cond ((not node) 0)
         ((and (< low (node-key node) high) (payload-intact? (node-value node) payload-depth (node-key node)))
-         (+ 1 (checked-size (left node) low (node-key node)) (checked-size (right node) (node-key node) high)))
+         (+ 1 (checked-size (left node) low (node-key node))
+            (checked-size (right node) (node-key node) high)))
         (else (error "splay: a node is damaged, with the key" (node-key node)))))
 
 (define (repeat count change root)
   (if (= count 0) root (repeat (- count 1) change (change root))))
 
 (let* ((grow (lambda (root) (insert! root (next-key!))))
-       (root (repeat (* steps changes-per-step) (lambda (root) (remove-neighbour! (grow root))) (repeat keys grow #f))))
+       (root (repeat (* steps changes-per-step) (lambda (root) (remove-neighbour! (grow root)))
+                     (repeat keys grow #f))))
   (unless (= (checked-size root 0 2147483647) keys) (error "splay: the tree has the wrong size"))
   (for-each display (list "splay: ok, " keys " keys after " steps " steps\n")))

@@ -12,3 +12,6 @@ function(jackdaw_fuzzer name)
 endfunction()
 
 jackdaw_fuzzer(options jackdaw_parts)
+if(JACKDAW_BUILD_VM)
+  jackdaw_fuzzer(scheme jackdaw_vm)
+endif()

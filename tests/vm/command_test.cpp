@@ -108,7 +108,7 @@ TEST_F(Command, ShowsWhereAnErrorHappened) {
   EXPECT_THAT(program("\n(error \"too many:\" 1 \"two\")"),
               Fails(1, StartsWith("p.scm:2: error: too many: 1 \"two\"")));
   EXPECT_THAT(program("\n(raise '(a))"), Fails(1, StartsWith("p.scm:2: error: uncaught exception: (a)")));
-  EXPECT_THAT(program("\n(list (map car 5))"), Fails(1, StartsWith("p.scm:2: error:")));
+  EXPECT_THAT(program("\n(map car 5)"), Fails(1, StartsWith("p.scm:2: error:")));
   EXPECT_THAT(program("\n(let ((x)) x)"), Fails(1, "p.scm:2: error: expected a name and a value: (x)\n"));
   EXPECT_THAT(program("\n(display (+ 1 2)\n\n"),
               Fails(1, "p.scm:2: error: this parenthesis is never closed\n"));
@@ -149,6 +149,8 @@ TEST_F(Command, LoadsMacrosAndRedefinitions) {
   save("more.scm", "(define-syntax twice (syntax-rules () ((_ e) (list e e)))) (define (f) 2)");
   EXPECT_THAT(program("(define (f) 1) (define (g) (f)) (load \"more.scm\") (display (twice (g)))"),
               Prints("(2 2)"));
+  EXPECT_THAT(program("(load \"more.scm\") (define (g) (last 1)) (define (last x) x) (display (g))"),
+              Prints("1"));
 }
 
 TEST_F(Command, ReclaimsTheDescriptorsOfDeadPorts) {

@@ -22,21 +22,6 @@ Value make_environment(Thread& t, const Scope* scope) {
   return t.make(Type::Environment, {from_address(scope)});
 }
 
-Value rewound_if_false(Value procedure, Value port) {
-  if (procedure == kFalse) port_of(port).rewind();
-  return procedure;
-}
-
-Value compile_program(Thread& t, Arguments a) {
-  const Value procedure = t.runtime.compiler->compile_program(t, port_of(a[0]));
-  return rewound_if_false(procedure, a[0]);
-}
-
-Value compile_loaded(Thread& t, Arguments a) {
-  const Value procedure = t.runtime.compiler->compile_loaded(t, port_of(a[0]), as_scope(a[1]));
-  return rewound_if_false(procedure, a[0]);
-}
-
 Value open_expression(Thread& t, Arguments a) {
   auto port = std::make_unique<Port>(Port::kInput | Port::kTextual, as_utf8(a[0]));
   port->where.file = "-e";
@@ -95,8 +80,12 @@ constexpr Builtin kBuiltins[] = {
      [](Thread& t, Arguments a) {
        return t.runtime.compiler->compile_next(t, port_of(a[0]), as_scope(a[1]));
      }},
-    {"%compile-program", 1, 1, compile_program},
-    {"%compile-loaded", 2, 2, compile_loaded},
+    {"%compile-program", 1, 1,
+     [](Thread& t, Arguments a) { return t.runtime.compiler->compile_program(t, port_of(a[0])); }},
+    {"%compile-loaded", 2, 2,
+     [](Thread& t, Arguments a) {
+       return t.runtime.compiler->compile_loaded(t, port_of(a[0]), as_scope(a[1]));
+     }},
     {"%open-source", 1, 1,
      [](Thread& t, Arguments a) { return make_port(t, Port::open_source(t, as_utf8(a[0]))); }},
     {"%open-expression", 1, 1, open_expression},

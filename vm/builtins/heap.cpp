@@ -11,7 +11,7 @@ namespace {
 
 Value collect(Thread& t, Arguments a) {
   const std::string_view kind = is(a[0], Type::Symbol) ? symbol_name(a[0]) : "";
-  if (kind != "minor" && kind != "full") fail("collect: expected minor or full, but got", a[0]);
+  if (kind != "minor" && kind != "full") fail("expected minor or full, but got", a[0]);
   t.scrub();
   jd_collect(t.mutator, kind == "minor" ? JD_MINOR : JD_FULL);
   return kUnspecified;
@@ -84,6 +84,12 @@ Value census(Thread& t, Arguments) {
   return entries.pop_list(t);
 }
 
+Value write_snapshot(Thread& t, Arguments a) {
+  const std::string path = as_utf8(a[0]);
+  t.scrub();
+  if (!jd_write_snapshot(t.mutator, path.c_str())) fail(ErrorKind::File, jd_last_error());
+  return kUnspecified;
+}
 
 // The ephemeron keeps the Finalizer for as long as the object lives. Then the heap revives both.
 Value watch(Thread& t, Arguments a) {
@@ -112,6 +118,7 @@ constexpr Builtin kBuiltins[] = {
     {"%collect", 1, 1, collect},
     {"gc-stats", 0, 0, statistics},
     {"heap-census", 0, 0, census},
+    {"write-heap-snapshot", 1, 1, write_snapshot},
     {"%watch", 2, 2, watch},
     {"%take-finalizers", 0, 0, take_finalizers},
     {"make-ephemeron", 2, 2, [](Thread& t, Arguments a) { return t.ephemeron(a[0], a[1]); }},

@@ -12,7 +12,8 @@ Value length(Thread& t, Arguments a) {
   int64_t count = 0;
   Value rest = a[0];
   for (; is_pair(rest) && count < kShortList; rest = cdr(rest)) ++count;
-  if (rest != kNil && (count = list_length(t, a[0])) < 0) fail_type("a list", a[0]);
+  if (rest != kNil) count = list_length(t, a[0]);
+  if (count < 0) fail_type("a list", a[0]);
   return fixnum(count);
 }
 
@@ -73,7 +74,7 @@ Value reverse(Thread& t, Arguments a) {
 enum class Search { Member, Association };
 
 template <Search kSearch>
-Value key_at(Value pair) {
+[[gnu::always_inline]] inline Value key_at(Value pair) {
   if (kSearch == Search::Member) return car(pair);
   const Value entry = car(pair);
   if (!is_pair(entry)) fail_type("a pair in the association list", entry);

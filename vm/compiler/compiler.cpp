@@ -43,6 +43,24 @@ Value Compiler::compile(Thread& t, const Forms& forms, Scope* scope, std::unique
   return link(t, assembly);
 }
 
+// Each standard name that the file defines becomes a variable now, so that the procedures above the
+// definition will see it.
+Value Compiler::prepare(Thread& t, const Forms& forms, Port& port, Scope* scope,
+                        std::unique_ptr<Arena> arena) {
+  port.rewind();
+  Forms copies;
+  std::unordered_set<std::string_view> seen;
+  for (const Syntax* form : forms) {
+    if (!form->starts_with("define") || !form->cdr->is_pair()) continue;
+    const Syntax* name = form->cdr->car->is_pair() ? form->cdr->car->car : form->cdr->car;
+    const Lock lock(t, mutex_);
+    if (name->is_identifier() && expander_.is_standard_variable(name, scope) &&
+        seen.insert(name->text).second)
+      copies.push_back(arena->list({form->car, name, name}, form->where()));
+  }
+  return compile(t, copies, scope, std::move(arena));
+}
+
 Value Compiler::compile_standard(Thread& t, std::string_view name) {
   auto arena = std::make_unique<Arena>();
   const Forms forms = {arena->symbol(name)};
@@ -54,14 +72,16 @@ Value Compiler::compile_program(Thread& t, Port& port) {
   const Forms forms = read_all(t, port, *arena);
   const bool imports =
       std::ranges::any_of(forms, [](const Syntax* form) { return form->starts_with("import"); });
-  if (!imports && needs_one_at_a_time(forms)) return kFalse;
+  if (!imports && needs_one_at_a_time(forms))
+    return prepare(t, forms, port, interaction_scope(t), std::move(arena));
   return compile(t, forms, expander_.make_scope(Scope::Kind::Program, !imports), std::move(arena));
 }
 
 Value Compiler::compile_loaded(Thread& t, Port& port, Scope* scope) {
   auto arena = std::make_unique<Arena>();
   const Forms forms = read_all(t, port, *arena);
-  return needs_one_at_a_time(forms) ? kFalse : compile(t, forms, scope, std::move(arena));
+  if (needs_one_at_a_time(forms)) return prepare(t, forms, port, scope, std::move(arena));
+  return compile(t, forms, scope, std::move(arena));
 }
 
 Value Compiler::compile_next(Thread& t, Port& port, Scope* scope) {

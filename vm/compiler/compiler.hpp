@@ -18,8 +18,8 @@ class Compiler {
   // The value of a name in vm/lib/, as a procedure that returns it.
   Value compile_standard(Thread&, std::string_view name);
 
-  // Each of these two gives #f for a file that must be taken a form at a time, because it may `load` macros
-  // or redefine its variables with `eval`.
+  // These two compile a file whole, unless it may `load` macros or redefine its variables with `eval`. Then
+  // they only prepare the scope, and rewind the port for compile_next.
   Value compile_program(Thread&, Port&);
   Value compile_loaded(Thread&, Port&, Scope*);
 
@@ -34,6 +34,8 @@ class Compiler {
 
  private:
   Value compile(Thread&, const Forms&, Scope*, std::unique_ptr<Arena>);
+
+  Value prepare(Thread&, const Forms&, Port&, Scope*, std::unique_ptr<Arena>);
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<Arena>> kept_;  // those that definitions refer to

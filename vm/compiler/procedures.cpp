@@ -178,8 +178,8 @@ void Generator::call(const Node* node, int target) {
     return jump(clause->label);
   }
   if (clause) entry_label(known);
-  if (target == kReturn && !(head->global && head->global->rewrite == Rewrite::KeepCaller))
-    return tail_call(node, clause, known);
+  const bool keeps_caller = head->kind == Kind::Global && head->global->keeps_caller && node->where.file;
+  if (target == kReturn && !keeps_caller) return tail_call(node, clause, known);
 
   const int result = reserve(), frame = reserve();  // the first also holds the return address
   const bool head_first = head->kind != Kind::Local && head->kind != Kind::Global;

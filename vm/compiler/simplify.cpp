@@ -32,7 +32,7 @@ bool is_unique(const Node* node) {
 bool fits(const Node* node, int& room) {
   const Global* callee = node->kind == Kind::Call ? node->operands[0]->global : nullptr;
   if (--room < 0 || node->kind == Kind::Lambda) return false;
-  if (node->kind == Kind::Call && node->where.file && !(callee && callee->rewrite == Rewrite::KeepCaller))
+  if (node->kind == Kind::Call && node->where.file && !(callee && callee->rewrite == Rewrite::Raise))
     return false;
   if (node->kind == Kind::Primitive && (node->opcode == Opcode::Capture || node->opcode == Opcode::Apply))
     return false;
@@ -79,8 +79,8 @@ class Simplifier {
       case Kind::Primitive:
         return refine(with_operands(node));
       case Kind::Clause: {
-        std::vector<Variable*> parameters;
-        for (Variable* parameter : node->parameters) parameters.push_back(rename(parameter));
+        std::vector<Variable*> parameters = node->parameters;
+        for (Variable*& parameter : parameters) parameter = rename(parameter);
         Node* clause = with_operands(node);
         clause->parameters = std::move(parameters);
         return clause;
@@ -260,7 +260,7 @@ class Simplifier {
     const Node* lambda = callee->kind == Kind::Local ? callee->variable->lambda : nullptr;
     if (Global* global = callee->kind == Kind::Global ? callee->global : nullptr) {
       if (!global->is_static() || global->progress == Global::kSimplifying ||
-          global->rewrite == Rewrite::KeepCaller)
+          global->rewrite == Rewrite::Raise)
         return nullptr;
       lambda = definition(*global, depth_ + 1);
     }
@@ -301,7 +301,10 @@ class Simplifier {
     return apply(consumer->operands[0], arguments, std::move(steps));
   }
 
-  static Node* refine(Node* primitive) {
+  Node* refine(Node* primitive) const {
+    if (primitive->opcode == Opcode::CharCode && primitive->operands[0]->is_immediate() &&
+        is_char(primitive->operands[0]->value))
+      return build_.constant(fixnum(char_value(primitive->operands[0]->value)));
     if (primitive->opcode == Opcode::Eqv || primitive->opcode == Opcode::Equal) {
       if (std::ranges::any_of(primitive->operands, is_unique)) primitive->opcode = Opcode::Eq;
     }

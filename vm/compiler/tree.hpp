@@ -29,7 +29,7 @@ struct Variable {
 };
 
 // How a call to a standard procedure is compiled, beyond what an opcode or inlining gives.
-enum class Rewrite { None, Fold, List, ConsStar, Vector, Values, Record, CallWithValues, KeepCaller };
+enum class Rewrite { None, Fold, List, ConsStar, Vector, Values, Record, CallWithValues, Raise };
 
 // A top-level variable. One with a `definition` costs nothing until code that refers to it is compiled.
 struct Global {
@@ -49,6 +49,7 @@ struct Global {
   const Builtin* builtin = nullptr;
   std::optional<Opcode> opcode = {};
   Rewrite rewrite = Rewrite::None;
+  bool keeps_caller = false;  // a call to it from a program is never a tail call, so that errors have a place
   enum { kRaw, kSimplifying, kSimplified } progress = kRaw;
 
   Value box = 0;  // pinned, once some code needs it

@@ -176,8 +176,10 @@ void Expander::expand_standard_definitions() {
   arena_limit_ = SIZE_MAX;
   while (!unexpanded_.empty()) {
     Global* global = unexpanded_.back();
-    unexpanded_.pop_back();
-    if (!global->source) continue;
+    if (!global->source) {  // it stays listed until then, in case this is interrupted
+      unexpanded_.pop_back();
+      continue;
+    }
     global->definition = expand_named(global->source, &system_, permanent_.symbol(global->name));
     global->source = nullptr;
   }

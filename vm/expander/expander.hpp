@@ -23,6 +23,10 @@ class Expander {
   // `open` ones see every standard library without importing it.
   Scope* make_scope(Scope::Kind, bool open);
   Scope* system_scope() { return &system_; }
+  bool is_standard_variable(const Syntax* id, Scope* scope) const {
+    const Binding* binding = find(id, scope);
+    return binding && binding->global && binding->global->home == &system_;
+  }
 
   static std::span<const std::string_view> features();
 

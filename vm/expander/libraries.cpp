@@ -21,18 +21,16 @@ constexpr std::string_view kFeatures[] = {
 #endif
 };
 
-constexpr std::pair<std::string_view, Rewrite> kRewrites[] = {{"+", Rewrite::Fold},
-                                                              {"-", Rewrite::Fold},
-                                                              {"*", Rewrite::Fold},
-                                                              {"/", Rewrite::Fold},
-                                                              {"list", Rewrite::List},
-                                                              {"cons*", Rewrite::ConsStar},
-                                                              {"vector", Rewrite::Vector},
-                                                              {"values", Rewrite::Values},
-                                                              {"%make-record", Rewrite::Record},
-                                                              {"error", Rewrite::KeepCaller},
-                                                              {"raise", Rewrite::KeepCaller},
-                                                              {"call-with-values", Rewrite::CallWithValues}};
+constexpr std::pair<std::string_view, Rewrite> kRewrites[] = {
+    {"+", Rewrite::Fold},        {"-", Rewrite::Fold},        {"*", Rewrite::Fold},
+    {"/", Rewrite::Fold},        {"list", Rewrite::List},     {"cons*", Rewrite::ConsStar},
+    {"vector", Rewrite::Vector}, {"values", Rewrite::Values}, {"%make-record", Rewrite::Record},
+    {"error", Rewrite::Raise},   {"raise", Rewrite::Raise},   {"call-with-values", Rewrite::CallWithValues}};
+
+// The standard procedures that make a tail call to an argument.
+constexpr std::string_view kTailCalling[] = {
+    "apply",         "call-with-current-continuation", "call-with-values", "eval", "%guard", "any", "every",
+    "hash-table-ref"};
 
 }  // namespace
 
@@ -102,6 +100,7 @@ void Expander::load_system() {
     Global& defined = *item.defines->global;
     defined.source = item.form;
     defined.arena = &permanent_;
+    defined.keeps_caller = std::ranges::count(kTailCalling, defined.name) == 0;
     defined.assigned = defined.name.size() > 2 && defined.name.starts_with('*');  // as in *state*
   }
 }

@@ -132,10 +132,12 @@ inline Outcome IsRecord(Value v, Value type) { return outcome(is_record_of(v, ty
 
 }  // namespace tests
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
 #define X(name, procedure, arguments)                           \
   using name = Branch<tests::name, Opcode::name, Outcome::Yes>; \
   using Not##name = Branch<tests::name, Opcode::Not##name, Outcome::No>;
-JACKDAW_TESTS(X)  // NOLINT(bugprone-macro-parentheses)
+JACKDAW_TESTS(X)
 #undef X
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace jackdaw::vm::op

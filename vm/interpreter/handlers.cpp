@@ -4,6 +4,7 @@
 // jump. The second keeps its own handler, so jumps and slow paths may still land on it.
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
 #include "vm/interpreter/arithmetic.hpp"
@@ -32,39 +33,20 @@ struct Step {
 
 using enum Opcode;
 
-// The most frequent variants in a range of programs. Those that have a next instruction come first.
-constexpr Variant kFrequent[] = {{Copy},
-                                 {Copy, true},
-                                 {Free},
-                                 {Unbox},
-                                 {Unbox, true},
-                                 {Car},
-                                 {Cdr},
-                                 {Cons},
-                                 {Add},
-                                 {Add, true},
-                                 {Subtract},
-                                 {Subtract, true},
-                                 {Multiply},
-                                 {VectorRef},
-                                 {VectorRef, true},
-                                 {Eq, true},
-                                 {NotEq, true},
-                                 {NotEq},
-                                 {Eq},
-                                 {IsPair},
-                                 {NotIsPair},
-                                 {Same, true},
-                                 {Less},
-                                 {NotLess},
-                                 {RecordRef, true},
-                                 {Loop, true},
-                                 {CallKnown, true},
-                                 {Call},
-                                 {TailCall},
-                                 {Return},
-                                 {Return, true}};
-constexpr size_t kSeconds = std::size(kFrequent), kFirsts = kSeconds - 4;
+// The most frequent variants in a range of programs. The first two only begin pairs, because ending pairs
+// with them measured slower. The last four only end pairs, because what follows them is not known.
+// clang-format off
+constexpr Variant kFrequent[] = {
+    {Loop, true}, {CallKnown, true},
+    {Copy}, {Copy, true}, {Free}, {Unbox}, {Unbox, true}, {Native, true},
+    {Car}, {Cdr}, {Cadr}, {Cddr}, {Cons}, {VectorRef}, {VectorRef, true}, {RecordRef, true},
+    {Add}, {Add, true}, {Subtract}, {Subtract, true}, {Multiply},
+    {Eq}, {Eq, true}, {NotEq}, {NotEq, true}, {IsPair}, {NotIsPair},
+    {Same}, {Same, true}, {NotSame, true}, {Less}, {Less, true}, {NotLess}, {AtLeast},
+    {Call}, {TailCall}, {Return}, {Return, true}};
+// clang-format on
+constexpr auto kFirsts = std::span(kFrequent).first(std::size(kFrequent) - 4);
+constexpr auto kSeconds = std::span(kFrequent).subspan(2);
 
 template <size_t... kIndex>
 constexpr auto singles(std::index_sequence<kIndex...>) {
@@ -74,19 +56,19 @@ constexpr auto singles(std::index_sequence<kIndex...>) {
 template <size_t... kIndex>
 constexpr auto pairs(std::index_sequence<kIndex...>) {
   return std::array<Handler, sizeof...(kIndex)>{
-      Step<kFrequent[kIndex / kSeconds], Step<kFrequent[kIndex % kSeconds]>>::go...};
+      Step<kFirsts[kIndex / kSeconds.size()], Step<kSeconds[kIndex % kSeconds.size()]>>::go...};
 }
 
 constexpr auto kSingles = singles(std::make_index_sequence<2 * static_cast<size_t>(Entry)>());
-constexpr auto kPairs = pairs(std::make_index_sequence<kFirsts * kSeconds>());
-
-size_t rank(Variant variant) { return std::ranges::find(kFrequent, variant) - kFrequent; }
+constexpr auto kPairs = pairs(std::make_index_sequence<kFirsts.size() * kSeconds.size()>());
 
 }  // namespace
 
 Handler handler_for(Variant first, Variant next) {
   if (first.opcode == Entry) return nullptr;
-  if (rank(first) < kFirsts && rank(next) < kSeconds) return kPairs[rank(first) * kSeconds + rank(next)];
+  const size_t row = std::ranges::find(kFirsts, first) - kFirsts.begin();
+  const size_t column = std::ranges::find(kSeconds, next) - kSeconds.begin();
+  if (row < kFirsts.size() && column < kSeconds.size()) return kPairs[row * kSeconds.size() + column];
   return kSingles[2 * static_cast<size_t>(first.opcode) + first.constant];
 }
 

@@ -17,20 +17,26 @@ constexpr size_t kShownLines = 20, kVisitedFrames = 1000, kShownBytes = 2000;
 // The oldest frame returns here, as if to a call whose frame were its own.
 constexpr Instruction kBottom[] = {{nullptr, 0, 0, 0, 0, 0}, {slow::underflow, 0, 0, 0, 0, 0}};
 
-// The standard procedure that was running, if any.
-const char* culprit(const Thread& t) {
+const char* running_operation(const Thread& t) {
   if (t.pc) return t.pc->site().operation;
   const Instruction* entry = is_procedure(t.fp[0]) ? entry_of(t.fp[0]) : nullptr;
   return entry && entry->a == kIsBuiltin ? entry->site().procedure : nullptr;
 }
 
+// The standard procedure that was running, if any. A private name of one word stands for the public one.
+std::string_view culprit(const Thread& t) {
+  const char* operation = running_operation(t);
+  const std::string_view name = operation ? operation : "";
+  if (!name.starts_with('%')) return name;
+  return name.find_first_of("-@") == std::string_view::npos ? name.substr(1) : "";
+}
+
 // Leaves a frame that holds a call of `raise`.
 void prepare_raise(Thread& t, Error& error) {
   if (std::exchange(t.in_monitor, false)) t.runtime.monitor.unlock();
-  const char* name = culprit(t);
+  const std::string_view name = culprit(t);
   const bool is_blamed = error.kind == ErrorKind::Plain || error.kind == ErrorKind::File;
-  if (name && name[0] != '%' && is_blamed && !error.message.starts_with(std::string(name) + ":"))
-    error.message.insert(0, std::string(name) + ": ");
+  if (!name.empty() && is_blamed) error.message.insert(0, std::string(name) + ": ");
   Value* frame = push_failure(t, error.kind);
   frame[0] = t.runtime[Shared::Raise];
   t.save_arguments(frame, 0);

@@ -45,11 +45,11 @@ namespace slow {
 
 using Binary = Value (*)(Thread&, Value, Value);
 
-void wrong_type(JACKDAW_STATE, Value got, const char* expected);
-void wrong_index(JACKDAW_STATE, Value index, size_t length);
-void wrong_record(JACKDAW_STATE, Value type);
-void wrong_values(JACKDAW_STATE);
-void unbound(JACKDAW_STATE, Value box);
+[[gnu::cold]] void wrong_type(JACKDAW_STATE, Value got, const char* expected);
+[[gnu::cold]] void wrong_index(JACKDAW_STATE, Value index, size_t length);
+[[gnu::cold]] void wrong_record(JACKDAW_STATE, Value type);
+[[gnu::cold]] void wrong_values(JACKDAW_STATE);
+[[gnu::cold]] void unbound(JACKDAW_STATE, Value box);
 
 void binary(JACKDAW_STATE, Value right, Binary);  // register a gets the operation on register b and `right`
 void flonum(JACKDAW_STATE, double);               // register a gets it, boxed

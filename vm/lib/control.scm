@@ -67,7 +67,8 @@
 
 (define (with-exception-handler handler thunk)
   (let ((outer (%handlers)))
-    (%set-handlers! (cons (%checked procedure? handler "with-exception-handler: expected a procedure, but got") outer))
+    (%set-handlers! (cons (%checked procedure? handler
+                                    "with-exception-handler: expected a procedure, but got") outer))
     (let ((result (thunk)))
       (%set-handlers! outer)
       result)))
@@ -131,7 +132,8 @@
         ((token value) (%parameter-entry token parameter (convert value)))))
     parameter))
 
-(define-record-type parameter-entry (%make-parameter-entry pair) %parameter-entry? (pair %parameter-entry-pair))
+(define-record-type parameter-entry (%make-parameter-entry pair) %parameter-entry?
+                    (pair %parameter-entry-pair))
 
 (define (%parameter-entry token key value)
   (unless (eq? token parameter-token) (error "a parameter takes no arguments"))
@@ -189,7 +191,8 @@
 
 (define (null-environment version)
   (scheme-report-environment version)
-  (environment '(only (scheme r5rs) ... => _ and begin case cond define define-syntax delay do else if lambda let
+  (environment '(only (scheme r5rs) ... => _ and begin case cond define define-syntax delay do else if lambda
+                 let
                       let* let-syntax letrec letrec-syntax or quasiquote quote set! syntax-rules unquote
                       unquote-splicing)))
 
@@ -201,9 +204,9 @@
 
 (define (load path . optional)
   (let* ((port (%open-source path))
-         (environment (%environment-or-default optional))
-         (thunk (%compile-loaded port environment)))
-    (if thunk (thunk) (%evaluate-each port environment))))
+         (environment (%environment-or-default optional)))
+    ((%compile-loaded port environment))
+    (%evaluate-each port environment)))
 
 ;;; The process
 
@@ -216,9 +219,9 @@
   (let ((entry (assoc name (get-environment-variables)))) (and entry (cdr entry))))
 
 (define (%run-program)
-  (let* ((port (%open-source (car (command-line))))
-         (thunk (%compile-program port)))
-    (if thunk (thunk) (%evaluate-each port (interaction-environment)))))
+  (let ((port (%open-source (car (command-line)))))
+    ((%compile-program port))
+    (%evaluate-each port (interaction-environment))))
 
 (define (%run-expression)
   (%evaluate-each (%open-expression (car (command-line))) (interaction-environment)))

@@ -160,4 +160,4 @@
           integer-length list->bits make-bitwise-generator vector->bits))
 
 (define-library (jackdaw gc)
-  (export collect gc-stats heap-census register-finalizer! run-finalizers!))
+  (export collect gc-stats heap-census register-finalizer! run-finalizers! write-heap-snapshot))

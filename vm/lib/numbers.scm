@@ -61,12 +61,14 @@
 (define (numerator q)
   (cond ((%type? q %ratnum) (%slot@ 0 q))
         ((integer? q) q)
-        (else (inexact (numerator (exact (%checked rational? q "numerator: expected a rational, but got")))))))
+        (else (inexact (numerator (exact (%checked rational? q
+                                                   "numerator: expected a rational, but got")))))))
 
 (define (denominator q)
   (cond ((%type? q %ratnum) (%slot@ 1 q))
         ((exact-integer? q) 1)
-        (else (inexact (denominator (exact (%checked rational? q "denominator: expected a rational, but got")))))))
+        (else (inexact (denominator (exact (%checked rational? q
+                                                     "denominator: expected a rational, but got")))))))
 
 (define (%rounded x on-ratio on-flonum)
   (cond ((exact-integer? x) x)
@@ -135,10 +137,12 @@
         ((memv base '(0 1 -1 +i -i)) (by-squaring base (if (eq? power 0) 0 (+ (modulo power 4) 4))))
         ((not (%fixnum? power)) (error "expt: the result would be too large, with the exponent" power))
         ((real? base) (%exact-power base power))
-        ((and (exact? base) (> power 268435456)) (error "expt: the result would be too large, with the exponent" power))
+        ((and (exact? base) (> power 268435456))
+         (error "expt: the result would be too large, with the exponent" power))
         (else (by-squaring base power))))
 
-(define (make-polar size angle) (make-rectangular (* size (cos angle)) (if (eq? angle 0) 0 (* size (sin angle)))))
+(define (make-polar size angle)
+  (make-rectangular (* size (cos angle)) (if (eq? angle 0) 0 (* size (sin angle)))))
 (define (angle z) (atan (imag-part z) (real-part z)))
 
 (define (magnitude z)

@@ -2,8 +2,10 @@
 ;;; append! and its like, which programs rely on to splice.
 
 (define (xcons d a) (cons a d))
-(define (list-tabulate count make) (do ((i (- (%as-index count) 1) (- i 1)) (list '() (cons (make i) list))) ((< i 0) list)))
-(define (circular-list . elements) (if (null? elements) '() (begin (set-cdr! (last-pair elements) elements) elements)))
+(define (list-tabulate count make)
+  (do ((i (- (%as-index count) 1) (- i 1)) (list '() (cons (make i) list))) ((< i 0) list)))
+(define (circular-list . elements)
+  (if (null? elements) '() (begin (set-cdr! (last-pair elements) elements) elements)))
 
 (define iota
   (case-lambda
@@ -56,7 +58,8 @@
 (define (length+ list) (and (not (circular-list? list)) (length list)))
 (define (concatenate lists) (apply append lists))
 (define (concatenate! lists)
-  (reduce-right (lambda (front rest) (if (null? front) rest (begin (set-cdr! (last-pair front) rest) front))) '() lists))
+  (reduce-right (lambda (front rest) (if (null? front) rest (begin (set-cdr! (last-pair front) rest) front)))
+                '() lists))
 (define (append! . lists) (concatenate! lists))
 (define (append-reverse reversed tail) (fold cons tail reversed))
 (define (zip first . more) (apply map list first more))
@@ -64,7 +67,8 @@
 (define (unzip2 list) (values (map car list) (map cadr list)))
 (define (unzip3 list) (values (map car list) (map cadr list) (map caddr list)))
 (define (unzip4 list) (values (map car list) (map cadr list) (map caddr list) (map cadddr list)))
-(define (unzip5 list) (values (map car list) (map cadr list) (map caddr list) (map cadddr list) (map fifth list)))
+(define (unzip5 list)
+  (values (map car list) (map cadr list) (map caddr list) (map cadddr list) (map fifth list)))
 (define (count test? list . more) (length (apply filter-map test? list more)))
 
 ;;; Fold, unfold, map
@@ -134,7 +138,8 @@
           ((test? (car list)) (next (cdr list) (cons (car list) in) out))
           (else (next (cdr list) in (cons (car list) out))))))
 
-(define (find-tail test? list) (and (not (null-list? list)) (if (test? (car list)) list (find-tail test? (cdr list)))))
+(define (find-tail test? list)
+  (and (not (null-list? list)) (if (test? (car list)) list (find-tail test? (cdr list)))))
 (define (find test? list) (let ((tail (find-tail test? list))) (and tail (car tail))))
 (define (drop-while test? list) (or (find-tail (lambda (x) (not (test? x))) list) '()))
 (define (take-while test? list) (let-values (((front rest) (span test? list))) front))
@@ -153,7 +158,8 @@
         (if (null-list? list)
             (connective)
             (let next ((list list))
-              (if (null-list? (cdr list)) (test? (car list)) (connective (test? (car list)) (next (cdr list)))))))
+              (if (null-list? (cdr list)) (test? (car list))
+                  (connective (test? (car list)) (next (cdr list)))))))
        ((test? list . more)
         (let next ((arguments (%cars (cons list more) '())) (lists (cons list more)))
           (let* ((tails (and arguments (%cdrs lists)))
@@ -181,7 +187,8 @@
     (reverse (fold (lambda (y kept) (if (any (lambda (x) (same? x y)) kept) kept (cons y kept))) '() list))))
 
 (define (alist-cons key value alist) (cons (cons key value) alist))
-(define (alist-copy alist) (map (lambda (entry) (if (pair? entry) (cons (car entry) (cdr entry)) entry)) alist))
+(define (alist-copy alist)
+  (map (lambda (entry) (if (pair? entry) (cons (car entry) (cdr entry)) entry)) alist))
 (define (alist-delete key alist . same?)
   (let ((same? (%equivalence same?))) (remove (lambda (entry) (same? key (car entry))) alist)))
 

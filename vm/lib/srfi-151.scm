@@ -33,12 +33,14 @@
 (define (bit-field-clear i start end) (bitwise-andc2 i (%field-mask start end)))
 (define (bit-field-set i start end) (bitwise-ior i (%field-mask start end)))
 (define (bit-field-replace-same to from start end) (bitwise-if (%field-mask start end) from to))
-(define (bit-field-replace to from start end) (bit-field-replace-same to (arithmetic-shift from start) start end))
+(define (bit-field-replace to from start end)
+  (bit-field-replace-same to (arithmetic-shift from start) start end))
 
 (define (bit-field-rotate i count start end)
   (let* ((field (bit-field i start end))
          (count (if (= start end) 0 (modulo count (- end start)))))
-    (bit-field-replace i (bitwise-ior (arithmetic-shift field count) (arithmetic-shift field (- count (- end start))))
+    (bit-field-replace i (bitwise-ior (arithmetic-shift field count)
+                                      (arithmetic-shift field (- count (- end start))))
                        start end)))
 
 (define (bit-field-reverse i start end)

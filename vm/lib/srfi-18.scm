@@ -10,7 +10,8 @@
 (define-record-type time (%make-time seconds) time? (seconds time->seconds))
 
 (define (current-time) (%make-time (current-second)))
-(define (seconds->time seconds) (%make-time (%checked real? seconds "seconds->time: expected a real number, but got")))
+(define (seconds->time seconds)
+  (%make-time (%checked real? seconds "seconds->time: expected a real number, but got")))
 
 (define (%deadline timeout)
   (cond ((not timeout) #f)
@@ -23,7 +24,8 @@
 ;;; Queues of waiting threads: a pair whose car is a list, newest first.
 
 (define (%make-queue) (list '()))
-(define (%enqueue! queue thread) (unless (memq thread (car queue)) (set-car! queue (cons thread (car queue)))))
+(define (%enqueue! queue thread)
+  (unless (memq thread (car queue)) (set-car! queue (cons thread (car queue)))))
 (define (%dequeue! queue thread) (set-car! queue (delete thread (car queue) eq?)))
 
 (define (%wake-one! queue)
@@ -56,7 +58,8 @@
 (define-record-type join-timeout-exception (%make-join-timeout) join-timeout-exception?)
 (define-record-type abandoned-mutex-exception (%make-abandoned-mutex) abandoned-mutex-exception?)
 (define-record-type terminated-thread-exception (%make-terminated-thread) terminated-thread-exception?)
-(define-record-type uncaught-exception (%make-uncaught reason) uncaught-exception? (reason uncaught-exception-reason))
+(define-record-type uncaught-exception (%make-uncaught reason) uncaught-exception?
+                    (reason uncaught-exception-reason))
 
 (define (current-exception-handler) (if (null? (%handlers)) raise (car (%handlers))))
 
@@ -157,7 +160,8 @@
   (let* ((deadline (%deadline (%optional optional 0 #f)))
          (owner (%optional optional 1 (current-thread)))
          (before (%atomically
-                  (and (or (unlocked?) (%await (%mutex-waiters mutex) unlocked? deadline)) (acquire! owner)))))
+                  (and (or (unlocked?) (%await (%mutex-waiters mutex) unlocked? deadline))
+                       (acquire! owner)))))
     (if (eq? before 'abandoned) (raise-continuable (%make-abandoned-mutex)) (and before #t))))
 
 (define (mutex-unlock! mutex . optional)

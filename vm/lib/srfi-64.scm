@@ -30,7 +30,8 @@
   (for-each (lambda (set!) (set! runner 0))
             (list %set-passes! %set-failures! %set-unexpected-passes! %set-expected-failures! %set-skips!))
   (for-each (lambda (set!) (set! runner '()))
-            (list %set-runner-groups! %set-runner-skipped! %set-runner-failing! %set-runner-selected! %set-results!)))
+            (list %set-runner-groups! %set-runner-skipped! %set-runner-failing! %set-runner-selected!
+                  %set-results!)))
 
 (define (%runner-with . callbacks)
   (let ((runner (%make-test-runner)))
@@ -45,7 +46,8 @@
 (define (test-runner-null) (apply %runner-with (make-list 7 (lambda ignored #f))))
 
 (define (test-runner-simple)
-  (%runner-with test-on-test-begin-simple test-on-test-end-simple test-on-group-begin-simple test-on-group-end-simple
+  (%runner-with test-on-test-begin-simple test-on-test-end-simple test-on-group-begin-simple
+                test-on-group-end-simple
                 test-on-bad-count-simple test-on-bad-end-name-simple test-on-final-simple))
 
 (define (%say . parts) (for-each display parts) (newline))
@@ -64,14 +66,17 @@
                   (when entry (for-each display (list "  " key ": ")) (write (cdr entry)) (newline))))
               '(source-form expected-value actual-value actual-error))))
 
-(define (test-on-bad-count-simple runner count expected) (%say "*** " count " tests ran, but " expected " were expected"))
-(define (test-on-bad-end-name-simple runner begin-name end-name) (error "test-end: the names differ" begin-name end-name))
+(define (test-on-bad-count-simple runner count expected)
+  (%say "*** " count " tests ran, but " expected " were expected"))
+(define (test-on-bad-end-name-simple runner begin-name end-name)
+  (error "test-end: the names differ" begin-name end-name))
 
 (define (test-on-final-simple runner)
   (for-each (lambda (label count) (when (> (count runner) 0) (%say label (count runner))))
             '("# of expected passes      " "# of expected failures    " "# of unexpected successes "
               "# of unexpected failures  " "# of skipped tests        ")
-            (list test-runner-pass-count test-runner-xfail-count test-runner-xpass-count test-runner-fail-count
+            (list test-runner-pass-count test-runner-xfail-count test-runner-xpass-count
+                  test-runner-fail-count
                   test-runner-skip-count)))
 
 (define *runner* #f)
@@ -80,14 +85,16 @@
 (define test-runner-current
   (case-lambda
     (() (let ((entry (assq test-runner-current (%parameters)))) (if entry (cdr entry) *runner*)))
-    ((runner) (let ((entry (assq test-runner-current (%parameters)))) (if entry (set-cdr! entry runner) (set! *runner* runner))))
+    ((runner) (let ((entry (assq test-runner-current (%parameters))))
+                (if entry (set-cdr! entry runner) (set! *runner* runner))))
     ((token runner) (%parameter-entry token test-runner-current runner))))
 
 (define test-runner-factory
   (case-lambda (() (or *runner-factory* test-runner-simple)) ((factory) (set! *runner-factory* factory))))
 
 (define (test-runner-create) ((test-runner-factory)))
-(define (test-runner-get) (or (test-runner-current) (error "no test runner is current: call test-begin first")))
+(define (test-runner-get)
+  (or (test-runner-current) (error "no test runner is current: call test-begin first")))
 
 (define-syntax test-with-runner
   (syntax-rules () ((_ runner body ...) (parameterize ((test-runner-current runner)) body ...))))
@@ -100,7 +107,8 @@
 (define (test-result-set! runner key value)
   (%set-results! runner (alist-cons key value (alist-delete key (test-result-alist runner)))))
 (define (test-result-clear runner) (%set-results! runner '()))
-(define (test-result-kind . runner) (test-result-ref (if (null? runner) (test-runner-get) (car runner)) 'result-kind))
+(define (test-result-kind . runner)
+  (test-result-ref (if (null? runner) (test-runner-get) (car runner)) 'result-kind))
 (define (test-passed? . runner) (and (memq (apply test-result-kind runner) '(pass xpass)) #t))
 (define (test-runner-test-name runner) (test-result-ref runner 'test-name ""))
 (define (test-runner-group-stack runner) (map %group-name (%runner-groups runner)))
@@ -116,16 +124,21 @@
       (set! seen (+ seen 1))
       (<= n seen (+ n (%optional count 0 1) -1)))))
 
-(define (%specifier x) (cond ((procedure? x) x) ((string? x) (test-match-name x)) (else (test-match-nth 1 x))))
+(define (%specifier x)
+  (cond ((procedure? x) x) ((string? x) (test-match-name x)) (else (test-match-nth 1 x))))
 (define (%matches specifiers runner) (map (lambda (specifier) (and (specifier runner) #t)) specifiers))
 
-(define (test-match-any . all) (let ((all (map %specifier all))) (lambda (runner) (any values (%matches all runner)))))
-(define (test-match-all . all) (let ((all (map %specifier all))) (lambda (runner) (every values (%matches all runner)))))
+(define (test-match-any . all)
+  (let ((all (map %specifier all))) (lambda (runner) (any values (%matches all runner)))))
+(define (test-match-all . all)
+  (let ((all (map %specifier all))) (lambda (runner) (every values (%matches all runner)))))
 
 (define (test-skip . all)
-  (%set-runner-skipped! (test-runner-get) (cons (apply test-match-all all) (%runner-skipped (test-runner-get)))))
+  (%set-runner-skipped! (test-runner-get)
+                        (cons (apply test-match-all all) (%runner-skipped (test-runner-get)))))
 (define (test-expect-fail . all)
-  (%set-runner-failing! (test-runner-get) (cons (apply test-match-all all) (%runner-failing (test-runner-get)))))
+  (%set-runner-failing! (test-runner-get)
+                        (cons (apply test-match-all all) (%runner-failing (test-runner-get)))))
 
 (define (test-apply first . rest)
   (cond ((test-runner? first) (test-with-runner first (apply test-apply rest)))
@@ -133,7 +146,8 @@
          => (lambda (runner)
               (let ((outer (%runner-selected runner))
                     (specifiers (drop-right (cons first rest) 1)))
-                (unless (null? specifiers) (%set-runner-selected! runner (cons (apply test-match-any specifiers) outer)))
+                (unless (null? specifiers)
+                  (%set-runner-selected! runner (cons (apply test-match-any specifiers) outer)))
                 ((last (cons first rest)))
                 (%set-runner-selected! runner outer))))
         (else (let ((runner (test-runner-create)))
@@ -154,12 +168,14 @@
   (let ((runner (%ensure-runner)) (count (%optional count 0 #f)))
     ((test-runner-on-group-begin runner) runner name count)
     (%count-test! runner)
-    (%set-runner-groups! runner (cons (%make-group name count 0 (%runner-skipped runner) (%runner-failing runner))
+    (%set-runner-groups! runner (cons (%make-group name count 0 (%runner-skipped runner)
+                                                   (%runner-failing runner))
                                       (%runner-groups runner)))))
 
 (define (test-end . name)
   (let* ((runner (test-runner-get))
-         (group (if (null? (%runner-groups runner)) (error "test-end: no group is open") (car (%runner-groups runner)))))
+         (group (if (null? (%runner-groups runner)) (error "test-end: no group is open")
+                    (car (%runner-groups runner)))))
     (unless (equal? (%optional name 0 (%group-name group)) (%group-name group))
       ((test-runner-on-bad-end-name runner) runner (%group-name group) (car name)))
     (when (and (%group-expected group) (not (= (%group-expected group) (%group-count group))))
@@ -184,7 +200,8 @@
 
 (define-syntax test-group-with-cleanup
   (syntax-rules ()
-    ((_ name body ... cleanup) (test-group name (dynamic-wind (lambda () #f) (lambda () #f body ...) (lambda () cleanup))))))
+    ((_ name body ... cleanup)
+     (test-group name (dynamic-wind (lambda () #f) (lambda () #f body ...) (lambda () cleanup))))))
 
 ;;; Tests
 
@@ -221,7 +238,8 @@
   (syntax-rules ()
     ((_ same? expected expression) (%test-compare same? #f expected expression))
     ((_ same? name expected expression)
-     (%run-test name 'expression (lambda (note) (same? (note 'expected-value expected) (note 'actual-value expression)))))))
+     (%run-test name 'expression
+                (lambda (note) (same? (note 'expected-value expected) (note 'actual-value expression)))))))
 
 (define-syntax test-eq (syntax-rules () ((_ . operands) (%test-compare eq? . operands))))
 (define-syntax test-eqv (syntax-rules () ((_ . operands) (%test-compare eqv? . operands))))
@@ -229,7 +247,8 @@
 
 (define-syntax test-approximate
   (syntax-rules ()
-    ((_ operand ... error) (%test-compare (lambda (a b) (or (= a b) (<= (magnitude (- a b)) error))) operand ...))))
+    ((_ operand ... error)
+     (%test-compare (lambda (a b) (or (= a b) (<= (magnitude (- a b)) error))) operand ...))))
 
 ;; A procedure given as the error's type must accept what was raised. Anything else accepts all.
 (define-syntax test-error
@@ -240,7 +259,8 @@
      (%run-test name 'expression
                 (lambda (note)
                   (let ((expected (note 'expected-error type)))
-                    (guard (object (#t (note 'actual-error object) (or (not (procedure? expected)) (expected object))))
+                    (guard (object (#t (note 'actual-error object)
+                                       (or (not (procedure? expected)) (expected object))))
                       (note 'actual-value expression)
                       #f)))))))
 

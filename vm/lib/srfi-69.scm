@@ -8,21 +8,24 @@
   (buckets %table-buckets %set-table-buckets!)  ; a power of two of them
   (size hash-table-size %set-table-size!))
 
-(define (string-hash string . bound) (apply hash (%checked string? string "string-hash: expected a string, but got") bound))
+(define (string-hash string . bound)
+  (apply hash (%checked string? string "string-hash: expected a string, but got") bound))
 (define (string-ci-hash string . bound) (apply hash (string-foldcase string) bound))
 
 (define (make-hash-table . optional)
   (let* ((same? (%equivalence optional))
          (given (%optional optional 1 #f))
          (identity? (or (eq? same? eq?) (eq? same? eqv?)))
-         (kind (cond ((eq? same? eq?) 'eq) (identity? 'eqv) ((or (eq? same? equal?) (eq? same? string=?)) 'equal) (else #f))))
+         (kind (cond ((eq? same? eq?) 'eq) (identity? 'eqv)
+                     ((or (eq? same? equal?) (eq? same? string=?)) 'equal) (else #f))))
     (%make-hash-table (%checked procedure? same? "make-hash-table: expected a procedure, but got")
                       (cond ((procedure? given) given)
                             (identity? hash-by-identity)
                             ((eq? same? string=?) string-hash)
                             ((eq? same? string-ci=?) string-ci-hash)
                             (else hash))
-                      (and (or (not (procedure? given)) (memq given (list hash hash-by-identity string-hash))) kind)
+                      (and (or (not (procedure? given)) (memq given (list hash hash-by-identity string-hash)))
+                           kind)
                       (make-vector 8 '())
                       0)))
 
@@ -31,7 +34,8 @@
   (bitwise-and (case (%table-kind table)
                  ((equal) (hash key))
                  ((eq eqv) (hash-by-identity key))
-                 (else (let ((f (hash-table-hash-function table))) (if (%accepts? f 1) (f key) (f key 1073741789)))))
+                 (else (let ((f (hash-table-hash-function table)))
+                         (if (%accepts? f 1) (f key) (f key 1073741789)))))
                (- (vector-length buckets) 1)))
 
 (define (%bucket-entry table key bucket)
@@ -103,7 +107,8 @@
 (define (hash-table-fold table f result)
   (let ((buckets (%table-buckets table)))
     (do ((i 0 (+ i 1))
-         (result result (do ((rest (vector-ref buckets i) (cdr rest)) (result result (f (caar rest) (cdar rest) result)))
+         (result result (do ((rest (vector-ref buckets i) (cdr rest))
+                             (result result (f (caar rest) (cdar rest) result)))
                             ((null? rest) result))))
         ((= i (vector-length buckets)) result))))
 
@@ -121,7 +126,8 @@
     table))
 
 (define (hash-table-copy table . ignored)
-  (%make-hash-table (hash-table-equivalence-function table) (hash-table-hash-function table) (%table-kind table)
+  (%make-hash-table (hash-table-equivalence-function table) (hash-table-hash-function table)
+                    (%table-kind table)
                     (vector-map alist-copy (%table-buckets table)) (hash-table-size table)))
 
 (define (hash-table-merge! table other)

@@ -13,10 +13,10 @@ constexpr size_t kFillChunk = 4096;
 
 // Brent's method finds cycles: a mark is left at each power of two.
 int64_t list_length(Thread& t, Value list) {
-  int64_t length = 0;
+  int64_t length = 0, next_mark = 1;
   for (Value mark = kNil; is_pair(list);) {
     if (list == mark) return -1;
-    if (std::has_single_bit(static_cast<uint64_t>(++length))) mark = list;
+    if (++length == next_mark) mark = list, next_mark *= 2;
     list = cdr(list);
     if (t.should_poll()) {
       const Root saved_list(t, list), saved_mark(t, mark);

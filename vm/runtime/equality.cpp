@@ -164,6 +164,7 @@ int compare_strings(Value a, Value b) {
 }
 
 uint64_t eqv_hash(jd_mutator* m, Value v) {
+  if (is_fixnum(v)) return (v << 2) + mix(v >> 10, 0);  // neighbours share cache lines of a table
   if (!is_reference(v)) return mix(v, 0);
   if (is(v, Type::Symbol) || is(v, Type::Environment)) return mix(slots(v)[0], 0);
   if (is(v, Type::Flonum) || is(v, Type::Bignum)) return std::hash<std::string_view>()(raw_bytes(v));

@@ -1,6 +1,4 @@
 // Numbers to and from text, in the syntax of R7RS section 7.1.1.
-#include <strings.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -38,11 +36,12 @@ class NumberText {
   RealText first, second;
 
  private:
-  char peek() const { return rest_.empty() ? '\0' : static_cast<char>(std::tolower(uint8_t(rest_[0]))); }
+  static char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+  char peek() const { return rest_.empty() ? '\0' : lower(rest_[0]); }
   bool at_sign() const { return peek() == '+' || peek() == '-'; }
 
   bool take(std::string_view word) {
-    if (rest_.size() < word.size() || strncasecmp(rest_.data(), word.data(), word.size()) != 0) return false;
+    if (!std::ranges::equal(rest_.substr(0, word.size()), word, {}, lower)) return false;
     rest_.remove_prefix(word.size());
     return true;
   }
@@ -54,10 +53,10 @@ class NumberText {
   }
 
   std::string_view take_digits() {
-    const char* start = rest_.data();
+    const std::string_view start = rest_;
     for (char c; (c = peek()), (c >= '0' && c <= '9' ? c - '0' : c >= 'a' ? c - 'a' + 10 : radix) < radix;)
       rest_.remove_prefix(1);
-    return {start, rest_.data()};
+    return start.substr(0, start.size() - rest_.size());
   }
 
   bool take_prefixes() {

@@ -15,11 +15,15 @@ using RationalOperation = void (*)(mpq_ptr, mpq_srcptr, mpq_srcptr);
 // An operation is done at the higher of its operands' levels.
 enum class Level { Integer, Rational, Real, Complex };
 
-Level level_of(Value v) {
-  if (is_exact_integer(v)) return Level::Integer;
-  if (is_flonum(v)) return Level::Real;
-  if (is(v, Type::Ratnum)) return Level::Rational;
-  if (is(v, Type::Compnum)) return Level::Complex;
+[[gnu::always_inline]] inline Level level_of(Value v) {
+  if (!(v & 1)) return is_fixnum(v) ? Level::Integer : Level::Real;
+  if (is_object(v)) {
+    const Type type = type_of(v);
+    if (type == Type::Bignum) return Level::Integer;
+    if (type == Type::Compnum) return Level::Complex;
+    if (type == Type::Flonum) return Level::Real;
+    if (type == Type::Ratnum) return Level::Rational;
+  }
   fail_type("a number", v);
 }
 
@@ -148,16 +152,11 @@ Value real_part(Value z) { return level_of(z) == Level::Complex ? slots(z)[0] : 
 Value imaginary_part(Value z) { return level_of(z) == Level::Complex ? slots(z)[1] : fixnum(0); }
 bool is_exact(Value z) { return !is_flonum(real_part(z)); }
 
-double to_double(Value v) {
+double other_to_double(Value v) {
   if (is_flonum(v)) return flonum_value(v);
   if (is_fixnum(v)) return static_cast<double>(fixnum_value(v));
   if (!is_real(v)) fail_type("a real number", v);
   return nearest_double(Exact(v));
-}
-
-std::complex<double> to_complex(Value z) {
-  if (is(z, Type::Compnum)) return {to_double(slots(z)[0]), to_double(slots(z)[1])};
-  return to_double(real_part(z));
 }
 
 Value make_complex(Thread& t, std::complex<double> z) {

@@ -32,8 +32,14 @@ inline Value make_flonum(Thread& t, double x) {
 Value real_part(Value);
 Value imaginary_part(Value);
 bool is_exact(Value);
-double to_double(Value real);
-std::complex<double> to_complex(Value);
+double other_to_double(Value real);
+inline double to_double(Value real) {
+  return is_small_flonum(real) ? decode_flonum(real) : other_to_double(real);
+}
+inline std::complex<double> to_complex(Value z) {
+  if (is(z, Type::Compnum)) return {to_double(slots(z)[0]), to_double(slots(z)[1])};
+  return to_double(real_part(z));
+}
 Value make_rectangular(Thread&, Value real, Value imaginary);
 Value make_complex(Thread&, std::complex<double>);
 Value to_exact(Thread&, Value);

@@ -65,7 +65,8 @@ class Printer {
     stack.push(root);
     for (size_t steps = 0; !stack.empty();) {
       const jd_object* object = object_of(stack.pop());
-      if ((steps += jd_slot_count(object)) > kQuickSteps) return false;
+      steps += jd_slot_count(object);
+      if (steps > kQuickSteps) return false;
       for (size_t i = 0; i < jd_slot_count(object); ++i) {
         if (const Value child = jd_load(object, i); is_compound(child)) stack.push(child);
       }

@@ -5,7 +5,8 @@
 
 (check-error (fill (lambda () 1)) "out of memory")
 (check-error (fill (lambda () (make-vector 10000 0))) "out of memory")
-(check-error (fill (let ((n 0)) (lambda () (set! n (+ n 1)) (string->symbol (number->string n))))) "out of memory")
+(check-error (fill (let ((n 0)) (lambda () (set! n (+ n 1)) (string->symbol (number->string n)))))
+             "out of memory")
 (check-error (make-bytevector 1000000000) "out of memory")
 (check (length (make-list 100000 0)) => 100000)
 (finish)

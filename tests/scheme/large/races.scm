@@ -31,7 +31,8 @@
     (guard (e ((error-object? e) #f)) (meddle i))))
 
 (renew!)
-(check (map thread-join! (map (lambda (start) (thread-start! (make-thread (lambda () (work start))))) '(0 3 5 8)))
+(check (map thread-join!
+            (map (lambda (start) (thread-start! (make-thread (lambda () (work start))))) '(0 3 5 8)))
        => (done done done done))
 (collect)
 (finish)

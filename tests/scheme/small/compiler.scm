@@ -13,10 +13,13 @@
 
 ;; Loops: nested, mutual, and in a position that is not the tail.
 (check (+ 1 (let outer ((i (opaque 3)) (sum 0))
-              (if (= i 0) sum (let inner ((j i) (sum sum)) (if (= j 0) (outer (- i 1) sum) (inner (- j 1) (+ sum j)))))))
+              (if (= i 0) sum
+                  (let inner ((j i) (sum sum)) (if (= j 0) (outer (- i 1) sum) (inner (- j 1) (+ sum j)))))))
        => 11)
-(check (let () (define (a n) (if (= n 0) 'a (b (- n 1)))) (define (b n) (if (= n 0) 'b (a (- n 1)))) (a (opaque 3))) => b)
-(check (if (let loop ((l (opaque '(1 2)))) (and (pair? l) (or (= (car l) 2) (loop (cdr l))))) 'yes 'no) => yes)
+(check (let () (define (a n) (if (= n 0) 'a (b (- n 1)))) (define (b n) (if (= n 0) 'b (a (- n 1))))
+         (a (opaque 3))) => b)
+(check (if (let loop ((l (opaque '(1 2)))) (and (pair? l) (or (= (car l) 2) (loop (cdr l))))) 'yes 'no)
+       => yes)
 (check (let ((l '(1 2))) (let copy ((l l)) (if (null? l) '() (cons (car l) (copy (cdr l)))))) => (1 2))
 
 ;; Closures that refer to one another, and to a variable further out.
@@ -25,7 +28,8 @@
   (define (g n) (if (= n 0) (lambda () (car (f 0))) (f (- n 1))))
   f)
 (check ((car ((pair-of (opaque 9)) 1))) => 9)
-(check (let ((n 0)) (let ((up (lambda () (set! n (+ n 1)))) (get (lambda () (lambda () n)))) (up) (up) ((get)))) => 2)
+(check (let ((n 0))
+         (let ((up (lambda () (set! n (+ n 1)))) (get (lambda () (lambda () n)))) (up) (up) ((get)))) => 2)
 
 ;; Inlining evaluates each argument once, and keeps a binding's place among effects.
 (define (twice x) (+ x x))
@@ -39,10 +43,12 @@
 (check (run `(apply + (map car (list ,@(map (lambda (n) `((lambda l l) ,n)) (numbers 70)))))) => 2485)
 (check (run (let ((names (map (lambda (n) (string->symbol (string (integer->char (+ 256 n))))) (numbers 70))))
               `(let loop ((n 3) ,@(map list names (numbers 70)))
-                 (if (= n 0) (+ ,(car names) (car (list ,(cadr names)))) (loop (- n 1) ,@(cdr names) ,(car names))))))
+                 (if (= n 0) (+ ,(car names) (car (list ,(cadr names))))
+                     (loop (- n 1) ,@(cdr names) ,(car names))))))
        => 133)
 
-(check (list (not (< (opaque +nan.0) 1)) (>= (opaque +nan.0) 1) (< 1 (opaque 2)) (<= 2. (opaque 2))) => (#t #f #t #t))
+(check (list (not (< (opaque +nan.0) 1)) (>= (opaque +nan.0) 1) (< 1 (opaque 2)) (<= 2. (opaque 2)))
+       => (#t #f #t #t))
 (check-error undefined-name "unbound variable")
 (check-error (set! undefined-name 1) "unbound variable")
 (finish)

@@ -3,7 +3,8 @@
 
 (check (let ((x 1) (y 2)) (let ((x y) (y x)) (list x y))) => (2 1))
 (check (let* ((x 1) (f (lambda () x)) (x (+ x 1))) (list x (f))) => (2 1))
-(check (letrec ((even? (lambda (n) (or (= n 0) (odd? (- n 1))))) (odd? (lambda (n) (and (> n 0) (even? (- n 1))))))
+(check (letrec ((even? (lambda (n) (or (= n 0) (odd? (- n 1)))))
+                (odd? (lambda (n) (and (> n 0) (even? (- n 1))))))
          (list (even? 10) (odd? 10)))
        => (#t #f))
 (check (letrec* ((a 1) (f (lambda () (+ a b))) (b (+ a 1))) (f)) => 3)
@@ -11,7 +12,8 @@
 (check (let loop ((i 0) (all '())) (if (= i 3) all (loop (+ i 1) (cons i all)))) => (2 1 0))
 (check (let loop ((i 0)) (if (= i 0) (begin (set! loop list) (loop 7)) i)) => (7))
 (check (do ((i 0 (+ i 1)) (v (make-vector 3))) ((= i 3) v) (vector-set! v i (* i i))) => #(0 1 4))
-(check (map (lambda (f) (f)) (do ((i 0 (+ i 1)) (all '() (cons (lambda () (set! i (* i 10)) i) all))) ((= i 3) all)))
+(check (map (lambda (f) (f))
+            (do ((i 0 (+ i 1)) (all '() (cons (lambda () (set! i (* i 10)) i) all))) ((= i 3) all)))
        => (20 10 0))
 
 (check (cond (#f 1) ((assv 2 '((2 . two))) => cdr) (else 3)) => two)
@@ -21,7 +23,8 @@
 (check (list (and) (or) (and 1 2) (or #f 2) (and 1 #f 3) (or (< 2 1) (< 1 2))) => (#t #f 2 2 #f #t))
 (check (let ((log '())) (when #t (set! log (cons 1 log))) (unless #t (set! log (cons 2 log))) log) => (1))
 
-(check (let-values (((a b) (values 1 2)) ((c . d) (values 3 4)) (e (values))) (list a b c d e)) => (1 2 3 (4) ()))
+(check (let-values (((a b) (values 1 2)) ((c . d) (values 3 4)) (e (values))) (list a b c d e))
+       => (1 2 3 (4) ()))
 (check (let ((a 1)) (let-values (((a) (values 2)) ((b) (values a))) (list a b))) => (2 1))
 (check (let*-values (((a b) (values 1 2)) ((a) (+ a b))) a) => 3)
 (check (let () (define-values (a b . c) (values 1 2 3)) (list a b c)) => (1 2 (3)))
@@ -36,8 +39,10 @@
 (check (let ((x 1) (l '(2 3))) `(0 ,x ,@l #(a ,x ,@l) . ,x)) => (0 1 2 3 #(a 1 2 3) . 1))
 (check `(1 `(2 ,(3 ,(+ 1 3) ,@(list 5)))) => (1 `(2 ,(3 4 5))))
 
-(define-record-type point (make-point x y) point? (x point-x set-point-x!) (y point-y) (tag point-tag set-point-tag!))
-(check (let ((p (make-point 1 2))) (set-point-x! p 5) (set-point-tag! p 'a) (map (lambda (f) (f p)) (list point-x point-y point-tag)))
+(define-record-type point (make-point x y) point? (x point-x set-point-x!) (y point-y)
+                    (tag point-tag set-point-tag!))
+(check (let ((p (make-point 1 2))) (set-point-x! p 5) (set-point-tag! p 'a)
+         (map (lambda (f) (f p)) (list point-x point-y point-tag)))
        => (5 2 a))
 (check (map point? (list (make-point 1 2) (vector point 1 2) 5)) => (#t #f #f))
 (check-error (point-x '(1)) "a record of type point")

@@ -4,7 +4,8 @@
 (define-syntax swap! (syntax-rules () ((_ a b) (let ((tmp a)) (set! a b) (set! b tmp)))))
 (check (let ((tmp 1) (let 2)) (swap! tmp let) (list tmp let)) => (2 1))
 (check (let ((x 'outer)) (let-syntax ((get (syntax-rules () ((_) x)))) (let ((x 'inner)) (get)))) => outer)
-(check (letrec-syntax ((count (syntax-rules () ((_) 0) ((_ a b ...) (+ 1 (count b ...)))))) (count a b c)) => 3)
+(check (letrec-syntax ((count (syntax-rules () ((_) 0) ((_ a b ...) (+ 1 (count b ...)))))) (count a b c))
+       => 3)
 (check (let ((else #f)) (cond (else 1) (#t 2))) => 2)
 
 (define-syntax shapes
@@ -14,7 +15,8 @@
     ((_ #(a b ... c)) '(c b ... a))
     ((_ (k v ...) ...) '((k ...) (v ... ...) ((k v) ...) ...))
     ((_ a ... y z . tail) '(z y tail))))
-(check (list (shapes in) (shapes "s" 1 #\c) (shapes #(1 2 3 4)) (shapes 1 2 3 . 4)) => (literal data (4 2 3 1) (3 2 4)))
+(check (list (shapes in) (shapes "s" 1 #\c) (shapes #(1 2 3 4)) (shapes 1 2 3 . 4))
+       => (literal data (4 2 3 1) (3 2 4)))
 (check (shapes (a 1 2) (b 3)) => ((a b) (1 2 3) ((a 1) (a 2)) ((b 3))))
 (define-syntax product (syntax-rules () ((_ (a ...) (b ...)) '((a b ...) ...))))
 (check (product (1 2) (x y z)) => ((1 x y z) (2 x y z)))
