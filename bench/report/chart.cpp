@@ -41,8 +41,9 @@ class Ruler {
       const double power = std::pow(10, std::floor(std::log10(rough)));
       step_ = power * (rough <= power ? 1 : rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10);
     } else {
-      step_ = std::max(1.0, std::ceil((high_ - low_) / kMaxTicks));
-      low_ = std::floor(low_);
+      step_ =
+          std::max(1.0, std::ceil((high_ - low_) / (scale == Scale::percentile ? kMaxLongTicks : kMaxTicks)));
+      low_ = std::floor(low_ + 1e-9);
     }
     steps_ = std::max(1, static_cast<int>(std::ceil((high_ - low_) / step_ - 1e-9)));
   }
@@ -56,13 +57,17 @@ class Ruler {
   }
 
  private:
-  static constexpr int kMaxTicks = 7;
+  static constexpr int kMaxTicks = 8;
+  static constexpr int kMaxLongTicks = 5;  // for labels like 99.9999%
 
-  double transform(double value) const { return scale_ == Scale::linear ? value : std::log10(value); }
+  double transform(double value) const {
+    return scale_ == Scale::linear ? value : std::log2(value) / std::log2(base());
+  }
+  double base() const { return scale_ == Scale::doubling ? 2 : 10; }
   double pixel_at(double steps) const { return from_ + (to_ - from_) * steps / steps_; }
   std::string label(double position) const {
     if (scale_ == Scale::percentile) return fmt::format("{:.12g}%", 100 - std::pow(10, 2 - position));
-    return fmt::format("{:g}", scale_ == Scale::linear ? position : std::pow(10, position));
+    return fmt::format("{:g}", scale_ == Scale::linear ? position : std::pow(base(), position));
   }
 
   Scale scale_;

@@ -20,6 +20,7 @@ struct Trace {
 enum class Scale {
   linear,       // from zero
   logarithmic,  // leaves out what is not positive
+  doubling,     // the same, with ticks at powers of two
   percentile    // x is 1 / (1 - fraction), so each decade adds a nine
 };
 

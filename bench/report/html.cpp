@@ -20,7 +20,7 @@ constexpr const char* kHead = R"(<!DOCTYPE html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Jackdaw pause report</title>
 <style>
-body { font: 14px/1.45 system-ui, sans-serif; color: #222; background: #fff; max-width: 1160px; margin: 2em auto; padding: 0 1em; }
+body { font: 14px/1.45 system-ui, sans-serif; color: #222; background: #fff; max-width: 1720px; margin: 2em auto; padding: 0 1em; }
 h2 { border-bottom: 1px solid #ccc; margin-top: 2em; }
 svg { max-width: 100%; vertical-align: top; margin: 0.5em 0; }
 figure { margin: 1em 0; overflow-x: auto; }

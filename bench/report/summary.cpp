@@ -3,29 +3,33 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "bench/lab/figures.hpp"
 
 namespace jackdaw::bench {
 namespace {
 
+constexpr double kWidestMargin = 10;  // an interval wider than this factor says nothing
+
 // A column holds its heading, a cell for each case, and one for the geometric mean.
 using Column = std::vector<std::string>;
 
 // Adds the column unless it is empty. A mean over other cases than the whole table's says so.
 template <class EstimateOf, class Absent, class Format>
-void add_column(std::vector<Column>& columns, const std::string& heading, const Grid& grid,
-                EstimateOf estimate_of, Absent absent, Format format) {
+void add_column(std::vector<Column>& columns, const std::string& heading, EstimateOf estimate_of,
+                Absent absent, Format format) {
   Column column{heading};
   std::vector<Estimate> present;
-  for (const std::string& name : grid.cases) {
+  const std::span cases = std::span(columns[0]).subspan(1, columns[0].size() - 2);
+  for (const std::string& name : cases) {
     const std::optional<Estimate> estimate = estimate_of(name);
     column.push_back(estimate ? format(*estimate) : absent(name));
     if (estimate) present.push_back(*estimate);
   }
-  if (std::ranges::count(column, "") == std::ssize(grid.cases)) return;
+  if (std::ranges::count(column, "") == std::ssize(cases)) return;
   column.push_back(present.empty() ? "" : format(Estimate::geometric_mean(present)));
-  if (!present.empty() && present.size() < grid.cases.size())
+  if (!present.empty() && present.size() < cases.size())
     column.back() += fmt::format(" of {}", present.size());
   columns.push_back(column);
 }
@@ -37,9 +41,8 @@ void add_medians(std::vector<Column>& columns, const Grid& grid, const std::stri
       return error.empty() ? "" : error == kOutOfMemory ? "no room" : "failed";
     };
     add_column(
-        columns, series.name, grid,
-        [&](const std::string& name) { return grid.median(name, series, figure); }, absent,
-        [](const Estimate& median) { return format_number(median.value()); });
+        columns, series.name, [&](const std::string& name) { return grid.median(name, series, figure); },
+        absent, [](const Estimate& median) { return format_number(median.value()); });
   }
 }
 
@@ -47,7 +50,7 @@ void add_ratios(std::vector<Column>& columns, const Grid& grid, const std::strin
   for (const Series& own : grid.own_series()) {
     for (const std::string& family : grid.peer_families()) {
       add_column(
-          columns, grid.label(family) + " / " + own.name, grid,
+          columns, grid.label(family) + " / " + own.name,
           [&](const std::string& name) { return grid.ratio(name, family, own, figure); },
           [](const std::string&) { return ""; }, format_with_interval);
     }
@@ -66,13 +69,19 @@ std::vector<std::string> headline_figures(const Grid& grid) {
 
 Table tabulate(const Grid& grid, const std::string& figure) {
   std::vector<Column> columns{grid.cases};
+  std::erase_if(columns[0], [&](const std::string& name) {
+    return std::ranges::none_of(grid.series, [&](const Series& series) {
+      return grid.median(name, series, figure) || !grid.error(name, series).empty();
+    });
+  });
+  const size_t cases = columns[0].size();
   columns[0].insert(columns[0].begin(), "case");
   columns[0].emplace_back("geometric mean");
   add_medians(columns, grid, figure);
   if (is_cost(figure)) add_ratios(columns, grid, figure);
 
   Table table{fmt::format("{}: {}", grid.group, figure), {}};
-  table.rows.resize(grid.cases.size() > 1 ? grid.cases.size() + 2 : 2);
+  table.rows.resize(cases > 1 ? cases + 2 : cases + 1);
   for (size_t row = 0; row < table.rows.size(); ++row)
     for (const Column& column : columns) table.rows[row].push_back(column[row]);
   return table;
@@ -81,6 +90,7 @@ Table tabulate(const Grid& grid, const std::string& figure) {
 std::string format_with_interval(const Estimate& estimate) {
   const std::string value = format_number(estimate.value());
   if (!estimate.has_interval()) return value;
+  if (estimate.high() > kWidestMargin * estimate.value()) return value + " (too noisy)";
   return fmt::format("{} ({}-{})", value, format_number(estimate.low()), format_number(estimate.high()));
 }
 

@@ -102,7 +102,7 @@ std::string draw_sweeps(const Grid& grid, const std::string& figure) {
     if (sweep.size() < kLeastSweep && !sweep.contains(1)) continue;
     const bool of_heaps = sweep.begin()->second.ends_with('x');
     const Axis across{of_heaps ? "heap over live data" : "workers",
-                      of_heaps ? Scale::linear : Scale::logarithmic};
+                      of_heaps ? Scale::linear : Scale::doubling};
     const Axis up{figure, Scale::logarithmic};
     Plot plot{stem, across, up, Plot::Marks::lines, {}};
     for (const Series& series : grid.series) {
@@ -124,9 +124,16 @@ std::string draw_phases(const Grid& grid) {
     for (const Series& series : grid.own_series()) {
       const Runs& runs = grid.runs(name, series);
       std::map<std::string, double> means;
-      for (const Run* run : runs)
-        for (const Pause& pause : run->pauses)
-          for (const auto& [phase, ms] : pause.phases) means[phase] += ms / runs.size();
+      for (const Run* run : runs) {
+        for (const Pause& pause : run->pauses) {
+          double rest = pause.pause_ms;
+          for (const auto& [phase, ms] : pause.phases) {
+            means[phase] += ms / runs.size();
+            rest -= ms;
+          }
+          if (!pause.phases.empty()) means["the rest"] += std::max(rest, 0.0) / runs.size();
+        }
+      }
       for (const auto& [phase, ms] : means)
         phases[phase].push_back({static_cast<double>(bars.rows.size()), ms});
       if (!means.empty()) bars.rows.push_back(series.name == kOwnFamily ? name : name + ", " + series.name);
