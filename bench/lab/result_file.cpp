@@ -31,11 +31,6 @@ std::string reason(const std::exception& error) {
   return dynamic_cast<const Json::exception*>(&error) ? message.substr(message.find("] ") + 2) : message;
 }
 
-void require_known_schema(const Json& json, int known) {
-  if (const int schema = json.value("schema", known); schema > known)
-    throw std::runtime_error(fmt::format("schema {} is newer than this program's, {}", schema, known));
-}
-
 double quantity(const Json& object, const std::string& field) {
   if (!object.contains(field)) throw std::runtime_error(fmt::format("\"{}\" is missing", field));
   const Json& value = object[field];
@@ -44,9 +39,15 @@ double quantity(const Json& object, const std::string& field) {
   return value;
 }
 
+void require_known_schema(const Json& json, int known) {
+  if (const double schema = json.contains("schema") ? quantity(json, "schema") : known; schema > known)
+    throw std::runtime_error(fmt::format("schema {} is newer than this program's, {}", schema, known));
+}
+
 Pause parse_pause(const Json& line) {
   if (!line.is_object()) throw std::runtime_error("a pause must be a JSON object");
   require_known_schema(line, kLogSchema);
+  if (!line.value("kind", Json("")).is_string()) throw std::runtime_error("\"kind\" must be a string");
   const auto optional = [&](const char* field) { return line.contains(field) ? quantity(line, field) : 0; };
   Pause pause{quantity(line, "start_ms"), quantity(line, "pause_ms"), optional("safepoint_ms"),
               optional("live_bytes"),     line.value("kind", ""),     {}};
@@ -76,8 +77,9 @@ Result parse_log(const std::string& text, const std::string& path) {
     } catch (const Json::parse_error& error) {
       const bool cut_off = lines.eof() && error.byte > line.size();
       if (!cut_off)
-        throw std::runtime_error(
-            fmt::format("{}, line {}: not JSON in UTF-8, at column {}", path, number, error.byte));
+        throw std::runtime_error(fmt::format(
+            "{}, line {}: a line must be one JSON object in UTF-8, and this one fails at column {}", path,
+            number, error.byte));
       result.notes.push_back(
           fmt::format("{} is cut off in line {}, and was read up to there.", path, number));
     } catch (const std::exception& error) {

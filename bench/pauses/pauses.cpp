@@ -50,6 +50,7 @@ class PauseExperiment {
 
   std::vector<Contender> contenders(const Subject& subject, const std::string& kind) const {
     std::vector<Contender> all;
+    all.reserve(settings_.gc.size() + hotspot_.collectors().size());
     for (const std::string& gc : settings_.gc)
       all.push_back(subject.contender(kind == "minor" ? JD_MINOR : JD_FULL, settings_.workers, gc));
     for (const HotSpot::Collector& collector : hotspot_.collectors()) {

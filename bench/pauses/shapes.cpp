@@ -96,8 +96,10 @@ Blueprint lists(NodeId nodes) {
   Draft draft;
   for (NodeId node = 0; node < nodes; ++node) {
     draft.add_pair();
-    if (node >= count) draft.attach(node - count, 1, node);
-    if (node > 0 && node < count) draft.roots.push_back(node);
+    if (node >= count)
+      draft.attach(node - count, 1, node);
+    else if (node > 0)
+      draft.roots.push_back(node);
   }
   return draft.finish(order, 0);
 }

@@ -46,9 +46,8 @@ std::string_view after(std::string_view text, std::string_view label) {
   return at == std::string_view::npos ? "" : text.substr(at + label.size());
 }
 
-// The view must be the tail of a string.
 int64_t number_after(std::string_view text, std::string_view label) {
-  return std::atoll(after(text, label).data());
+  return std::atoll(std::string(after(text, label)).c_str());
 }
 
 std::string version_of(const Path& java) {

@@ -88,7 +88,7 @@ Table tabulate(const Grid& grid, const std::string& figure) {
 }
 
 std::string format_with_interval(const Estimate& estimate) {
-  const std::string value = format_number(estimate.value());
+  std::string value = format_number(estimate.value());
   if (!estimate.has_interval()) return value;
   if (estimate.high() > kWidestMargin * estimate.value()) return value + " (too noisy)";
   return fmt::format("{} ({}-{})", value, format_number(estimate.low()), format_number(estimate.high()));

@@ -70,6 +70,7 @@ class SchemeExperiment {
 
   std::vector<Contender> contenders(const Program& program) const {
     std::vector<Contender> all;
+    all.reserve(settings_.gc.size() + 2);
     for (const std::string& gc : settings_.gc)
       all.push_back({own_series(gc), [&] { return run_jackdaw(program, gc); }});
     if (chez_)

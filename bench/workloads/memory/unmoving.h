@@ -6,7 +6,7 @@ typedef struct unused_mutator mutator;
 typedef struct unmoving_object* ref;
 typedef char root_frame;
 
-static inline void* raw(ref object, size_t slots) { return (ref*)object + slots; }
+static inline void* raw(ref object, size_t slots) { return (char*)object + slots * sizeof(ref); }
 static inline ref load(ref object, size_t slot) { return ((ref*)object)[slot]; }
 static inline void fill(ref object, size_t slot, ref value) { ((ref*)object)[slot] = value; }
 static inline void store(mutator* m, ref object, size_t slot, ref value) {
