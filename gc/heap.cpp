@@ -34,7 +34,6 @@ jd_heap::jd_heap(const Options& resolved, const Limits& limits)
   if (last & ~options.address_bits())
     throw Error("heap option 'address-mask' does not cover the heap's addresses");
   if (options.min_heap >= tuning::helper_heap_bytes) scheduler.pool.start_threads();
-  full.warm_tables();
 }
 
 MutatorState& jd_heap::attach() {

@@ -14,12 +14,16 @@
 #include "gc/policy.hpp"
 #include "gc/telemetry/pause_log.hpp"
 #include "gc/types.hpp"
+#include "gc/warmer.hpp"
 
 struct jd_heap {
   // Throws Error.
   static std::unique_ptr<jd_heap> create(const char* options);
 
   jd_heap(const jackdaw::Options& resolved, const jackdaw::Limits& limits);
+  jd_heap(const jd_heap&) = delete;
+  jd_heap& operator=(const jd_heap&) = delete;
+  ~jd_heap() { scheduler.pool.stop_threads(); }
 
   const jackdaw::Options options;
   const std::string options_text;
@@ -46,6 +50,7 @@ struct jd_heap {
   jackdaw::FullCollector full{context, weak};
   jackdaw::Policy policy{options, space, scheduler.pool.size()};
   jackdaw::Offload offload{context, safepoints};
+  jackdaw::Warmer warmer{context, policy, full};
 
   jackdaw::MutatorState& attach();
   void detach(jackdaw::MutatorState& mutator);

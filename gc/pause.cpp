@@ -114,6 +114,7 @@ void finish(jd_heap& heap) {
 void return_memory(jd_heap& heap) {
   if (!heap.space.release(heap.policy.free_region_bytes_to_keep(), heap.policy.free_large_bytes_to_keep()))
     return;
+  heap.warmer.forget_queued();
   heap.full.release();
   for (TraceWorker& worker : heap.context.workers) {
     worker.stack.release();

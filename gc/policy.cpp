@@ -27,10 +27,11 @@ Policy::Policy(const Options& options, const Space& space, unsigned workers)
   set_nursery();
 }
 
-size_t Policy::regions_to_warm() const {
-  const size_t young = space_.young_regions.size();
+size_t Policy::regions_to_warm(size_t more_bytes) const {
+  const size_t more = more_bytes / region_bytes, young = space_.young_regions.size() + more;
   const size_t copied = scaled(young, std::min(survival_peak_, 1.0));
-  const size_t wanted = MinorCollector::reserve_regions(copied, std::min<size_t>(workers_, 1 + copied));
+  const size_t wanted =
+      more + MinorCollector::reserve_regions(copied, std::min<size_t>(workers_, 1 + copied));
   return options_.poisons() ? std::max(wanted, tuning::quarantine_regions) : wanted;
 }
 

@@ -24,8 +24,8 @@ class Policy {
   // The free memory that allocation may take.
   size_t room() const { return saturating_minus(space_.free_bytes(), reserve_open_ ? 0 : emergency_bytes_); }
 
-  // How many free regions to keep committed, so that the next collection copies without page faults.
-  size_t regions_to_warm() const;
+  // The free regions to keep committed, to allocate `more_bytes` and then collect without page faults.
+  size_t regions_to_warm(size_t more_bytes) const;
 
   size_t external_bytes() const { return external_; }
   void adjust_external(int64_t bytes);

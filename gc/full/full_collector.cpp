@@ -38,13 +38,10 @@ void for_each_live_object(const Space& space, const std::function<void(Word*)>& 
   });
 }
 
-void FullCollector::warm_tables() {
-  const size_t regions = space_.regions.used_count() + space_.regions.warm_count();
-  if (regions <= warm_regions_ || regions * region_bytes < tuning::warm_tables_bytes) return;
-  const size_t more = regions - warm_regions_;
-  commit_pages(space_.marks.of_region(warm_regions_), more * Marks::per_region);
-  commit_pages(plan_.blocks_of(warm_regions_).data(), more * plan_.blocks_of(0).size_bytes());
-  warm_regions_ = regions;
+void FullCollector::commit_tables(RegionIndex first, RegionIndex end) const {
+  if (end * region_bytes < tuning::warm_tables_bytes) return;
+  commit_pages(space_.marks.of_region(first), (end - first) * Marks::per_region);
+  commit_pages(plan_.blocks_of(first).data(), (end - first) * plan_.blocks_of(first).size_bytes());
 }
 
 void FullCollector::take_census(std::span<jd_census_row> rows) {

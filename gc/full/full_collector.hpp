@@ -25,12 +25,9 @@ class FullCollector {
   // For an Inspector: counts the live objects and their bytes, in the rows of their types.
   void take_census(std::span<jd_census_row> rows);
 
-  // Between pauses: commits the marks and the plan's table for the regions that the heap has grown by.
-  void warm_tables();
-  void release() {
-    plan_.release();
-    warm_regions_ = 0;
-  }
+  // Faults in the marks and the plan's table for these regions, unless the heap is small. From any thread.
+  void commit_tables(RegionIndex first, RegionIndex end) const;
+  void release() { plan_.release(); }
 
  private:
   void mark(std::span<const Slots> roots);
@@ -41,7 +38,7 @@ class FullCollector {
   Space& space_;
   WeakObjects& weak_;
   Plan plan_;
-  size_t warm_regions_ = 0;
+
   Accelerator* device_ = nullptr;  // during a collection
 };
 

@@ -59,16 +59,6 @@ bool take_buffer(MutatorState& mutator, size_t bytes, Budget budget) {
   return true;
 }
 
-// Does now what the next pause would otherwise have to do.
-void prepare_for_collection(jd_heap& heap) {
-  std::unique_lock guard(heap.lock);
-  if (heap.space.committed_bytes() >= tuning::helper_heap_bytes) heap.scheduler.pool.start_threads();
-  const Span group = heap.space.warm_up(heap.policy.regions_to_warm());
-  heap.full.warm_tables();
-  guard.unlock();
-  if (group.top) commit_pages(group.top, group.words() * word_bytes);
-}
-
 // A stop request sets the flag and then clears the limit. This does the reverse, so one of the two clears it
 // last.
 void publish_limit(MutatorState& mutator) {
@@ -82,7 +72,7 @@ Word* allocate_small(MutatorState& mutator, Word header) {
   if (mutator.buffer_end - mutator.top < bytes) {
     if (!satisfy(mutator, 0, [&](Budget budget) { return take_buffer(mutator, bytes, budget); }))
       return nullptr;
-    prepare_for_collection(mutator.heap);
+    mutator.heap.warmer.keep_ahead(mutator.heap.lock);
   }
   if (mutator.zeroed_end - mutator.top < bytes) {
     static_assert(tuning::zeroing_bytes >= JD_LARGE_OBJECT_BYTES);

@@ -14,11 +14,16 @@ constexpr size_t helper_stack_bytes = 512 * KiB;  // nothing here recurses
 WorkerPool::WorkerPool(unsigned workers, unsigned cpus, WakePolicy wake)
     : size_(wake == WakePolicy::lazy ? std::min(workers, cpus) : workers), limit_(size_), wake_(wake) {}
 
-WorkerPool::~WorkerPool() {
+void WorkerPool::ring(unsigned helpers) {
+  ++bell_;
+  bell_.wake(helpers);
+}
+
+void WorkerPool::stop_threads() {
   quitting_ = true;
-  tickets_ = 1;
-  tickets_.wake();
+  ring(size_);
   for (const Helper& helper : helpers_) pthread_join(helper.thread, nullptr);
+  helpers_.clear();
 }
 
 void WorkerPool::start_threads() {
@@ -64,16 +69,14 @@ void WorkerPool::serve(Helper& helper) {
   for (;;) {
     for (unsigned spins = 0; spins < tuning::spins_before_sleep && in_pause_ && tickets_ == 0; ++spins)
       cpu_relax();
-    while (tickets_ == 0) tickets_.sleep_if(0);
+    const uint32_t bell = bell_;
     if (quitting_) return;
+    if (tickets_ == 0) {
+      if (in_pause_ || !errand_()) bell_.sleep_if(bell);
+      continue;
+    }
     ++inside_;
     if (take_ticket()) {
-      // The ticket may be the one that ends the threads; the others need it too.
-      if (quitting_) {
-        ++tickets_;
-        tickets_.wake();
-        return;
-      }
       const double start = thread_cpu_ms();
       (*job_)(++joined_);
       helper.cpu_ms += thread_cpu_ms() - start;
@@ -108,7 +111,7 @@ void WorkerPool::invite(unsigned helpers) {
     if (after <= before) return;
   } while (!invited_.compare_exchange_weak(before, after, std::memory_order_relaxed));
   tickets_ += after - before;
-  tickets_.wake(after - before);
+  ring(after - before);
 }
 
 void WorkerPool::run(const std::function<void(unsigned)>& job) {

@@ -22,7 +22,7 @@ class WorkerPool {
   WorkerPool(unsigned workers, unsigned cpus, WakePolicy wake);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
-  ~WorkerPool();
+  ~WorkerPool() { stop_threads(); }
 
   // Worker numbers are below this.
   unsigned size() const { return size_; }
@@ -31,6 +31,13 @@ class WorkerPool {
   // Called ahead of need, to keep the cost out of a pause. If the system refuses threads, there are fewer
   // helpers.
   void start_threads();
+
+  void stop_threads();
+
+  // Work for a helper between pauses. It calls `errand` until that returns false. Set before the threads
+  // start.
+  void set_errand(std::function<bool()> errand) { errand_ = std::move(errand); }
+  void start_errand() { ring(1); }
 
   // In a forked child, where they do not exist.
   void forget_threads();
@@ -67,6 +74,7 @@ class WorkerPool {
 
   void serve(Helper& helper);
   bool take_ticket();
+  void ring(unsigned helpers);
 
   unsigned size_, limit_;
   WakePolicy wake_;
@@ -74,10 +82,12 @@ class WorkerPool {
   Topology topology_;
   std::deque<Helper> helpers_;
   const std::function<void(unsigned)>* job_ = nullptr;
+  std::function<bool()> errand_ = [] { return false; };
   std::atomic<bool> in_pause_{false}, quitting_{false};
   alignas(cache_line) std::atomic<unsigned> invited_{0};
   std::atomic<unsigned> joined_{0};
-  alignas(cache_line) Futex tickets_{0};
+  alignas(cache_line) std::atomic<uint32_t> tickets_{0};
+  Futex bell_{0};  // changes after anything that a sleeping helper should see
   Futex inside_{0};
 };
 

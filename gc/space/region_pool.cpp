@@ -7,9 +7,6 @@
 #include "gc/os/topology.hpp"
 
 namespace jackdaw {
-namespace {
-constexpr RegionIndex group_regions = huge_page_bytes / region_bytes;
-}
 
 RegionPool::RegionPool(const Reservation& reservation, Reuse reuse)
     : reservation_(reservation), reuse_(reuse), regions_(reservation.region_count()), warm_(1) {}

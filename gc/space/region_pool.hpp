@@ -13,6 +13,8 @@
 
 namespace jackdaw {
 
+inline constexpr RegionIndex group_regions = huge_page_bytes / region_bytes;
+
 enum class RegionKind : uint8_t {
   free,
   eden,      // young; allocated since the last collection

@@ -1,0 +1,37 @@
+// Commits memory before it is needed, so that page faults stay out of pauses and, where they can, off the
+// mutators.
+//
+// As the heap grows, mutators queue the groups that this round of allocation and its collection will use, and
+// an idle worker faults them in. A mutator does that itself for whatever a collection would need now.
+// Committing changes no contents, so it is safe whoever has the memory by then.
+#pragma once
+
+#include <mutex>
+
+#include "gc/full/full_collector.hpp"
+#include "gc/policy.hpp"
+
+namespace jackdaw {
+
+class Warmer {
+ public:
+  Warmer(Context& context, const Policy& policy, const FullCollector& full);
+
+  // For a mutator that has taken a new buffer.
+  void keep_ahead(std::mutex& heap_lock);
+
+  // After memory has been returned.
+  void forget_queued();
+
+ private:
+  bool commit_next();
+
+  Space& space_;
+  WorkerPool& pool_;
+  const Policy& policy_;
+  const FullCollector& full_;
+  StealQueue groups_{2 * tuning::warm_ahead_bytes /
+                     huge_page_bytes};  // first regions; filled under the heap's lock
+};
+
+}  // namespace jackdaw
