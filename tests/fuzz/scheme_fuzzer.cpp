@@ -1,9 +1,11 @@
 // Feeds arbitrary bytes to the Scheme reader, and what it reads to the printer, the expander and the
 // compiler. Nothing that is compiled is run. Any Scheme error is fine; a crash, or a datum that does not read
 // back as it was written, is not.
+#include <semaphore.h>
+
 #include <cstdint>
 #include <cstdlib>
-#include <optional>
+#include <utility>
 
 #include "vm/compiler/compiler.hpp"
 #include "vm/reader/reader.hpp"
@@ -44,29 +46,46 @@ void exercise(Thread& t, Compiler& compiler, const std::string& source) {
   }
 }
 
-struct Machine {
-  void wait() {
-    std::unique_lock lock(runtime.threads_mutex);
-    runtime.threads_changed.wait(lock, [&] { return runtime.threads.empty(); });
+// A Scheme thread that takes the inputs, one at a time.
+class Machine {
+ public:
+  Machine() {
+    sem_init(&given_, 0, 0);
+    sem_init(&taken_, 0, 0);
+    Thread::start(runtime_, [this](Thread& t) {
+      for (Value*& root : runtime_.roots) root = jd_handle_new(t.mutator, kNil);
+      Compiler compiler(t, {});
+      for (int i = 0; i < kInputsPerMachine; ++i) {
+        while (sem_wait(&given_) != 0) continue;
+        exercise(t, compiler, source_);
+        sem_post(&taken_);
+      }
+    });
   }
 
-  Runtime runtime{"max-heap=256m,workers=1"};
-  std::optional<Compiler> compiler;
-  int inputs = 0;
+  // False once the thread has ended.
+  bool take(std::string source) {
+    source_ = std::move(source);
+    sem_post(&given_);
+    while (sem_wait(&taken_) != 0) continue;
+    if (++inputs_ < kInputsPerMachine) return true;
+    std::unique_lock lock(runtime_.threads_mutex);
+    runtime_.threads_changed.wait(lock, [&] { return runtime_.threads.empty(); });
+    return false;
+  }
+
+ private:
+  Runtime runtime_{"max-heap=256m,workers=1"};
+  sem_t given_{}, taken_{};
+  std::string source_;
+  int inputs_ = 0;
 };
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  static std::optional<Machine> machine;
-  if (!machine || ++machine->inputs == kInputsPerMachine) machine.emplace();
-  Thread::start(machine->runtime, [&](Thread& t) {
-    if (!machine->compiler) {
-      for (Value*& root : t.runtime.roots) root = jd_handle_new(t.mutator, kNil);
-      machine->compiler.emplace(t, std::vector<std::string>());
-    }
-    exercise(t, *machine->compiler, std::string(data, data + size));
-  });
-  machine->wait();
+  static Machine* machine = nullptr;  // its thread outlives main
+  if (!machine) machine = new Machine;
+  if (!machine->take(std::string(data, data + size))) delete std::exchange(machine, nullptr);
   return 0;
 }

@@ -1,5 +1,5 @@
-// The rare cases of instructions. Each ends in a jump, so what needs a destructor is in a function of its
-// own.
+// The rare cases of instructions. Each ends in a jump, so what needs a destructor or a local's address is in
+// a function of its own.
 #include "vm/interpreter/slow_paths.hpp"
 
 #include <cstdio>
@@ -64,6 +64,12 @@ namespace {
   int64_t count = 0;
   for (list = arguments; count < length && is_pair(list); list = cdr(list)) t.fp[++count] = car(list);
   return count;
+}
+
+[[gnu::noinline]] Value make_rest(Thread& t, Arguments extra) {
+  Value rest = kNil;
+  for (size_t i = extra.count; i-- > 0;) rest = t.cons(extra[i], rest);
+  return rest;
 }
 
 [[gnu::noinline]] Value make_box(Thread& t, Value contents) { return t.make(Type::Box, {contents}); }
@@ -170,11 +176,7 @@ void adapt(JACKDAW_STATE, size_t count) {
       if (pc->c == 0) fail_count(entry, count);
     }
   }
-  if (pc->a == kTakesRest) {
-    Value rest = kNil;
-    for (; std::cmp_greater(count, pc->b); --count) rest = t.cons(fp[count], rest);
-    fp[pc->b + 1] = rest;
-  }
+  if (pc->a == kTakesRest) fp[pc->b + 1] = make_rest(t, {fp + pc->b + 1, count - pc->b});
   if (fp >= t.limit.load(std::memory_order_relaxed) || jd_should_poll(m)) return poll(t, pc + 1, fp, m);
   dispatch(t, pc + 1, fp, m);
 }
