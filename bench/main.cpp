@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <cstdio>
 #include <functional>
 
@@ -70,7 +71,7 @@ class Program {
                                         });
     add_nodes_option(command);
     command.add_option("--shapes", shapes_.shapes, "Which shapes")
-        ->check(CLI::IsMember({"standard", "other", "all"}))
+        ->check(CLI::IsMember({"standard", "other", "all", "empty"}))
         ->capture_default_str();
     add_peer_options(command);
     CLI::Option* offload = command.add_flag("--offload", offload_, "Compare gpu=on with gpu=off instead")
@@ -196,6 +197,12 @@ class Program {
     result.date = current_date();
     result.machine = describe_machine();
     measure(result);
+    const auto timed_on_emulator = [](const Run& run) {
+      return run.flags.find("emulated") != std::string::npos &&
+             (run.figures.contains("pause_ms") || run.figures.contains("total_ms"));
+    };
+    if (std::ranges::any_of(result.runs, timed_on_emulator))
+      note(result, "Times under gpu=emulated are a CPU's, running the emulator. They say nothing of a GPU.");
     if (result.runs.empty() && !settings_.filters.empty())
       throw UsageError("no case matches --filter " + join(settings_.filters, ", "));
 

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "bench/pauses/empty.hpp"
 #include "bench/peers/hotspot.hpp"
 
 namespace jackdaw::bench {
@@ -75,6 +76,7 @@ class PauseExperiment {
 }  // namespace
 
 void measure_pauses(const Settings& settings, const ShapeSettings& shapes, Result& result) {
+  if (shapes.shapes == "empty") return measure_empty_pauses(settings, result);
   require_memory_for(shapes.nodes);
   PauseExperiment experiment(settings, shapes.nodes, result);
   if (shapes.shapes != "other") experiment.measure("Standard shapes", standard_shapes());

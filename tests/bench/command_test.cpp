@@ -39,6 +39,19 @@ class BenchCommand : public testing::Test {
   ScratchFolder folder_;
 };
 
+TEST_F(BenchCommand, AnEmptyCollectionIsTimed) {
+  const Result result = measure("pauses --shapes empty --repeat 1 --gc nursery=64k");
+  ASSERT_EQ(result.runs.size(), 1U);
+  EXPECT_EQ(result.runs[0].name, "minor/empty");
+  EXPECT_GT(result.runs[0].figures.at("pause_ms"), 0);
+}
+
+TEST_F(BenchCommand, TimesUnderTheEmulatorSayThatTheyAreNoGpus) {
+  EXPECT_THAT(
+      measure("pauses --no-peers --nodes 1024 --filter full/tree$ --repeat 1 --gc gpu=emulated").notes,
+      Contains(HasSubstr("nothing of a GPU")));
+}
+
 TEST_F(BenchCommand, EachGcIsASeriesWithItsResolvedOptions) {
   const Result result = measure("pauses --no-peers --nodes 5000 --repeat 2 --gc workers=1 --gc nursery=9m");
   EXPECT_EQ(result.runs.size(), 12 * 2 * 2);
