@@ -159,8 +159,18 @@ class Linker {
     sites_[i] = {0, 0, code_, draft.operation, data() + names_[draft.function], draft.where, draft.registers};
   }
 
-  // The instruction that runs next, unless a test jumps.
+  // Whether arithmetic gives its result straight to more. Such a pair gains most from a shared handler.
+  bool feeds_next(size_t i) const {
+    const auto computes = [&](size_t at) {
+      return at < drafts_.size() && drafts_[at].variant.opcode >= Opcode::Add &&
+             drafts_[at].variant.opcode <= Opcode::Multiply;
+    };
+    return computes(i) && computes(i + 1) && (drafts_[i].writes & drafts_[i + 1].reads) != 0;
+  }
+
+  // The instruction to pair this one with: the one that runs next, unless a test jumps.
   Variant variant_after(size_t i) const {
+    if (feeds_next(i + 1) && !feeds_next(i)) return {Opcode::Entry};
     const Opcode opcode = drafts_[i].variant.opcode;
     if (opcode == Opcode::Loop || opcode == Opcode::Jump || opcode == Opcode::CallKnown)
       i = (instructions_[i].k - from_address(instructions_)) / sizeof(Instruction);

@@ -41,6 +41,24 @@ bool fits(const Node* node, int& room) {
   return std::ranges::all_of(node->operands, [&](const Node* operand) { return fits(operand, room); });
 }
 
+// Whether it only computes with values that cannot change, so that it may run earlier or later.
+bool is_arithmetic(const Node* node, int depth = 0) {
+  if (is_trivial(node)) return true;
+  return node->kind == Kind::Primitive && node->opcode >= Opcode::Add && node->opcode <= Opcode::Shift &&
+         depth < 4 &&
+         std::ranges::all_of(
+             node->operands, [&](const Node* part) { return is_arithmetic(part, depth + 1); });
+}
+
+// The argument that is `variable`, in a call that has only arithmetic. A loop then computes it in place.
+Node** arithmetic_use(Node* node, const Variable* variable) {
+  if (node->kind != Kind::Call || node->operands.size() > kRewrittenOperands ||
+      !std::ranges::all_of(node->operands, [](const Node* part) { return is_arithmetic(part); }))
+    return nullptr;
+  const auto use = std::ranges::find(node->operands, variable, &Node::variable);
+  return use == node->operands.end() ? nullptr : &*use;
+}
+
 // Where `node` reads `variable`, if it does so before it does anything else.
 Node** first_use(Node*& node, const Variable* variable, int depth = 0) {
   if (node->kind == Kind::Local) return node->variable == variable ? &node : nullptr;
@@ -207,7 +225,9 @@ class Simplifier {
     });
     for (; !steps.empty() && steps.back()->kind == Kind::Bind; steps.pop_back()) {
       const Variable* variable = steps.back()->variable;
-      Node** use = variable->references == 1 && !variable->assigned ? first_use(result, variable) : nullptr;
+      if (variable->references != 1 || variable->assigned) break;
+      Node** use = first_use(result, variable);
+      if (!use && is_arithmetic(steps.back()->operands[0])) use = arithmetic_use(result, variable);
       if (!use) break;
       *use = steps.back()->operands[0];
     }

@@ -18,6 +18,14 @@ struct Attempt {
   int64_t result;
 };
 
+template <class Next>
+[[gnu::always_inline]] inline void give_flonum(JACKDAW_STATE, double x) {
+  if (!is_small_flonum(encode_flonum(x))) [[unlikely]]
+    return slow::flonum(t, pc, fp, m, x);
+  fp[pc->a] = encode_flonum(x);
+  Next::go_after_flonum(t, pc + 1, fp, m, x);
+}
+
 template <Attempt kOnFixnums(int64_t, int64_t), slow::Binary kGeneral, class OnDoubles = void>
 struct Arithmetic {
   JACKDAW_RUN {
@@ -27,14 +35,23 @@ struct Arithmetic {
       if (attempt.ok) [[likely]]
         return give<Next>(t, pc, fp, m, attempt.result);
     } else if constexpr (!std::is_void_v<OnDoubles>) {
-      if (both_small_flonums(left, k)) [[likely]] {
-        const double x = OnDoubles()(decode_flonum(left), decode_flonum(k));
-        if (!is_small_flonum(encode_flonum(x))) [[unlikely]]
-          return slow::flonum(t, pc, fp, m, x);
-        return give<Next>(t, pc, fp, m, encode_flonum(x));
-      }
+      if (both_small_flonums(left, k)) [[likely]]
+        return give_flonum<Next>(t, pc, fp, m, OnDoubles()(decode_flonum(left), decode_flonum(k)));
     }
     slow::binary(t, pc, fp, m, k, kGeneral);
+  }
+
+  // As the second of a pair, when the first has given `x`. Taking that as it is saves the wait for its
+  // tagging.
+  template <class Next>
+  [[gnu::always_inline]] static void run_after(JACKDAW_STATE, Value k, double x, bool k_is_x)
+    requires(!std::is_void_v<OnDoubles>)
+  {
+    const Value left = fp[pc->b];
+    if (!both_small_flonums(left, k)) [[unlikely]]
+      return dispatch(t, pc, fp, m);
+    if (pc->b == pc[-1].a) return give_flonum<Next>(t, pc, fp, m, OnDoubles()(x, decode_flonum(k)));
+    give_flonum<Next>(t, pc, fp, m, OnDoubles()(decode_flonum(left), k_is_x ? x : decode_flonum(k)));
   }
 };
 

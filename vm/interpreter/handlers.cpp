@@ -29,6 +29,15 @@ struct Step {
   [[gnu::always_inline]] static void go(JACKDAW_STATE) {
     Operation<kVariant.opcode>::template run<Next>(t, pc, fp, m, kVariant.constant ? pc->k : fp[pc->k]);
   }
+
+  [[gnu::always_inline]] static void go_after_flonum(JACKDAW_STATE, [[maybe_unused]] double x) {
+    using Own = Operation<kVariant.opcode>;
+    if constexpr (requires { Own::template run_after<Next>(t, pc, fp, m, 0, x, false); })
+      Own::template run_after<Next>(t, pc, fp, m, kVariant.constant ? pc->k : fp[pc->k], x,
+                                    !kVariant.constant && std::cmp_equal(pc->k, pc[-1].a));
+    else
+      go(t, pc, fp, m);
+  }
 };
 
 using enum Opcode;
@@ -40,7 +49,7 @@ constexpr Variant kFrequent[] = {
     {Loop, true}, {CallKnown, true},
     {Copy}, {Copy, true}, {Free}, {Unbox}, {Unbox, true}, {Native, true},
     {Car}, {Cdr}, {Cadr}, {Cddr}, {Cons}, {VectorRef}, {VectorRef, true}, {RecordRef, true},
-    {Add}, {Add, true}, {Subtract}, {Subtract, true}, {Multiply},
+    {Add}, {Add, true}, {Subtract}, {Subtract, true}, {Multiply}, {Multiply, true},
     {Eq}, {Eq, true}, {NotEq}, {NotEq, true}, {IsPair}, {NotIsPair},
     {Same}, {Same, true}, {NotSame, true}, {Less}, {Less, true}, {NotLess}, {AtLeast},
     {Call}, {TailCall}, {Return}, {Return, true}};

@@ -39,6 +39,7 @@ template <class Next>
 
 struct Dispatch {
   [[gnu::always_inline]] static void go(JACKDAW_STATE) { dispatch(t, pc, fp, m); }
+  [[gnu::always_inline]] static void go_after_flonum(JACKDAW_STATE, double) { dispatch(t, pc, fp, m); }
 };
 
 [[gnu::always_inline]] inline void enter_procedure(JACKDAW_STATE, Value procedure) {

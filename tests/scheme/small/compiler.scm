@@ -8,6 +8,8 @@
 (check (grow (opaque 1)) => (1 (1 . 1) 1))
 (define (call-first f a b) (f b a f))
 (check (call-first (lambda (x y f) (list x y)) 1 2) => (2 1))
+(define (fibonacci n a b) (if (= n 0) a (let ((next (+ a b)) (left (- n 1))) (fibonacci left (* b 1) next))))
+(check (fibonacci (opaque 10) 0 1) => 55)
 (define (in-order a b) (if (= a 0) (in-order (begin (set-car! b 1) 1) (list (car b))) b))
 (check (in-order 0 (list 0)) => (1))
 

@@ -34,6 +34,11 @@
        => (#f #f #t))
 (check (list (exact 1e20) (exact 0.125) (max 1 2.) (min 1 2.) (abs -0.))
        => (100000000000000000000 1/8 2. 1. 0.))
+;; Each operation's result feeds the next on the left, on the right, on both sides, or not at all.
+(define (chained a b)
+  (let ((square (let ((d (- a b))) (* d d))))
+    (list (- (* a b) a) (- b (* a b)) square (- (* a 2.) (+ a b)) (* (+ a b) 2))))
+(check (chained (opaque 1.5) (opaque 4.)) => (4.5 -2. 6.25 -2.5 11.))
 (check-error (exact +inf.0) "finite")
 
 (check (list (* 1+2i 3-i) (/ 1+2i 3-4i) (* +i +i) (+ 1.5+i 1) (sqrt -4) (sqrt 3+4i) (magnitude 3+4i))
