@@ -30,7 +30,7 @@ struct jd_heap {
   jackdaw::Types types;
   jackdaw::Safepoints safepoints;
   std::atomic<uint64_t> hashes_issued{0};
-  std::atomic<bool> external_pressure{false};
+  std::atomic<const char*> due_cause{nullptr};  // if set, the next allocation starts a pause for it
 
   std::mutex lock;
   jackdaw::Space space;

@@ -49,6 +49,9 @@ inline bool is_young(const Word* object) {
 }
 inline Word aged(Word header) { return header & ~Word{JD_HEADER_YOUNG}; }
 
+// Atomic, because a parked thread may be reading the sizes of a pinned object.
+inline void make_old(Word* object) { __atomic_store_n(object, aged(*object), __ATOMIC_RELAXED); }
+
 constexpr size_t divide_up(size_t value, size_t unit) { return (value + unit - 1) / unit; }
 constexpr size_t round_up(size_t value, size_t unit) { return divide_up(value, unit) * unit; }
 constexpr size_t saturating_minus(size_t a, size_t b) { return a > b ? a - b : 0; }

@@ -48,6 +48,9 @@ PauseResult collect(jd_heap& heap, const PauseRequest& request) {
   Policy& policy = heap.policy;
   const char* reason = request.kind ? nullptr : policy.reason_for_full(request.cause, heap.pause.start_ms);
   if (reason) heap.pause.cause = reason;
+  // Explicit minor collections keep the nursery from filling, and must not put off full ones for ever.
+  if (request.kind == JD_MINOR)
+    heap.due_cause.store(policy.overdue_full(heap.pause.start_ms), std::memory_order_relaxed);
 
   verify_if_asked(heap, "before a collection");
   if (request.kind != JD_FULL && !reason && MinorCollector::affordable_workers(heap.space, 1) != 0) {
@@ -59,12 +62,12 @@ PauseResult collect(jd_heap& heap, const PauseRequest& request) {
   }
 
   collect_full(heap, request);
+  heap.due_cause.store(nullptr, std::memory_order_relaxed);
   verify_if_asked(heap, "after a full collection");
   policy.set_nursery();
   if (!request.allocate || (!policy.exhausted_by(request.large_bytes) && request.allocate()))
     return PauseResult::done;
-  policy.open_reserve();
-  policy.set_nursery();
+  policy.set_reserve(Policy::Reserve::open);
   return PauseResult::out_of_memory;
 }
 
@@ -78,7 +81,7 @@ void begin(jd_heap& heap, const PauseRequest& request) {
   heap.scheduler.pool.begin_pause();
   for (const auto& mutator : heap.safepoints.mutators()) heap.retire_buffer(*mutator);
   heap.space.eden = {};
-  heap.external_pressure.store(false, std::memory_order_relaxed);
+  heap.due_cause.store(nullptr, std::memory_order_relaxed);
 }
 
 void finish(jd_heap& heap) {
@@ -115,7 +118,7 @@ void return_memory(jd_heap& heap) {
   if (!heap.space.release(heap.policy.free_region_bytes_to_keep(), heap.policy.free_large_bytes_to_keep()))
     return;
   heap.warmer.forget_queued();
-  heap.full.release();
+  heap.full.release_tables();
   for (TraceWorker& worker : heap.context.workers) {
     worker.stack.release();
     worker.reached = {};

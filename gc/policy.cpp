@@ -65,6 +65,13 @@ const char* Policy::reason_for_full(const char* cause, double now_ms) const {
   return nullptr;
 }
 
+const char* Policy::overdue_full(double now_ms) {
+  const char* reason = reason_for_full("allocation", now_ms);
+  allocated_while_due_ = full_was_due_ ? allocated_while_due_ + allocated_ + (external_ - external_low_) : 0;
+  full_was_due_ = reason != nullptr;
+  return allocated_while_due_ >= nursery_ ? reason : nullptr;
+}
+
 void Policy::resize_nursery(double survival, double pause_share) {
   survival_peak_ = std::max(survival, survival_peak_ * tuning::survival_memory);
   if (options_.nursery) return;
@@ -119,6 +126,7 @@ void Policy::after_full(size_t live_bytes, double now_ms) {
   begin_round(now_ms);
   room_after_full_ = room();
   allocated_since_full_ = 0;
+  full_was_due_ = false;
   last_full_ms_ = now_ms;
   external_low_since_full_ = external_;
 }
@@ -134,7 +142,10 @@ bool Policy::exhausted_by(size_t bytes) const {
   return room() < std::max(bytes + options_.max_heap / tuning::headroom_divisor, region_bytes);
 }
 
-void Policy::open_reserve() { reserve_open_ = true; }
+void Policy::set_reserve(Reserve reserve) {
+  reserve_open_ = reserve == Reserve::open;
+  set_nursery();
+}
 
 void Policy::set_nursery() {
   const size_t regions = room() / region_bytes, young = space_.young_regions.size();

@@ -34,6 +34,8 @@ class Policy {
   // ---- In a pause ----
   // For a pause that allocation caused: the cause to log if it should be full, or null.
   const char* reason_for_full(const char* cause, double now_ms) const;
+  // For an explicit minor collection: the same, once a nursery's worth has been allocated since it fell due.
+  const char* overdue_full(double now_ms);
   Promotion promotion() const { return promote_all_left_ ? Promotion::all : Promotion::by_age; }
   size_t usable_bytes() const { return options_.max_heap - emergency_bytes_; }
   size_t live_bytes() const { return old_live_ + survivor_bytes_; }
@@ -45,8 +47,9 @@ class Policy {
   // but collect.
   bool exhausted_by(size_t bytes) const;
 
-  // After a failed allocation, until the next collection.
-  void open_reserve();
+  // It opens after a failed allocation, until the next collection.
+  enum class Reserve { held_back, open };
+  void set_reserve(Reserve reserve);
 
   // Starts the next round of allocation.
   void set_nursery();
@@ -76,7 +79,8 @@ class Policy {
   size_t old_live_ = 0, survivor_bytes_ = 0;
   size_t old_limit_, room_after_full_;
 
-  size_t allocated_since_full_ = 0;
+  size_t allocated_since_full_ = 0, allocated_while_due_ = 0;
+  bool full_was_due_ = false;
   double last_full_ms_ = 0, shrink_patience_ = 1;
 
   size_t external_ = 0, external_low_ = 0, external_low_since_full_ = 0;

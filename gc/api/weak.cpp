@@ -70,7 +70,7 @@ void jd_adjust_external(jd_mutator* mutator, int64_t bytes) noexcept {
   jd_heap& heap = enter(mutator, "jd_adjust_external").heap;
   const std::lock_guard guard(heap.lock);
   heap.policy.adjust_external(bytes);
-  const bool pressure = heap.policy.external_pressure();
-  heap.external_pressure.store(pressure, std::memory_order_relaxed);
-  if (pressure) store_relaxed(mutator->limit, nullptr);
+  if (!heap.policy.external_pressure()) return;
+  heap.due_cause.store("external", std::memory_order_relaxed);
+  store_relaxed(mutator->limit, nullptr);
 }

@@ -91,7 +91,7 @@ void update_listed(const Plan& plan, size_t area) {
   SlotUpdater updater(plan, batch);
   space.marks.for_each_object(region, [&](Word* object) {
     const Word header = *object;
-    if (young) *object = aged(header);
+    if (young) make_old(object);
     with_shape(header, [&](Shape shape) { updater.update({object + 1, shape.slots}); });
   });
   updater.finish();

@@ -40,8 +40,15 @@ void for_each_live_object(const Space& space, const std::function<void(Word*)>& 
 
 void FullCollector::commit_tables(RegionIndex first, RegionIndex end) const {
   if (end * region_bytes < tuning::warm_tables_bytes) return;
+  if (first * region_bytes < tuning::warm_tables_bytes) first = 0;
   commit_pages(space_.marks.of_region(first), (end - first) * Marks::per_region);
   commit_pages(plan_.blocks_of(first).data(), (end - first) * plan_.blocks_of(first).size_bytes());
+}
+
+void FullCollector::release_tables() {
+  const RegionIndex regions = space_.regions.used_count() + space_.regions.warm_count();
+  space_.marks.release(regions);
+  plan_.release(regions);
 }
 
 void FullCollector::take_census(std::span<jd_census_row> rows) {

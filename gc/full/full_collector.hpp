@@ -27,7 +27,9 @@ class FullCollector {
 
   // Faults in the marks and the plan's table for these regions, unless the heap is small. From any thread.
   void commit_tables(RegionIndex first, RegionIndex end) const;
-  void release() { plan_.release(); }
+
+  // Returns their memory beyond what a heap of the size now committed needs.
+  void release_tables();
 
  private:
   void mark(std::span<const Slots> roots);

@@ -72,8 +72,8 @@ class Plan {
     return {&blocks_[source * region_plan_blocks], region_plan_blocks};
   }
   Relocator relocator() const;
-  void release() {
-    blocks_.release();
+  void release(RegionIndex first) {
+    blocks_.release(first * region_plan_blocks);
     to_update = {};
   }
 

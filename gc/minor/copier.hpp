@@ -35,8 +35,7 @@ struct CopyWorker {
 
   // Claims a young object that cannot move by making it old. True for the one worker that does.
   [[gnu::noinline]] static bool promote_in_place(Word* object) {
-    return is_young(object) &&
-           (std::atomic_ref(*object).fetch_and(aged(~Word{0}), std::memory_order_relaxed) & JD_HEADER_YOUNG);
+    return std::atomic_ref(*object).fetch_and(aged(~Word{0}), std::memory_order_relaxed) & JD_HEADER_YOUNG;
   }
 };
 
@@ -74,7 +73,8 @@ class Copier {
   [[gnu::always_inline]] Next visit(const Edge edge, Scan scan) const {
     Word* from = base_ + edge.word;
     const Word header = load_acquire(*from);
-    if (header & JD_HEADER_FORWARDED) return relink(edge.task, from, header);
+    if (!(header & JD_HEADER_YOUNG))  // forwarded, or old where it is
+      return header & JD_HEADER_FORWARDED ? relink(edge.task, from, header) : Next::repeat;
 
     Claim claim = load_acquire(claims_[edge.word / region_words]);
     if (claim::holder(claim) != mine_ && claim::holder(claim) != claim::shared) [[unlikely]] {

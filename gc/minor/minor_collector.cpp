@@ -22,27 +22,27 @@ unsigned MinorCollector::affordable_workers(const Space& space, unsigned wanted)
   return std::min<size_t>(wanted, spare / reserve_regions(0, 1));
 }
 
-// A pinned object in from-space is forwarded to itself, so the drain loop needs no test for it.
-std::vector<MinorCollector::Held> MinorCollector::hold_pinned(const RootSet& roots) {
-  std::vector<Held> held;
+// A pinned object in from-space is made old at once, so the drain loop needs no other test for it.
+std::vector<Word*> MinorCollector::hold_pinned(const RootSet& roots) {
+  std::vector<Word*> held;
   for (Word* object : roots.pinned) {
     if (claims_.data()[space_.reservation.region_of(object)] == claim::in_place) continue;
-    held.push_back({object, *object});
-    *object = reinterpret_cast<Word>(object) | JD_HEADER_FORWARDED;
+    held.push_back(object);
+    make_old(object);
   }
   return held;
 }
 
 // Their regions become old, with nothing else in them, and promotion fills the gaps.
-void MinorCollector::retire_pinned_regions(std::vector<Held>& held) {
-  std::ranges::sort(held, {}, &Held::object);
+void MinorCollector::retire_pinned_regions(std::vector<Word*>& held) {
+  std::ranges::sort(held);
   Span rest;
   const auto add_gap = [&](Span gap) {
     if (context_.options.poisons()) std::fill(gap.top, gap.end, poison);
     space_.add_old_gap(gap);
     space_.pin_waste_bytes += gap.words() * word_bytes;
   };
-  for (const auto [object, header] : held) {
+  for (Word* object : held) {
     if (object >= rest.end) {
       add_gap(rest);
       const RegionIndex region = space_.reservation.region_of(object);
@@ -50,9 +50,9 @@ void MinorCollector::retire_pinned_regions(std::vector<Held>& held) {
       rest = space_.reservation.region(region);
     }
     add_gap({rest.top, object});
-    *object = aged(header);
-    rest.top = object + small_object_words(header);
-    context_.pause.work.promoted_bytes += small_object_words(header) * word_bytes;
+
+    rest.top = object + small_object_words(*object);
+    context_.pause.work.promoted_bytes += small_object_words(*object) * word_bytes;
   }
   add_gap(rest);
 }
@@ -79,9 +79,9 @@ void MinorCollector::collect(const RootSet& roots, Promotion promotion) {
   }
   tracer.add_roots(weak_.finalizers.queued(JD_MINOR));
   pause.work.root_slots += weak_.finalizers.queued(JD_MINOR).size();
-  std::vector<Held> held = hold_pinned(roots);
-  for (const auto [object, header] : held)
-    tracer.add_slots(task::at(object + 1, task::in_old_object), jd_header_slots_field(header));
+  std::vector<Word*> held = hold_pinned(roots);
+  for (Word* object : held)
+    tracer.add_slots(task::at(object + 1, task::in_old_object), jd_header_slots_field(*object));
   static_assert(RememberedSet::card_slots <= tuning::range_slots);
   space_.take_remembered_cards(
       [&](const jd_value* card) { tracer.add_slots(task::at(card, task::card), RememberedSet::card_slots); });

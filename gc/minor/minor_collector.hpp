@@ -30,13 +30,8 @@ class MinorCollector {
   void collect(const RootSet& roots, Promotion promotion);
 
  private:
-  struct Held {
-    Word* object;
-    Word header;
-  };
-
-  std::vector<Held> hold_pinned(const RootSet& roots);
-  void retire_pinned_regions(std::vector<Held>& held);
+  std::vector<Word*> hold_pinned(const RootSet& roots);
+  void retire_pinned_regions(std::vector<Word*>& held);
 
   Context& context_;
   Space& space_;

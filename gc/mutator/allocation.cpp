@@ -123,6 +123,7 @@ Word* allocate_small_or_pinned(MutatorState& mutator, Word header, Mobility mobi
 
   const std::lock_guard guard(heap.lock);
   if (pinned.room_for(words) < heap.options.max_heap / tuning::headroom_divisor) return nullptr;
+  heap.policy.set_reserve(Policy::Reserve::held_back);  // the caller sees no failure yet
   store_relaxed(pinned.takes_all, true);
   return from_holes();
 }
@@ -155,8 +156,8 @@ Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t r
 void run_due_pauses(MutatorState& mutator) {
   jd_heap& heap = mutator.heap;
   if (jd_should_poll(&mutator)) heap.safepoints.poll(mutator);
-  if (heap.external_pressure.load(std::memory_order_relaxed))
-    try_pause(mutator, {.cause = "external", .kind = std::nullopt});
+  if (const char* cause = heap.due_cause.load(std::memory_order_relaxed))
+    try_pause(mutator, {.cause = cause, .kind = std::nullopt});
   if (heap.options.stress && ++mutator.allocations % heap.options.stress == 0)
     run_pause(mutator, {.cause = "stress", .kind = std::nullopt});
 }

@@ -1,6 +1,7 @@
 // Address space that reads as zero and costs memory only where it is written.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "gc/tuning.hpp"
@@ -46,7 +47,12 @@ class Table {
 
   T* data() const { return reinterpret_cast<T*>(memory_.start()); }
   T& operator[](size_t index) const { return data()[index]; }
-  void release() { release_pages(data(), memory_.bytes()); }
+  // Returns the memory of the entries from `first` on, splitting no huge page.
+  void release(size_t first = 0) {
+    const size_t kept = std::min(
+        memory_.bytes(), (first * sizeof(T) + huge_page_bytes - 1) / huge_page_bytes * huge_page_bytes);
+    release_pages(memory_.start() + kept, memory_.bytes() - kept);
+  }
 
  private:
   Mapping memory_;

@@ -73,7 +73,7 @@ size_t LargeSpace::sweep_young() {
 }
 
 void LargeSpace::sweep(const std::function<bool(Word*)>& live) {
-  for (Word* object : young_) *object = aged(*object);
+  for (Word* object : young_) make_old(object);
   std::vector<Word*> kept, dead;
   for_each([&](Word* object) { (live(object) ? kept : dead).push_back(object); });
   old_ = std::move(kept);

@@ -25,7 +25,7 @@ class Marks {
   Mark& of(const Word* object) const { return marks_[reservation_.index_of(object) / 2]; }
 
   void clear(RegionIndex region) const { std::memset(of_region(region), 0, per_region); }
-  void release() { marks_.release(); }
+  void release(RegionIndex first) { marks_.release(first * per_region); }
 
   // Calls `visit(word, mark)` for each mark of a region in address order, with the object's offset in the
   // region.

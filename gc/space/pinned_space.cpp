@@ -100,7 +100,7 @@ void PinnedSpace::sweep(const Marks& marks) {
   for (RegionIndex region = 0; region < regions_.extent(); ++region) {
     if (regions_.kind(region) != RegionKind::pinned) continue;
     reservation_.youth()[region] = Youth::old;
-    marks.for_each_object(region, [](Word* object) { *object = aged(*object); });
+    marks.for_each_object(region, make_old);
     marks.for_each_gap(region, [&](Span gap) { free_between(gap.top, gap.end); });
   }
 }

@@ -69,9 +69,7 @@ bool Space::release(size_t keep_region_bytes, size_t keep_large_bytes) {
   for (const auto groups : {RegionPool::Groups::keep_whole, RegionPool::Groups::split})
     release_some(regions.warm_count() * region_bytes, keep_region_bytes,
                  [&](size_t keep) { release_regions(round_up(keep, region_bytes), groups); });
-  if (committed_bytes() == before) return false;
-  marks.release();
-  return true;
+  return committed_bytes() != before;
 }
 
 }  // namespace jackdaw

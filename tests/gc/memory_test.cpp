@@ -2,6 +2,7 @@
 #include <atomic>
 #include <cstring>
 #include <latch>
+#include <utility>
 
 #include "tests/gc/model/random.hpp"
 #include "tests/gc/support.hpp"
@@ -166,6 +167,53 @@ TEST(FalseOrFatalOutOfMemory, HolesAmongPinnedObjectsServeEveryKind) {
   }
 }
 
+TEST(FalseOrFatalOutOfMemory, FillingPinnedHolesLeavesTheHandlerItsReserve) {
+  TestHeap heap("max-heap=32m");
+  for (size_t i = 0; jd_object* object = jd_allocate_pinned(heap.m, node_type, 1, 240); ++i) {
+    jd_store(heap.m, object, 0, heap.roots[1 + i % 2]);
+    heap.roots[1 + i % 2] = jd_ref(object);
+  }
+  heap.roots[2] = 0;
+  heap.collect(JD_FULL);
+  while (heap.try_push(0, 2)) {
+  }
+  for (int cell = 0; cell < 1000; ++cell) ASSERT_TRUE(heap.try_push(0, 2));
+}
+
+TEST(Pins, AParkedThreadMayAskForAPinnedObjectsBytes) {
+  TestHeap heap("workers=1");
+  std::atomic<int> rounds_left{200};
+  heap.on_threads(2, [&](Attached& thread, unsigned index) {
+    if (index == 0) {
+      thread.make_array(0, 2000, [&](size_t i) { return thread.make_number(i); });
+      while (rounds_left > 0) thread.collect(JD_MINOR);
+      return;
+    }
+    for (size_t wrong = 0; rounds_left > 0; --rounds_left) {
+      jd_object* buffer = thread.make(0, 100);
+      const void* bytes = jd_raw(buffer);
+      jd_pin(thread.m, buffer);
+      jd_park(thread.m);
+      do {
+        wrong += jd_raw(buffer) != bytes || jd_raw_size(buffer) != 100;
+      } while (is_young(buffer));
+      jd_unpark(thread.m);
+      jd_unpin(thread.m, buffer);
+      EXPECT_EQ(std::exchange(wrong, 0), 0U);
+    }
+  });
+}
+
+TEST(MemoryNeverGoesBack, ExplicitMinorCollectionsDoNotPutOffFullOnes) {
+  TestHeap heap("max-heap=1g");
+  for (int frame = 0; frame < 600; ++frame) {
+    heap.roots[0] = jd_ref(heap.make(0, MiB / 2));
+    heap.collect(JD_MINOR);
+  }
+  EXPECT_GT(heap.stats().full_count, 0U);
+  EXPECT_LT(heap.stats().committed_bytes, 64 * MiB);
+}
+
 // Keeps one object of 64 bytes for each MiB of garbage, and checks that none has moved.
 std::vector<jd_object*> churn_around(TestHeap& heap, const std::function<jd_object*()>& pinned_object) {
   std::vector<jd_object*> kept;
@@ -238,6 +286,19 @@ TEST(OutsideMemoryIsInvisible, ManyKeptWrappersCostFewCollections) {
   TestHeap heap;
   EXPECT_LE(churn_wrappers(heap, 10'000, 2), 5000 * (16 * MiB) / 2);
   EXPECT_LT(collections(heap.stats()), 100U);
+}
+
+TEST(OutsideMemoryIsInvisible, ExplicitMinorCollectionsDoNotHideIt) {
+  TestHeap heap;
+  heap.roots[0] = jd_ref(heap.make(50));
+  for (size_t i = 0; i < 2000; ++i) {
+    heap.store(0, i % 50, heap.make_number(i));
+    jd_finalize_later(heap.m, heap.at(0, i % 50));
+    jd_adjust_external(heap.m, MiB);
+    heap.collect(JD_MINOR);
+    while (jd_next_finalizable(heap.m)) jd_adjust_external(heap.m, -int64_t{MiB});
+    ASSERT_LT(heap.stats().external_bytes, 256 * MiB);
+  }
 }
 
 TEST(OutsideMemoryIsInvisible, WrappersThatDieOldAreFoundToo) {

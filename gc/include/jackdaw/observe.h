@@ -76,7 +76,8 @@ typedef struct jd_pause {
 } jd_pause;
 
 /* Calls `callback` after each pause, on the thread that collected, while the other mutators already run.
- * Calls never overlap. It may call jd_heap_stats, but nothing that takes a mutator. NULL removes it. */
+ * Calls never overlap. It may call jd_heap_stats, but nothing that takes a mutator. NULL removes it; a call
+ * that another mutator has begun may still finish, so keep `context` until this thread's next pause. */
 typedef void (*jd_pause_callback)(const jd_pause*, void* context);
 JD_API void jd_on_pause(jd_heap*, jd_pause_callback callback, void* context) JD_NOEXCEPT;
 
