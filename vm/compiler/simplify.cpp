@@ -28,7 +28,7 @@ bool is_unique(const Node* node) {
   return node->is_immediate() || (node->kind == Kind::Constant && node->datum->is_identifier());
 }
 
-// A user's procedure is inlined only if it calls none, so that backtraces lose little.
+// A user's procedure is inlined only if it calls none: that is where the call costs most.
 bool fits(const Node* node, int& room) {
   const Global* callee = node->kind == Kind::Call ? node->operands[0]->global : nullptr;
   if (--room < 0 || node->kind == Kind::Lambda) return false;
@@ -138,7 +138,14 @@ class Simplifier {
   }
 
   // Code from the standard libraries takes the location of the call that it is inlined at.
-  Location where(const Node* node) const { return node->where.file ? node->where : call_site_; }
+  Location where(const Node* node) const { return node->where.file ? moved(node->where) : call_site_; }
+
+  Location moved(Location place) const {
+    if (inlined_)
+      place.inlined =
+          place.inlined ? intern_call(place.inlined->procedure, moved(place.inlined->call)) : inlined_;
+    return place;
+  }
 
   Node* clone(const Node* node) const {
     Node* result = build_.arena->make<Node>(*node);
@@ -290,10 +297,12 @@ class Simplifier {
       return nullptr;
     if (callee->kind == Kind::Local) --callee->variable->references;
     const Location outer = std::exchange(call_site_, at);
+    const InlinedCall* outer_call = inlined_;
+    if (clause->where.file) inlined_ = intern_call(lambda->datum ? lambda->datum->text : "anonymous", at);
     clause->is_inlining = true, ++depth_;
     Node* result = apply(clause, arguments);
     clause->is_inlining = false, --depth_;
-    call_site_ = outer;
+    call_site_ = outer, inlined_ = outer_call;
     return result;
   }
 
@@ -373,6 +382,7 @@ class Simplifier {
   Builder build_;
   int depth_;
   Location call_site_;
+  const InlinedCall* inlined_ = nullptr;
 };
 
 }  // namespace

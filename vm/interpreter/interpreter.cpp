@@ -91,13 +91,13 @@ std::string describe_uncaught(Thread& t, Value raised) {
   size_t visited = 0;
   bool is_cut_short = false;
   walk_frames(t, [&](const Site& site) {
-    if (site.where.file) {
-      if (place.empty()) place = site.where.text();
-      std::string line = "  in " + std::string(site.procedure) + " at " + site.where.text();
+    for (Location at = site.where; at.file; at = at.inlined ? at.inlined->call : Location{}) {
+      if (place.empty()) place = at.text();
+      std::string line = "  in " + (at.inlined ? at.inlined->procedure : site.procedure) + " at " + at.text();
       if (lines.empty() || lines.back().first != line) lines.emplace_back(std::move(line), 0);
       ++lines.back().second;
     }
-    is_cut_short = lines.size() == kShownLines || ++visited == kVisitedFrames;
+    is_cut_short = lines.size() >= kShownLines || ++visited == kVisitedFrames;
     return !is_cut_short;
   });
 

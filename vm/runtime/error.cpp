@@ -2,8 +2,10 @@
 #include "vm/runtime/error.hpp"
 
 #include <cerrno>
+#include <map>
 #include <mutex>
 #include <system_error>
+#include <tuple>
 #include <unordered_set>
 
 namespace jackdaw::vm {
@@ -25,6 +27,16 @@ void fail_type(std::string_view expected, Value got) {
 void fail_file(std::string_view action, std::string_view path) {
   const std::string reason = std::generic_category().message(errno);
   fail(ErrorKind::File, std::string("cannot ").append(action).append(" ").append(path) + ": " + reason);
+}
+
+const InlinedCall* intern_call(std::string_view procedure, Location call) {
+  static std::mutex mutex;
+  static auto& calls =
+      *new std::map<std::tuple<uint32_t, const void*, const void*, std::string>, InlinedCall>;
+  const std::lock_guard lock(mutex);
+  const std::string name(procedure);
+  return &calls.try_emplace({call.line, call.file, call.inlined, name}, InlinedCall{name, call})
+              .first->second;
 }
 
 const char* intern_file_name(std::string_view name) {

@@ -10,11 +10,20 @@ namespace jackdaw::vm {
 
 enum class ErrorKind { Plain, File, Read, Syntax, Resource, StackOverflow, Interrupt };
 
+struct InlinedCall;
+
 struct Location {
   const char* file = nullptr;  // null in the VM's own libraries, and in data given to `eval`
   uint32_t line = 0;
+  const InlinedCall* inlined = nullptr;  // that brought this code into another procedure
 
   std::string text() const;  // "file:line", or nothing
+};
+
+// A frame that backtraces show though it never exists.
+struct InlinedCall {
+  std::string procedure;
+  Location call;
 };
 
 // The interpreter turns this into an error object, and raises it.
@@ -33,7 +42,8 @@ struct Termination {};
 [[noreturn]] void fail_type(std::string_view expected, Value got);
 [[noreturn]] void fail_file(std::string_view action, std::string_view path);  // adds errno's text
 
-// A copy of a file's name that lives as long as the process.
+// Copies that live as long as the process. The source that it has read bounds their number.
 const char* intern_file_name(std::string_view name);
+const InlinedCall* intern_call(std::string_view procedure, Location call);
 
 }  // namespace jackdaw::vm
