@@ -110,6 +110,9 @@ TEST_F(Command, ShowsWhereAnErrorHappened) {
   EXPECT_THAT(
       program("(define (small x) (car x))\n(define (wrapper x) (+ 1 (small x)))\n(wrapper 5)"),
       Fails(1, HasSubstr("  in small at p.scm:1\n  in wrapper at p.scm:2\n  in the top level at p.scm:3\n")));
+  EXPECT_THAT(program("(define (f) (car 1))\n(thread-join! (thread-start! (make-thread f)))"),
+              Fails(1, AllOf(StartsWith("p.scm:1: error: car: expected a pair, but got 1\n  in f"),
+                             HasSubstr("p.scm:2:"))));
   EXPECT_THAT(program("\n(raise '(a))"), Fails(1, StartsWith("p.scm:2: error: uncaught exception: (a)")));
   EXPECT_THAT(program("\n(map car 5)"), Fails(1, StartsWith("p.scm:2: error:")));
   EXPECT_THAT(program("\n(let ((x)) x)"), Fails(1, "p.scm:2: error: expected a name and a value: (x)\n"));

@@ -28,8 +28,10 @@ Value open_expression(Thread& t, Arguments a) {
   return make_port(t, std::move(port));
 }
 
+// With one argument, describes it. With two, the second is the description of its cause.
 Value report(Thread& t, Arguments a) {
-  const std::string text = describe_uncaught(t, a[0]);
+  std::string text = a.has(1) ? as_utf8(a[1]) : "";
+  text += describe_uncaught(t, a[0]);
   const Parked parked(t);
   flush_ports(t.runtime);
   std::fwrite(text.data(), 1, text.size(), stderr);
@@ -103,7 +105,8 @@ constexpr Builtin kBuiltins[] = {
        return t.make(Type::Condition, {fixnum(static_cast<int>(ErrorKind::Plain)), a[0], a[1], kFalse});
      }},
     {"%accepts?", 2, 2, accepts},
-    {"%report", 1, 1, report},
+    {"%describe", 1, 1, [](Thread& t, Arguments a) { return make_string(t, describe_uncaught(t, a[0])); }},
+    {"%write-report", 1, 2, report},
     {"emergency-exit", 0, 1, end_program},
     {"command-line", 0, 0, [](Thread& t, Arguments) { return string_list(t, t.runtime.command_line); }},
     {"features", 0, 0, features},

@@ -9,15 +9,16 @@
 namespace jackdaw::vm {
 namespace {
 
-// The new thread inherits the parameters, which `parameterize` never changes in place.
+// Takes a pair of thunks. The new thread runs the car, puts the result in its place, and runs the cdr.
 Value spawn(Thread& t, Arguments a) {
-  Value* slot = jd_handle_new(t.mutator, t.cons(a[0], t.state[kParameters]));
+  Value* slot = jd_handle_new(t.mutator, a[0]);
   if (!slot) throw std::bad_alloc();
   std::shared_ptr<Value> handle(slot, [heap = t.runtime.heap](Value* freed) { jd_handle_free(heap, freed); });
   return fixnum(Thread::start(t.runtime, [handle = std::move(handle)](Thread& child) mutable {
-    const Value start = *std::exchange(handle, nullptr);
-    child.state[kParameters] = cdr(start);
-    run(child, car(start));
+    const Root steps(child, *std::exchange(handle, nullptr));
+    const Value result = run(child, car(steps));
+    child.store(steps, 0, result);
+    run(child, cdr(steps));
   }));
 }
 

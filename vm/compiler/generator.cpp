@@ -178,7 +178,9 @@ void Generator::variable(const Variable* variable, int target) {
       emit_result(Opcode::Free, reg, in_register(0)).c = -source;
       source = reg;
     }
-    if (variable->assigned) emit_result(Opcode::Unbox, reg, in_register(source));
+    if (!variable->assigned) return;
+    Draft& unbox = emit_result(Opcode::Unbox, reg, in_register(source));
+    if (variable->early_name) unbox.operation = intern_name(variable->early_name->text);
   });
 }
 
@@ -288,7 +290,7 @@ Draft& Generator::emit_primitive(const Node* node, int result) {
   if (b >= 0) draft.b = b, draft.reads |= register_bit(b);
   if (a >= 0) draft.a = a, draft.reads |= register_bit(a);
   draft.c = node->index;
-  draft.operation = info(node->opcode).procedure;
+  draft.operation = node->datum ? intern_name(node->datum->text) : info(node->opcode).procedure;
   return draft;
 }
 

@@ -96,6 +96,8 @@ class Simplifier {
         return copy_call(node);
       case Kind::Primitive:
         return refine(with_operands(node));
+      case Kind::Lambda:
+        return copy_lambda(node);
       case Kind::Clause: {
         std::vector<Variable*> parameters = node->parameters;
         for (Variable*& parameter : parameters) parameter = rename(parameter);
@@ -168,7 +170,7 @@ class Simplifier {
   }
 
   Variable* rename(Variable* variable) const {
-    auto* renamed = build_.arena->make<Variable>(variable->assigned);
+    auto* renamed = build_.arena->make<Variable>(variable->assigned, variable->early_name);
     variable->replacement = build_.local(renamed);
     return renamed;
   }
@@ -181,6 +183,14 @@ class Simplifier {
       value = next;
     }
     return use(value, node);
+  }
+
+  Node* copy_lambda(const Node* node) {
+    Node* lambda = with_operands(node);
+    Node* body = lambda->operands.empty() || node->where.file ? nullptr : lambda->operands[0]->operands[0];
+    if (body && (body->opcode == Opcode::RecordRef || body->opcode == Opcode::RecordSet))
+      body->datum = node->datum;
+    return lambda;
   }
 
   Node* copy_if(const Node* node) {

@@ -17,6 +17,8 @@ struct Scope;
 struct Variable {
   bool assigned = false;  // so it lives in a box, which continuations and closures share
 
+  const Syntax* early_name = nullptr;  // if it may be read before it has a value
+
   // While simplifying.
   Node* replacement = nullptr;
   Node* lambda = nullptr;  // its simplified value, if that is a procedure
@@ -70,7 +72,7 @@ struct Node {
     Bind,       // in a Block: `variable` starts as the operand
     Fix,        // in a Block: the operands are Binds of Lambdas that may refer to one another
     Call,       // the first operand is the procedure
-    Primitive,  // `opcode`, with `index` for its c
+    Primitive,  // `opcode`, with `index` for its c; `datum` names a record's accessor
     Native      // the builtin of `global`
   };
 

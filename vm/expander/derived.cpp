@@ -165,21 +165,22 @@ Node* Expander::expand_case(const Syntax* form, Scope* scope) {
 }
 
 // An expression that builds the template, or null if the template is a constant.
-const Syntax* Expander::quasi(const Syntax* form, Scope* scope, size_t level) {
+const Syntax* Expander::quasi(const Syntax* form, Scope* scope, size_t level, bool is_vector) {
   const Nesting nesting(*this, form);
   const auto is_form = [&](const Syntax* list, std::string_view name) {
     return list->is_pair() && list->cdr->is_pair() && list->cdr->cdr->is_nil() &&
            is_keyword(list->car, scope, name);
   };
   const auto is_marked = [&](const Syntax* list) {
-    return is_form(list, "unquote") || is_form(list, "unquote-splicing") || is_form(list, "quasiquote");
+    return !is_vector &&
+           (is_form(list, "unquote") || is_form(list, "unquote-splicing") || is_form(list, "quasiquote"));
   };
   const auto or_quoted = [&](const Syntax* built, const Syntax* datum) {
     return built ? built : call("quote", {datum}, form);
   };
 
   if (form->kind == Syntax::Kind::Vector) {
-    const Syntax* list = quasi(form->car, scope, level);
+    const Syntax* list = quasi(form->car, scope, level, true);
     return list ? call("list->vector", {list}, form) : nullptr;
   }
   if (!form->is_pair()) return nullptr;

@@ -109,7 +109,7 @@ class Expander {
   Node* expand_case(const Syntax*, Scope*);
   Node* expand_consequent(const Syntax* clause, Variable* tested, Scope*);
   const Syntax* rewrite_quasiquote(const Syntax*, Scope*);
-  const Syntax* quasi(const Syntax*, Scope*, size_t level);
+  const Syntax* quasi(const Syntax*, Scope*, size_t level, bool is_vector = false);
   const Syntax* rewrite_define_values(const Syntax*, Scope*);
   const Syntax* rewrite_define_record_type(const Syntax*, Scope*);
 

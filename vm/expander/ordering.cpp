@@ -38,7 +38,10 @@ class Ordering {
 
   void need(size_t i) {
     if (states_[i].is_placed) return;
-    if (!is_procedure(i)) return declare_early(i);
+    if (!is_procedure(i)) {
+      variable(i)->early_name = items_[i].name;
+      return declare_early(i);
+    }
     if (states_[i].number == 0) visit(i);
   }
 

@@ -1,5 +1,6 @@
 // syntax-rules: matching patterns and filling in templates, straight from their syntax.
 #include <algorithm>
+#include <utility>
 
 #include "vm/expander/expander.hpp"
 
@@ -38,6 +39,7 @@ class Expander::Rules {
       Matches matches;
       if (!match(rule->car->cdr, form->cdr, matches)) continue;
       for (const Match& variable : matches) bound_[variable.name] = &variable;
+      matches_ = &matches;
       return fill(rule->cdr->car, false);
     }
     fail_syntax("no rule of the macro matches", form);
@@ -69,11 +71,14 @@ class Expander::Rules {
     return std::ranges::any_of(literals_,
                                [&](const Syntax* literal) { return same_identifier(literal, id); });
   }
+  bool means(const Syntax* syntax, std::string_view keyword) const {
+    return syntax->is_named(keyword) && expander_.is_keyword(syntax, scope_, keyword);
+  }
   bool is_ellipsis(const Syntax* syntax) const {
-    return (ellipsis_ ? same_identifier(syntax, ellipsis_) : syntax->is_named("...")) && !is_literal(syntax);
+    return (ellipsis_ ? same_identifier(syntax, ellipsis_) : means(syntax, "...")) && !is_literal(syntax);
   }
   bool is_variable(const Syntax* syntax) const {
-    return syntax->is_identifier() && !syntax->is_named("_") && !is_literal(syntax);
+    return syntax->is_identifier() && !means(syntax, "_") && !is_literal(syntax);
   }
 
   // Appends a pattern's variables, in the order in which `match` does.
@@ -101,7 +106,8 @@ class Expander::Rules {
              (form->is_identifier() && expander_.same_meaning(pattern, scope_, form, use_scope_));
     if (!is_sequence(pattern))
       return pattern->kind == form->kind && pattern->text == form->text &&
-             (pattern->kind != Syntax::Kind::Immediate || pattern->value == form->value);
+             (!pattern->text.empty() || pattern->kind == Syntax::Kind::String ||
+              pattern->value == form->value);
     const Nesting nesting(expander_, use_);
     if (pattern->kind == Syntax::Kind::Vector)
       return form->kind == pattern->kind && match(pattern->car, form->car, matches);
@@ -201,7 +207,7 @@ class Expander::Rules {
           }))
         repeating.push_back(use);
     }
-    if (repeating.empty()) fail_syntax("an ellipsis follows a template with nothing to repeat", form);
+    if (repeating.empty()) return repeat_afresh(form, ellipses, filled);
     const size_t count = repeating[0].whole->repetitions.size();
     for (const Use& use : repeating) {
       if (use.whole->repetitions.size() != count)
@@ -214,6 +220,17 @@ class Expander::Rules {
     for (const Use& use : repeating) *use.current = use.whole;
   }
 
+  // In ((a a ...) ...) the outer ellipsis has used `a` up, so the inner one starts from all of it again.
+  void repeat_afresh(const Syntax* form, size_t ellipses, Forms& filled) {
+    std::vector<const Match*> saved;
+    saved.reserve(matches_->size());
+    for (const Match& whole : *matches_) saved.push_back(std::exchange(bound_[whole.name], &whole));
+    if (std::ranges::equal(saved, *matches_, {}, {}, [](const Match& whole) { return &whole; }))
+      fail_syntax("an ellipsis follows a template with nothing to repeat", form);
+    repeat(form, ellipses, false, filled);
+    for (size_t i = 0; i < saved.size(); ++i) bound_[(*matches_)[i].name] = saved[i];
+  }
+
   Expander& expander_;
   Scope* scope_;
   const Syntax* ellipsis_ = nullptr;
@@ -221,7 +238,8 @@ class Expander::Rules {
 
   const Syntax* use_ = nullptr;
   Scope* use_scope_ = nullptr;
-  IdentifierMap<const Match*> bound_;
+  const Matches* matches_ = nullptr;
+  IdentifierMap<const Match*> bound_;  // to the repetition under way
   IdentifierMap<const Syntax*> renames_;
 };
 

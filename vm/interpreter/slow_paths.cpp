@@ -108,7 +108,7 @@ void wrong_values(JACKDAW_STATE) {
 
 void unbound(JACKDAW_STATE, Value box) {
   t.save(pc, fp);
-  if (slot_count(box) == 1) fail("a variable is used before its definition has run");
+  if (slot_count(box) == 1) fail("this variable is used before its definition has run");
   fail("unbound variable", slots(box)[1]);
 }
 

@@ -73,6 +73,11 @@
       (%set-handlers! outer)
       result)))
 
+(define (%report object)
+  (if (uncaught-exception? object)
+      (%write-report (%make-error "a thread ended with the exception above" '()) ((%uncaught-describe object)))
+      (%write-report object)))
+
 ;; Leaves the outer handlers installed.
 (define (%call-handler object)
   (let ((handlers (%handlers)))

@@ -58,8 +58,9 @@
 (define-record-type join-timeout-exception (%make-join-timeout) join-timeout-exception?)
 (define-record-type abandoned-mutex-exception (%make-abandoned-mutex) abandoned-mutex-exception?)
 (define-record-type terminated-thread-exception (%make-terminated-thread) terminated-thread-exception?)
-(define-record-type uncaught-exception (%make-uncaught reason) uncaught-exception?
-                    (reason uncaught-exception-reason))
+(define-record-type uncaught-exception (%make-uncaught reason describe) uncaught-exception?
+  (reason uncaught-exception-reason)
+  (describe %uncaught-describe))  ; gives the message and backtrace of the thread that failed
 
 (define (current-exception-handler) (if (null? (%handlers)) raise (car (%handlers))))
 
@@ -76,9 +77,12 @@
   (queue %thread-queue %set-thread-queue!)        ; that it waits in
   (joiners %thread-joiners))
 
+;; The thread inherits the parameters of the one that makes it.
 (define (make-thread thunk . name)
-  (%make-thread (%checked procedure? thunk "make-thread: expected a procedure, but got")
-                (%optional name 0 #f) 'new '() (%make-queue)))
+  (%checked procedure? thunk "make-thread: expected a procedure, but got")
+  (let ((parameters (%parameters)))
+    (%make-thread (lambda () (%set-parameters! parameters) (thunk))
+                  (%optional name 0 #f) 'new '() (%make-queue))))
 
 (define (%become! thread)
   (%set-thread-os-id! thread (%thread-id))
@@ -100,17 +104,26 @@
     (when (%thread-queue thread) (%wake-all! (%thread-queue thread)))
     (%wake-all! (%thread-joiners thread))))
 
-(define (%run-thread thread)
-  (define (finish state result) (%atomically (%end! (current-thread) state result)))
-  (let ((thunk (%atomically (%thread-thunk (%become! thread)))))
-    (when thunk
-      (%set-handlers! (list (lambda (object) (finish 'failed (%make-uncaught object)) (%end-thread))))
-      (finish 'returned (thunk)))))
+(define (%end-self! state result) (%atomically (%end! (current-thread) state result)))
+
+(define (%fail-thread object)
+  (let ((description (%describe object)))
+    (%end-self! 'failed (%make-uncaught object (lambda () description)))
+    (%end-thread)))
+
+;; Its end is outside its frames, which it may swap for those of another thread's continuation.
+(define (%spawn-thread thread)
+  (define (start)
+    (let ((thunk (%atomically (%thread-thunk (%become! thread)))))
+      (%set-handlers! (list %fail-thread))
+      (when thunk (thunk))))
+  (define steps (cons start (lambda () (%end-self! 'returned (car steps)))))
+  (%spawn steps))
 
 (define (thread-start! thread)
   (unless (%atomically
            (and (eq? (%thread-state thread) 'new)
-                (%set-thread-os-id! thread (%spawn (lambda () (%run-thread thread))))
+                (%set-thread-os-id! thread (%spawn-thread thread))
                 (%set-thread-state! thread 'running)))
     (error "thread-start!: the thread is not new" (thread-name thread)))
   thread)

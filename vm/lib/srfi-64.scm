@@ -160,8 +160,14 @@
   (unless (null? (%runner-groups runner))
     (let ((group (car (%runner-groups runner)))) (%set-group-count! group (+ (%group-count group) 1)))))
 
+;; A runner that nobody asked for serves one suite. It stays current after that, for its counts to be read.
+(define *implicit-runner* #f)
+(define *finished-runner* #f)
+
 (define (%ensure-runner)
-  (unless (test-runner-current) (test-runner-current (test-runner-create)))
+  (when (or (not (test-runner-current)) (eq? (test-runner-current) *finished-runner*))
+    (set! *implicit-runner* (test-runner-create))
+    (test-runner-current *implicit-runner*))
   (test-runner-current))
 
 (define (test-begin name . count)
@@ -184,7 +190,9 @@
     (%set-runner-skipped! runner (%group-skipped group))
     (%set-runner-failing! runner (%group-failing group))
     (%set-runner-groups! runner (cdr (%runner-groups runner)))
-    (when (null? (%runner-groups runner)) ((test-runner-on-final runner) runner))))
+    (when (null? (%runner-groups runner))
+      (when (eq? runner *implicit-runner*) (set! *finished-runner* runner))
+      ((test-runner-on-final runner) runner))))
 
 (define (%skipped? runner) (any values (%matches (%runner-skipped runner) runner)))
 

@@ -79,7 +79,7 @@
     ((_ operator identity)
      (case-lambda
        ((a b) (operator a b))
-       ((a) (operator identity a))
+       ((a) (operator identity a) a)
        (() identity)
        ((a . rest) (%fold-left operator a rest))))))
 

@@ -39,7 +39,7 @@ const InlinedCall* intern_call(std::string_view procedure, Location call) {
               .first->second;
 }
 
-const char* intern_file_name(std::string_view name) {
+const char* intern_name(std::string_view name) {
   static std::mutex mutex;
   static auto& names = *new std::unordered_set<std::string>;  // threads may outlive main
   const std::lock_guard lock(mutex);

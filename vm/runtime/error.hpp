@@ -43,7 +43,7 @@ struct Termination {};
 [[noreturn]] void fail_file(std::string_view action, std::string_view path);  // adds errno's text
 
 // Copies that live as long as the process. The source that it has read bounds their number.
-const char* intern_file_name(std::string_view name);
+const char* intern_name(std::string_view name);
 const InlinedCall* intern_call(std::string_view procedure, Location call);
 
 }  // namespace jackdaw::vm

@@ -29,7 +29,7 @@ int open_parked(Thread& t, const std::string& path, int traits) {
 }  // namespace
 
 Port::Port(int port_traits, int descriptor, std::string_view path)
-    : traits(port_traits), where{intern_file_name(path), 1}, descriptor_(descriptor) {
+    : traits(port_traits), where{intern_name(path), 1}, descriptor_(descriptor) {
   spill_at_ = descriptor == STDERR_FILENO || isatty(descriptor) ? 0 : kBufferBytes;
 }
 

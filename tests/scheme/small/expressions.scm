@@ -8,7 +8,7 @@
          (list (even? 10) (odd? 10)))
        => (#t #f))
 (check (letrec* ((a 1) (f (lambda () (+ a b))) (b (+ a 1))) (f)) => 3)
-(check-error (letrec* ((f (lambda () b)) (a (f)) (b 1)) a) "before its definition")
+(check-error (letrec* ((f (lambda () b)) (a (f)) (b 1)) a) "b: this variable is used before")
 (check (let loop ((i 0) (all '())) (if (= i 3) all (loop (+ i 1) (cons i all)))) => (2 1 0))
 (check (let loop ((i 0)) (if (= i 0) (begin (set! loop list) (loop 7)) i)) => (7))
 (check (do ((i 0 (+ i 1)) (v (make-vector 3))) ((= i 3) v) (vector-set! v i (* i i))) => #(0 1 4))
@@ -45,7 +45,7 @@
          (map (lambda (f) (f p)) (list point-x point-y point-tag)))
        => (5 2 a))
 (check (map point? (list (make-point 1 2) (vector point 1 2) 5)) => (#t #f #f))
-(check-error (point-x '(1)) "a record of type point")
+(check-error (point-x '(1)) "point-x: expected a record of type point")
 (define (new-type) (define-record-type t (make) t?) (cons make t?))
 (check (let ((a (new-type)) (b (new-type))) (list ((cdr a) ((car a))) ((cdr a) ((car b))))) => (#t #f))
 

@@ -60,4 +60,11 @@
 (check-error (run '(define x 1)) "nothing can be defined")
 (check (let ((l (list 1))) (eq? l (run (list 'quote l)))) => #t)
 (check (run (list car ''(1))) => 1)
+
+(define-syntax each-with-all (syntax-rules () ((_ a ...) '((a a ...) ...))))
+(check (each-with-all 1 2) => ((1 1 2) (2 1 2)))
+(check (let ((... 2)) (let-syntax ((m (syntax-rules () ((_ x ...) 'repeats) ((_ . r) 'plain)))) (m a b c)))
+       => plain)
+(check-error (run '(let-syntax ((m (syntax-rules () ((_ a b ...) '((b a ...) ...))))) (m 1 2))) "nothing to")
+(check `#(unquote x) => #(unquote x))
 (finish)

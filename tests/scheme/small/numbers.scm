@@ -66,4 +66,6 @@
        => (1 9 3 5 5))
 (check (list (bits->list 6) (list->bits '(#t #f #t)) (bit-field-reverse 1 0 4) (copy-bit 0 7 #f))
        => ((#f #t #t) 5 8 6))
+(check (list (expt -1. 9007199254740993) (expt -2. -1) (+ (opaque -0.)) (round (log (expt (expt 10 400) .5) 10)))
+       => (-1. -0.5 -0. 200.))
 (finish)

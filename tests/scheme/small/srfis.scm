@@ -58,4 +58,7 @@
                     test-runner-xfail-count
                     test-runner-xpass-count)))
        => (3 1 1 1 1))
+(test-runner-factory test-runner-null)
+(check (do ((i 0 (+ i 1))) ((= i 2) (test-runner-pass-count (test-runner-get))) (test-group "suite" (test-assert #t)))
+       => 1)
 (finish)
