@@ -81,8 +81,12 @@ size_t Ephemerons::sweep(Entries&& entries, Trace& trace, jd_work& work, After a
 }
 
 void Ephemerons::trace_values(Trace& trace, jd_work& work) {
-  for (size_t resolved = pending_.size(); resolved * 3 >= pending_.size(); trace.run())
-    if ((resolved = sweep(pending_, trace, work, [] {})) == 0) return;
+  size_t resolved = 0;
+  do {
+    resolved = sweep(pending_, trace, work, [] {});
+    if (resolved == 0) return;
+    trace.run();
+  } while (resolved * 3 >= pending_.size());
   const auto trace_value = [&] { trace.run_watched(); };
   if (sweep(pending_ | std::views::reverse, trace, work, trace_value) == 0) return;
   if (sweep(pending_, trace, work, trace_value) != 0 && !pending_.empty()) resolve_by_table(trace, work);

@@ -73,8 +73,8 @@ struct Queue : rl::test_suite<Queue<workers>, workers> {
   }
 };
 
-// Whoever sees the trace end must see what every worker wrote while it was busy. Worker 1's steal succeeds and
-// worker 2's fails; termination.pml joins the count to the queues.
+// Whoever sees the trace end must see what every worker wrote while it was busy. Worker 1's steal succeeds
+// and worker 2's fails; termination.pml joins the count to the queues.
 template <int workers>
 struct Termination : rl::test_suite<Termination<workers>, workers> {
   std::unique_ptr<jackdaw::Termination> termination = std::make_unique<jackdaw::Termination>();
@@ -107,7 +107,7 @@ struct Termination : rl::test_suite<Termination<workers>, workers> {
     } catch (const typename Thief::GaveUp&) {
       return;
     }
-    for (auto& flag : worked) flag($) .load();
+    for (auto& flag : worked) flag($).load();
     RL_ASSERT(worked[0]($));
   }
 
