@@ -10,10 +10,10 @@ using namespace jackdaw;
 namespace {
 
 jd_object* allocate_for(const char* call, jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes,
-                        Mobility mobility) {
+                        Manner manner) {
   MutatorState& state = enter(mutator, call);
   if (type > JD_MAX_TYPE) fatal("%s: %u is not a type from jd_define_type", call, type);
-  return as_object(allocate(state, type, slots, raw_bytes, mobility));
+  return as_object(allocate(state, type, slots, raw_bytes, manner));
 }
 
 bool may_be_young(const jd_mutator* mutator, jd_value value) {
@@ -34,11 +34,17 @@ Word next_hash_bits(MutatorState& mutator) {
 }  // namespace
 
 jd_object* jd_allocate_slow(jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes) noexcept {
-  return allocate_for("jd_allocate", mutator, type, slots, raw_bytes, Mobility::movable);
+  return allocate_for("jd_allocate", mutator, type, slots, raw_bytes, Manner::plain);
 }
 
 jd_object* jd_allocate_pinned(jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes) noexcept {
-  return allocate_for("jd_allocate_pinned", mutator, type, slots, raw_bytes, Mobility::pinned);
+  return allocate_for("jd_allocate_pinned", mutator, type, slots, raw_bytes, Manner::pinned);
+}
+
+jd_object* jd_allocate_unfilled(jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes) noexcept {
+  jd_object* object = mutator ? jd_try_allocate(mutator, type, slots, raw_bytes) : nullptr;
+  return object ? object
+                : allocate_for("jd_allocate_unfilled", mutator, type, slots, raw_bytes, Manner::unfilled);
 }
 
 void jd_store_slow(jd_mutator* mutator, jd_object* object, size_t slot, jd_value value) noexcept {

@@ -104,7 +104,7 @@ Word* allocate_pinned(MutatorState& mutator, Word header) {
 
 // A heap whose regions are all pinned may still be mostly holes. When a full collection has left no other
 // room, and they are worth another round, objects of both kinds go there until the next collection.
-Word* allocate_small_or_pinned(MutatorState& mutator, Word header, Mobility mobility) {
+Word* allocate_small_or_pinned(MutatorState& mutator, Word header, Manner manner) {
   jd_heap& heap = mutator.heap;
   PinnedSpace& pinned = heap.space.pinned;
   const size_t words = small_object_words(header);
@@ -118,7 +118,7 @@ Word* allocate_small_or_pinned(MutatorState& mutator, Word header, Mobility mobi
     const std::lock_guard guard(heap.lock);
     if (Word* object = from_holes()) return object;
   }
-  if (Word* object = (mobility == Mobility::pinned ? allocate_pinned : allocate_small)(mutator, header))
+  if (Word* object = (manner == Manner::pinned ? allocate_pinned : allocate_small)(mutator, header))
     return object;
 
   const std::lock_guard guard(heap.lock);
@@ -128,7 +128,7 @@ Word* allocate_small_or_pinned(MutatorState& mutator, Word header, Mobility mobi
   return from_holes();
 }
 
-Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes) {
+Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes, Manner manner) {
   jd_heap& heap = mutator.heap;
   const size_t words = LargeSpace::block_words(jd_words_for(slots, raw_bytes)), bytes = words * word_bytes;
   LargeSpace::Block block;
@@ -144,9 +144,11 @@ Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t r
   if (!satisfy(mutator, bytes, reserve)) return nullptr;
 
   if (!block.zeroed) {
-    const bool slow = bytes > tuning::parked_zeroing_bytes;
+    const size_t to_zero =
+        manner == Manner::unfilled ? LargeSpace::block_words(1 + slots) * word_bytes : bytes;
+    const bool slow = to_zero > tuning::parked_zeroing_bytes;
     if (slow) heap.safepoints.park(mutator);
-    std::memset(block.start, 0, bytes);
+    std::memset(block.start, 0, to_zero);
     if (slow) heap.safepoints.unpark(mutator);
   }
   const std::lock_guard guard(heap.lock);
@@ -164,8 +166,7 @@ void run_due_pauses(MutatorState& mutator) {
 
 }  // namespace
 
-Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes,
-               Mobility mobility) noexcept {
+Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes, Manner manner) noexcept {
   const size_t max_heap = mutator.heap.options.max_heap;
   Word* object = nullptr;
   // An object that can never fit is refused without a collection. This also rules out overflow.
@@ -173,9 +174,9 @@ Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_byt
     run_due_pauses(mutator);
     try {
       if (jd_words_for(slots, raw_bytes) * word_bytes >= JD_LARGE_OBJECT_BYTES)
-        object = allocate_large(mutator, type, slots, raw_bytes);
+        object = allocate_large(mutator, type, slots, raw_bytes, manner);
       else
-        object = allocate_small_or_pinned(mutator, jd_header_make(type, slots, raw_bytes), mobility);
+        object = allocate_small_or_pinned(mutator, jd_header_make(type, slots, raw_bytes), manner);
     } catch (const std::bad_alloc&) {
       set_last_error("out of memory: the system refused memory for the heap's own tables");
       return nullptr;

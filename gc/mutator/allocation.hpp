@@ -5,10 +5,10 @@
 
 namespace jackdaw {
 
-enum class Mobility { movable, pinned };
+// Which of jd_allocate, jd_allocate_pinned and jd_allocate_unfilled was called.
+enum class Manner { plain, pinned, unfilled };
 
 // Null, with the last error set, when out of memory. Collects.
-Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes,
-               Mobility mobility) noexcept;
+Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes, Manner manner) noexcept;
 
 }  // namespace jackdaw

@@ -28,6 +28,20 @@ TEST(Objects, HaveTheirSizesAndStartZeroedInReusedMemory) {
       }
 }
 
+TEST(Objects, UnfilledOnesStillStartWithEmptySlots) {
+  TestHeap heap;
+  for (const size_t slots : {0, 3, 29, 30, 5000}) {
+    for (const size_t raw_bytes : {10, 100'000}) {
+      std::memset(jd_raw(heap.make(0, slots * 8 + raw_bytes)), 0xff, slots * 8 + raw_bytes);
+      heap.collect(JD_MINOR);
+      const jd_object* object = jd_allocate_unfilled(heap.m, node_type, slots, raw_bytes);
+      ASSERT_EQ(jd_slot_count(object), slots);
+      EXPECT_EQ(jd_raw_size(object), raw_bytes);
+      for (size_t slot = 0; slot < slots; ++slot) ASSERT_EQ(jd_load(object, slot), 0U);
+    }
+  }
+}
+
 TEST(Objects, SizesThatCannotFitAreRefusedWithoutACollection) {
   TestHeap heap("max-heap=64m");
   for (const auto& [slots, raw_bytes] :

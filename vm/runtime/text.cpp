@@ -64,8 +64,8 @@ void Text::copy(size_t at, const Text& from, size_t start, size_t count) const {
 
 Value allocate_string(Thread& t, size_t length, bool wide) {
   check_length(length);
-  if (wide) return t.make(Type::String, {fixnum(length), t.allocate(Type::WideText, 0, 4 * length)});
-  const Value string = t.allocate(Type::String, 2, length);
+  if (wide) return t.make(Type::String, {fixnum(length), t.allocate_unfilled(Type::WideText, 0, 4 * length)});
+  const Value string = t.allocate_unfilled(Type::String, 2, length);
   slots(string)[0] = fixnum(length);
   return string;
 }

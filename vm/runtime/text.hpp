@@ -45,7 +45,7 @@ class Text {
 
 constexpr bool needs_wide(char32_t c) { return c > 0xff; }
 
-Value allocate_string(Thread&, size_t length, bool wide);
+Value allocate_string(Thread&, size_t length, bool wide);  // the caller sets every character
 Value make_string(Thread&, std::u32string_view);
 Value make_string(Thread&, std::string_view utf8);  // a bad byte becomes U+FFFD
 void widen(Thread&, Value string);

@@ -146,16 +146,10 @@ void Thread::trim_stack() {
   deepest_ = oldest_frame;
 }
 
-Value Thread::allocate_slowly(Type type, size_t slots, size_t raw_bytes) {
+Value Thread::allocate_by(decltype(&jd_allocate_pinned) allocator, Type type, size_t slots,
+                          size_t raw_bytes) {
   scrub();
-  const jd_object* object = jd_allocate(mutator, static_cast<jd_type>(type), slots, raw_bytes);
-  if (!object) fail_memory();
-  return reference(object, type);
-}
-
-Value Thread::allocate_pinned(Type type, size_t slots, size_t raw_bytes) {
-  scrub();
-  const jd_object* object = jd_allocate_pinned(mutator, static_cast<jd_type>(type), slots, raw_bytes);
+  const jd_object* object = allocator(mutator, static_cast<jd_type>(type), slots, raw_bytes);
   if (!object) fail_memory();
   return reference(object, type);
 }

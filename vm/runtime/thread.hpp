@@ -51,9 +51,16 @@ class Thread {
   // A zeroed object. Throws when the heap is full.
   Value allocate(Type type, size_t slots, size_t raw_bytes = 0) {
     const jd_object* object = jd_try_allocate(mutator, static_cast<jd_type>(type), slots, raw_bytes);
-    return object ? reference(object, type) : allocate_slowly(type, slots, raw_bytes);
+    return object ? reference(object, type) : allocate_by(jd_allocate_slow, type, slots, raw_bytes);
   }
-  Value allocate_pinned(Type, size_t slots, size_t raw_bytes = 0);
+  // The caller must write every raw byte.
+  Value allocate_unfilled(Type type, size_t slots, size_t raw_bytes) {
+    const jd_object* object = jd_try_allocate(mutator, static_cast<jd_type>(type), slots, raw_bytes);
+    return object ? reference(object, type) : allocate_by(jd_allocate_unfilled, type, slots, raw_bytes);
+  }
+  Value allocate_pinned(Type type, size_t slots, size_t raw_bytes = 0) {
+    return allocate_by(jd_allocate_pinned, type, slots, raw_bytes);
+  }
   Value ephemeron(Value key, Value value);
 
   Value cons(Value first, Value rest) {
@@ -112,7 +119,7 @@ class Thread {
   Thread(Runtime&, int64_t thread_id);
   ~Thread();
   static void* run(void* launch);
-  Value allocate_slowly(Type, size_t slots, size_t raw_bytes);
+  Value allocate_by(decltype(&jd_allocate_pinned) allocator, Type, size_t slots, size_t raw_bytes);
 
   jd_stack stack_{};
   jd_frame state_frame_{};

@@ -91,6 +91,10 @@ JD_INLINE jd_object* jd_allocate(jd_mutator* m, jd_type type, size_t slots, size
 /* The same, for an object that never moves. It still dies when nothing reaches it. Collects. */
 JD_API jd_object* jd_allocate_pinned(jd_mutator*, jd_type, size_t slots, size_t raw_bytes) JD_NOEXCEPT;
 
+/* Like jd_allocate, but the raw bytes may hold what dead objects left there. It saves zeroing a large string
+ * or buffer that the caller fills at once. Collects. */
+JD_API jd_object* jd_allocate_unfilled(jd_mutator*, jd_type, size_t slots, size_t raw_bytes) JD_NOEXCEPT;
+
 /* Keeps an object alive and in place until as many unpins, by any mutator. A pin that lasts through a
  * collection holds the object's whole region, so prefer jd_allocate_pinned for long stays. */
 JD_API void jd_pin(jd_mutator*, jd_object*) JD_NOEXCEPT;
