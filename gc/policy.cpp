@@ -116,6 +116,11 @@ void Policy::after_full(size_t live_bytes, double now_ms) {
   else if (should_check_for_shrinking(now_ms))
     shrink_patience_ = std::min(shrink_patience_ * tuning::shrink_check_backoff, tuning::max_shrink_patience);
 
+  // A program that has dropped most of a large heap should not keep the nursery that it built it with.
+  if (!options_.nursery && live_bytes < old_live_ / 8 &&
+      old_live_ > options_.min_heap + tuning::shrink_check_bytes)
+    wanted_nursery_ = std::min(wanted_nursery_, calm_nursery_);
+
   old_live_ = live_bytes;
   survivor_bytes_ = 0;
   const size_t used = old_load();
