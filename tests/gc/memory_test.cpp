@@ -288,13 +288,19 @@ TEST(OutsideMemoryIsInvisible, ManyKeptWrappersCostFewCollections) {
   EXPECT_LT(collections(heap.stats()), 100U);
 }
 
+// Replaces the oldest wrapper in the array in root 0 by one that owns `bytes`.
+void replace_wrapper(TestHeap& heap, size_t turn, int64_t bytes) {
+  const size_t slot = turn % jd_slot_count(heap.at(0));
+  heap.store(0, slot, heap.make_number(turn));
+  jd_finalize_later(heap.m, heap.at(0, slot));
+  jd_adjust_external(heap.m, bytes);
+}
+
 TEST(OutsideMemoryIsInvisible, ExplicitMinorCollectionsDoNotHideIt) {
   TestHeap heap;
   heap.roots[0] = jd_ref(heap.make(50));
   for (size_t i = 0; i < 2000; ++i) {
-    heap.store(0, i % 50, heap.make_number(i));
-    jd_finalize_later(heap.m, heap.at(0, i % 50));
-    jd_adjust_external(heap.m, MiB);
+    replace_wrapper(heap, i, MiB);
     heap.collect(JD_MINOR);
     while (jd_next_finalizable(heap.m)) jd_adjust_external(heap.m, -int64_t{MiB});
     ASSERT_LT(heap.stats().external_bytes, 256 * MiB);
@@ -305,9 +311,7 @@ TEST(OutsideMemoryIsInvisible, WrappersThatDieOldAreFoundToo) {
   TestHeap heap;
   heap.roots[0] = jd_ref(heap.make(50));
   for (size_t i = 0; i < 5000; ++i) {
-    heap.store(0, i % 50, heap.make_number(i));
-    jd_finalize_later(heap.m, heap.at(0, i % 50));
-    jd_adjust_external(heap.m, 16 * MiB);
+    replace_wrapper(heap, i, 16 * MiB);
     while (jd_next_finalizable(heap.m)) jd_adjust_external(heap.m, -int64_t{16 * MiB});
     ASSERT_LE(heap.stats().external_bytes, 4 * 50 * (16 * MiB));
   }
