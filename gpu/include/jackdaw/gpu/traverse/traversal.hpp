@@ -69,6 +69,16 @@ class Traversal {
     std::swap(frontier_, next_);
   }
 
+  // A step of the caller's own. `run(step)` launches kernels that empty step.frontier, fill step.next and add
+  // to the totals.
+  template <class Run>
+  void step_with(Run&& run) {
+    if (done()) return;
+    run(make_step(1));
+    progress_.frontier = read_totals();
+    std::swap(frontier_, next_);
+  }
+
   // Mix-and-Match: the tree's choice for the next step.
   Variation choose(const DecisionTree& tree, const GraphShape& shape) const {
     for (const Variation variation : tree.rank(features_of(shape, progress_))) {
