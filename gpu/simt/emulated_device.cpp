@@ -15,9 +15,9 @@ namespace jackdaw::gpu::internal {
 namespace {
 
 constexpr std::align_val_t alignment{256};    // what cudaMalloc gives
-constexpr uint32_t shared_bytes = 48 * 1024;  // what every device gives
-constexpr uint32_t most_resident_blocks =
-    16;  // each thread's stack takes two of the process's 65,530 mappings
+constexpr uint32_t shared_bytes = 99 * 1024;  // the least that a device gives
+// Each thread's stack takes two of the process's 65,530 mappings.
+constexpr uint32_t most_resident_blocks = 16;
 
 class EmulatedDevice final : public Device {
  public:

@@ -72,7 +72,7 @@ void Scheduler::start_block(Block& block) {
   for (Thread& thread : block.threads) ready_.push_back(&thread);
   block.warps.assign(launch_.threads / lanes, {});
   block.shared.assign(launch_.shared_bytes, std::byte{poison});
-  block.touches.assign(launch_.shared_bytes / 4, {});
+  block.touches.assign(launch_.shared_bytes / 2, {});
   block.barrier = {};
   block.unfinished = launch_.threads;
 }
@@ -240,7 +240,7 @@ void Scheduler::check_shared_access(const void* base, size_t index, size_t size,
            (earlier.warp != now.warp || earlier.warp_barriers == now.warp_barriers);
   };
 
-  auto& touches = block.touches[offset / 4];
+  auto& touches = block.touches[offset / 2];
   for (const Access other : {Access::load, Access::store, Access::atomic}) {
     const bool conflicts = other != access || access == Access::store;
     if (conflicts && unordered(touches[static_cast<size_t>(other)])) [[unlikely]] {

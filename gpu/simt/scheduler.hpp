@@ -73,7 +73,7 @@ class Scheduler {
     std::vector<Thread> threads;
     std::vector<Warp> warps;
     std::vector<std::byte> shared;
-    std::vector<std::array<Touch, 3>> touches;  // by word, then by Access
+    std::vector<std::array<Touch, 3>> touches;  // by 16-bit word, then by Access
     Barrier barrier;
     uint32_t unfinished = 0;
   };

@@ -1,5 +1,5 @@
-// The histogram, whose atomics decide the speed of the H-P sorts. It keeps them in shared memory in one of
-// two ways: a bin per key where the range is narrow, and a cache of frequent keys where it is wide.
+// The histogram, and the check that keys are in range. The histogram keeps its atomics in shared memory in
+// one of two ways: a bin per key where the range is narrow, and a cache of frequent keys where it is wide.
 #include <jackdaw/gpu/simt/scan.hpp>
 
 #include "gpu/sort/methods.hpp"
@@ -34,46 +34,27 @@ struct Input {
   }
 };
 
-// A word of bins is one count, or 32 flags.
-struct CountBins {
-  static constexpr uint32_t keys_per_word = 1;
-  JACKDAW_DEVICE static void note(Shared<uint32_t> words, uint32_t word, uint32_t) {
-    words.atomic_add(word, 1);
-  }
-  JACKDAW_DEVICE static void merge(uint32_t& word, uint32_t part) { atomic_add(word, part); }
-};
-struct FlagBins {
-  static constexpr uint32_t keys_per_word = internal::flags_per_word;
-  JACKDAW_DEVICE static uint32_t bit(uint32_t key) { return 1U << key % keys_per_word; }
-  JACKDAW_DEVICE static void note(Shared<uint32_t> words, uint32_t word, uint32_t key) {
-    words.atomic_or(word, bit(key));
-  }
-  JACKDAW_DEVICE static void merge(uint32_t& word, uint32_t part) { atomic_or(word, part); }
-};
-
 // The range is cut into slices that fit shared memory. Neighbouring blocks read the same keys at the same
-// time, so once from memory, and each notes those of its own slice.
-template <class Bins>
+// time, so once from memory, and each counts those of its own slice.
 struct SlicedHistogram {
   static constexpr uint32_t threads = histogram_threads;
   Input input;
-  Span<uint32_t> words;
+  Span<uint32_t> counts;
   uint32_t slices;
   uint32_t shared_bytes;
 
   JACKDAW_DEVICE void operator()() const {
     const Shared<uint32_t> slice = SharedMemory().take<uint32_t>(shared_bytes / sizeof(uint32_t));
-    const uint32_t first_word = block_index() % slices * slice.size();
+    const uint32_t first_key = block_index() % slices * slice.size();
     slice.fill(0);
     sync_block();
     input.for_keys(block_index() / slices, grid_blocks() / slices, [&](uint32_t key) {
-      const uint32_t word = key / Bins::keys_per_word - first_word;
-      if (word < slice.size()) Bins::note(slice, word, key);
+      if (key - first_key < slice.size()) slice.atomic_add(key - first_key, 1);
     });
     sync_block();
-    for (uint32_t word = thread_index(); word < slice.size(); word += threads) {
-      const uint32_t part = slice.load(word);
-      if (part != 0 && first_word + word < words.size()) Bins::merge(words[first_word + word], part);
+    for (uint32_t bin = thread_index(); bin < slice.size(); bin += threads) {
+      const uint32_t part = slice.load(bin);
+      if (part != 0 && first_key + bin < counts.size()) atomic_add(counts[first_key + bin], part);
     }
   }
 };
@@ -119,18 +100,6 @@ struct CachedHistogram {
   }
 };
 
-// Distinct keys never queue up on one address.
-struct DirectFlags {
-  Input input;
-  Span<uint32_t> words;
-
-  JACKDAW_DEVICE void operator()() const {
-    input.for_keys(block_index(), grid_blocks(), [&](uint32_t key) {
-      if (key < input.range) atomic_or(words[key / FlagBins::keys_per_word], FlagBins::bit(key));
-    });
-  }
-};
-
 struct CheckKeys {
   Input input;
   JACKDAW_DEVICE void operator()() const {
@@ -144,31 +113,23 @@ uint32_t blocks_for(Context& context, const Kernel& kernel, size_t readers_per_k
                          divide_up(kernel.input.keys.size(), rows_in_flight) * readers_per_key);
 }
 
-template <class Bins, class WideKernel>
-void fill_bins(Context& context, const Input& input, Span<uint32_t> words) {
-  if (!context.require(input.keys.size() <= max_items, "a histogram takes at most 2^31 - 2 keys")) return;
-  context.fill_bytes(words, 0);
-  if (input.keys.empty()) return;
-
-  const size_t slices = divide_up(words.size_bytes(), context.info().shared_bytes);
-  if (slices == 0 || slices > std::min(most_slices, context.info().multiprocessors)) {
-    const WideKernel kernel{input, words};
-    launch(context, blocks_for(context, kernel), kernel);
-    return;
-  }
-  const auto slice_bytes = static_cast<uint32_t>(divide_up(words.size(), slices) * sizeof(uint32_t));
-  const SlicedHistogram<Bins> kernel{input, words, static_cast<uint32_t>(slices), slice_bytes};
-  launch(context, std::max<size_t>(blocks_for(context, kernel, slices) / slices, 1) * slices, kernel);
-}
-
 }  // namespace
 
 void histogram(Context& context, Span<const uint32_t> keys, Span<uint32_t> counts) {
-  fill_bins<CountBins, CachedHistogram>(context, {keys, counts.size(), context.alarm()}, counts);
-}
+  if (!context.require(keys.size() <= max_items, "a histogram takes at most 2^31 - 2 keys")) return;
+  context.fill_bytes(counts, 0);
+  if (keys.empty()) return;
 
-void internal::flag_keys(Context& context, Span<const uint32_t> keys, uint64_t range, Span<uint32_t> flags) {
-  fill_bins<FlagBins, DirectFlags>(context, {keys, range, context.alarm()}, flags);
+  const Input input{keys, counts.size(), context.alarm()};
+  const size_t slices = divide_up(counts.size_bytes(), context.info().shared_bytes);
+  if (slices == 0 || slices > std::min(most_slices, context.info().multiprocessors)) {
+    const CachedHistogram kernel{input, counts};
+    launch(context, blocks_for(context, kernel), kernel);
+    return;
+  }
+  const auto slice_bytes = static_cast<uint32_t>(divide_up(counts.size(), slices) * sizeof(uint32_t));
+  const SlicedHistogram kernel{input, counts, static_cast<uint32_t>(slices), slice_bytes};
+  launch(context, std::max<size_t>(blocks_for(context, kernel, slices) / slices, 1) * slices, kernel);
 }
 
 void internal::check_keys(Context& context, Span<const uint32_t> keys, uint64_t range, Error error) {

@@ -1,183 +1,345 @@
 // Sorting by histogram and prefix sums, after Kozakai, Fujimoto and Wada, ICPP 2021.
 //
 // H-P: histogram the keys and scan the counts, which gives where each key's run ends. Output i is the number
-// of runs that end at or before i, so a histogram of the ends, scanned, is the sorted array. Here that second
-// histogram and scan go a tile at a time through shared memory, so the output is written once and never read.
-// The two variants are our reconstruction of the paper's.
-#include <jackdaw/gpu/simt/scan.hpp>
-
+// of runs that end at or before i, so a histogram of the ends, scanned, is the sorted array. The two variants
+// are our reconstruction of the paper's.
+//
+// Here a block does all of that in shared memory, for one bucket of the range at a time, so the output is
+// written once and no bin reaches device memory. A crowded bucket, which would keep the grid waiting for one
+// block, is put off until the end and shared. A range that fits one bucket is shared from the start.
+#include "gpu/sort/buckets.hpp"
 #include "gpu/sort/methods.hpp"
 
-namespace jackdaw::gpu {
+namespace jackdaw::gpu::internal {
 namespace {
 
-constexpr uint32_t sort_threads = 512;  // A grid barrier costs an atomic per block.
-constexpr uint32_t sort_warps = sort_threads / warp_size;
+// Fewer would not repay the barriers.
+constexpr uint32_t least_rows = 4;
+// A bucket is crowded when it has this many times a block's share of the keys, and more than a tile.
+constexpr uint32_t crowded_shares = 2;
 
-// The first index from `low` on whose end exceeds `limit`. The warp probes 32 places at a time.
-JACKDAW_DEVICE size_t first_above(Span<const uint32_t> ends, size_t low, uint32_t limit) {
-  for (size_t high = ends.size(); low < high;) {
-    const size_t step = divide_up(high - low, warp_size);
-    const size_t probe = low + (lane_index() + 1) * step - 1;
-    low += step * count_bits(ballot(probe < high && ends[probe] <= limit));
-    high = std::min(high, low + step - 1);
-  }
-  return low;
-}
+enum class EmptyBins { count, drop };
 
-// Counts into `bins` the ends that fall in [tile, tile + warp_tile), which start at index `run`. Returns the
-// index after them.
-JACKDAW_DEVICE size_t count_ends(Span<const uint32_t> ends, size_t run, uint32_t tile,
-                                 Shared<uint32_t> bins) {
-  for (;;) {
-    const uint32_t bin = run + lane_index() < ends.size() ? ends[run + lane_index()] - tile : warp_tile;
-    if (bin < warp_tile) bins.atomic_add(bin, 1);
-    const uint32_t inside = count_bits(ballot(bin < warp_tile));
-    run += inside;
-    if (inside < warp_size) return run;
-    // Equal ends are keys that never occur. Search past a gap of them, which may be most of the range.
-    if (const uint32_t last = shuffle(bin, warp_size - 1); last == shuffle(bin, 0)) {
-      const size_t after = first_above(ends, run, tile + last);
-      if (lane_index() == 0) bins.atomic_add(last, after - run);
-      run = after;
+// Writes out[from, to) of the sorted keys of a bucket, given their histogram, a window at a time.
+template <EmptyBins Empty>
+class RunWriter {
+ public:
+  JACKDAW_DEVICE RunWriter(Shared<uint32_t> counts, const SortMemory& memory)
+      : counts_(counts), memory_(memory), own_(own_bins(counts)) {}
+
+  JACKDAW_DEVICE void write(uint32_t first_key, Span<uint32_t> out, uint32_t from, uint32_t to) {
+    // Windows start this far ahead, so that their quads are aligned in the output.
+    const auto lead = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(out.data() + from) / 4 % 4);
+    memory_.tile.fill({});
+    end_ = sum_before(own_, counts_, memory_) + lead;
+    for (uint32_t window = from, key = first_key; window < to + lead; window += window_size) {
+      count_ends(window);
+      sync_block();
+      key = scan_window(key, [&](uint32_t offset, const Quad& quad) {
+        const uint32_t first = window + offset;
+        if (first >= from + lead && first + 4 <= to + lead) {
+          out.subspan(first - lead).as<Quad>()[0] = quad;
+          return;
+        }
+        JACKDAW_UNROLL
+        for (uint32_t i = 0; i < 4; ++i) {
+          if (first + i >= from + lead && first + i < to + lead) out[first + i - lead] = quad.words[i];
+        }
+      });
     }
   }
-}
 
-// Sets out[i] to key_of(the number of `ends` that are at most i). The last end is out.size().
-template <class KeyOf>
-JACKDAW_DEVICE void write_runs(Span<const uint32_t> ends, Span<uint32_t> out, Shared<uint32_t> bins,
-                               KeyOf&& key_of) {
-  const Stretch stretch = stretch_of(out.size(), warp_tile, grid_warp_index(), grid_warps());
-  if (stretch.first == stretch.end) return;
-  size_t run = stretch.first == 0 ? 0 : first_above(ends, 0, stretch.first - 1);
-  for (auto tile = static_cast<uint32_t>(stretch.first); tile < stretch.end; tile += warp_tile) {
-    JACKDAW_UNROLL
-    for (uint32_t row = 0; row < rows_in_flight; ++row) bins.store(row * warp_size + lane_index(), 0);
-    sync_warp();
-    auto carry = static_cast<uint32_t>(run);
-    run = count_ends(ends, run, tile, bins);
-    sync_warp();
-    JACKDAW_UNROLL
-    for (uint32_t row = 0; row < rows_in_flight; ++row) {
-      const uint32_t bin = row * warp_size + lane_index(), count = bins.load(bin);
-      const Prefix<uint32_t> in_row = warp_scan(count);
-      if (tile + bin < stretch.end) out[tile + bin] = key_of(carry + in_row.before + count);
-      carry += in_row.total;
+ private:
+  static constexpr uint32_t window_size = SortMemory::tile_quads * 4;
+  static constexpr uint32_t rows = SortMemory::tile_quads / sort_threads;
+
+  // The second histogram, of the caller's runs that end before the window does. With the empty bins dropped,
+  // a run's start gets its key's difference from the one before, in one step.
+  JACKDAW_DEVICE void count_ends(uint32_t window) {
+    const Shared<uint32_t> ends = memory_.tile.as<uint32_t>();
+    const auto add = [&](uint32_t runs) { ends.atomic_add(std::max(end_, window) - window, runs); };
+    uint32_t difference = 0;
+    for (; own_.first < own_.end; ++own_.first) {
+      const uint32_t count = counts_.load(own_.first);
+      if (end_ + count >= window + window_size) break;
+      if (count != 0 && difference != 0) add(std::exchange(difference, 0));
+      end_ += count;
+      if constexpr (Empty == EmptyBins::drop) {
+        ++difference;
+      } else {
+        add(1);
+      }
     }
+    if (difference != 0) add(difference);
   }
-}
 
-struct HpSort {
-  static constexpr uint32_t threads = sort_threads;
-  static constexpr uint32_t shared_bytes = sort_warps * (warp_tile + 1) * sizeof(uint32_t);
-  Span<uint32_t> counts;  // become the ends
-  Span<uint32_t> out;
-  Span<uint32_t> block_sums;
-
-  JACKDAW_DEVICE void operator()() const {
-    SharedMemory memory;
-    grid_scan(
-        counts.size(), block_sums, memory.take<uint32_t>(sort_warps), [&](size_t key) { return counts[key]; },
-        [&](size_t key, uint32_t before, uint32_t count) { counts[key] = before + count; });
-    sync_grid();
-    write_runs(counts, out, memory.take_per_warp<uint32_t>(warp_tile), [](uint32_t run) { return run; });
+  // The second scan, from `key`. Leaves the window zeroed, and returns its last key.
+  template <class Store>
+  JACKDAW_DEVICE uint32_t scan_window(uint32_t key, Store&& store) const {
+    const uint32_t first = warp_index() * rows * warp_size + lane_index();
+    Quad quads[rows];
+    uint32_t in_warp = 0;
+    JACKDAW_UNROLL
+    for (uint32_t row = 0; row < rows; ++row) {
+      Quad& quad = quads[row] = memory_.tile.load(first + row * warp_size);
+      memory_.tile.store(first + row * warp_size, {});
+      const Prefix<uint32_t> in_row =
+          warp_scan(quad.words[0] + quad.words[1] + quad.words[2] + quad.words[3]);
+      uint32_t sum = in_warp + in_row.before;
+      JACKDAW_UNROLL
+      for (uint32_t& word : quad.words) word = sum += word;
+      in_warp += in_row.total;
+    }
+    const Prefix<uint32_t> in_block = scan_warps(in_warp, memory_.scratch.as<uint32_t>());
+    JACKDAW_UNROLL
+    for (uint32_t row = 0; row < rows; ++row) {
+      JACKDAW_UNROLL
+      for (uint32_t& word : quads[row].words) word += key + in_block.before;
+      store(4 * (first + row * warp_size), quads[row]);
+    }
+    return key + in_block.total;
   }
+
+  Shared<uint32_t> counts_;
+  const SortMemory& memory_;
+  BinRange own_;      // the bins whose ends are still to be counted
+  uint32_t end_ = 0;  // of the run before those
 };
 
-// Drops the empty bins in the first scan, which sums the counts in its low half and the runs in its high
-// half.
-struct ZeroCompressedSort {
-  static constexpr uint32_t threads = sort_threads;
-  static constexpr uint32_t shared_bytes = sort_warps * (sizeof(uint64_t) + warp_tile * sizeof(uint32_t));
-  Span<const uint32_t> counts;
-  Span<uint32_t> run_keys, run_ends, run_count;
-  Span<uint32_t> out;
-  Span<uint64_t> block_sums;
-
-  JACKDAW_DEVICE void operator()() const {
-    SharedMemory memory;
-    grid_scan(
-        counts.size(), block_sums, memory.take<uint64_t>(sort_warps),
-        [&](size_t key) {
-          const uint32_t count = counts[key];
-          return uint64_t{count != 0} << 32 | count;
-        },
-        [&](size_t key, uint64_t before, uint64_t own) {
-          if (own != 0) {
-            run_keys[before >> 32] = key;
-            run_ends[before >> 32] = static_cast<uint32_t>(before + own);
-          }
-          if (key + 1 == counts.size()) run_count[0] = (before + own) >> 32;
-        });
-    sync_grid();
-    // Keys out of range leave the runs short of the output.
-    const uint32_t runs = run_count[0];
-    write_runs(run_ends.subspan(0, runs), out, memory.take_per_warp<uint32_t>(warp_tile),
-               [&](uint32_t run) { return run < runs ? run_keys[run] : 0; });
-  }
+struct Bucket {
+  uint32_t number, first_key, bins;
+  Extent extent;
 };
 
-// With distinct keys a count is one bit, so 32 times the range fits shared memory, and a key's rank is its
-// place.
-struct OneHpSort {
+struct BucketSort {
   static constexpr uint32_t threads = sort_threads;
-  static constexpr uint32_t shared_bytes = sort_warps * sizeof(uint32_t);
-  Span<const uint32_t> flags;
-  uint64_t range;
+  static constexpr uint32_t blocks_per_multiprocessor = 2;
+  static constexpr uint32_t shared_bytes = SortMemory::bytes;
+
+  Span<const uint32_t> in;
   Span<uint32_t> out;
   Alarm alarm;
-  Span<uint32_t> block_sums;
+  Buckets buckets{};
+
+  // The whole grid calls this. It calls sort(bucket) for the block's buckets that have keys.
+  template <class Sort>
+  JACKDAW_DEVICE void for_buckets(const SortMemory& memory, Sort&& sort) const {
+    for (uint32_t tile = block_index(); tile < buckets.tiles; tile += grid_blocks()) {
+      buckets.group(in, tile, alarm, memory);
+    }
+    sync_grid();
+    for (uint32_t number = block_index(); number < buckets.count; number += grid_blocks()) {
+      const uint32_t first_key = buckets.first_key(number);
+      const Bucket bucket{number, first_key, buckets.first_key(number + 1) - first_key,
+                          buckets.extent_of(number, memory)};
+      if (bucket.extent.size != 0) sort(bucket);
+    }
+  }
+};
+
+// With distinct keys a count is one bit, and a key's rank is its place.
+struct OneHpSort : BucketSort {
+  JACKDAW_DEVICE void operator()() const {
+    const SortMemory memory;
+    const Shared<uint32_t> flags = memory.bins.first(threads);
+    for_buckets(memory, [&](const Bucket& bucket) {
+      flags.fill(0);
+      buckets.for_keys(bucket.number, 0, 1, memory,
+                       [&](uint32_t bin) { flags.atomic_or(bin / warp_size, 1U << bin % warp_size); });
+      sync_block();
+      const uint32_t own_flags = flags.load(thread_index());
+      const Prefix<uint32_t> ranks = memory.scan(count_bits(own_flags));
+      if (ranks.total != bucket.extent.size && thread_index() == 0) alarm.raise(Error::duplicate_key);
+      for (LaneMask lanes = ballot(own_flags != 0); lanes != 0; lanes &= lanes - 1) {
+        const uint32_t lane = lowest_bit(lanes), word = warp_index() * warp_size + lane;
+        const LaneMask present = shuffle(own_flags, lane);
+        const uint32_t place = bucket.extent.start + shuffle(ranks.before, lane) + rank_among(present);
+        if (has_own_lane(present)) out[place] = bucket.first_key + word * warp_size + lane_index();
+      }
+    });
+  }
+};
+
+struct Crowd {
+  Bucket bucket;
+  uint32_t keys_before;  // in the crowds listed earlier
+};
+
+template <EmptyBins Empty>
+struct HpSort : BucketSort {
+  uint32_t most_keys = 0;   // of a bucket that is not crowded
+  Span<uint64_t> listed{};  // the number of crowds in the high half, and of their keys in the low half
+  Span<Crowd> crowds{};
+  Span<uint32_t> crowd_bins{};  // most_bins for each
+
+  // A block's part in a crowd.
+  struct Part {
+    uint32_t crowd, index, count;
+  };
 
   JACKDAW_DEVICE void operator()() const {
-    using internal::flags_per_word;
-    grid_scan(
-        range, block_sums, SharedMemory().take<uint32_t>(sort_warps),
-        [&](size_t key) { return flags[key / flags_per_word] >> key % flags_per_word & 1; },
-        [&](size_t key, uint32_t rank, uint32_t flag) {
-          if (flag != 0) out[rank] = key;
-          if (key + 1 == range && rank + flag != out.size()) alarm.raise(Error::duplicate_key);
-        });
+    const SortMemory memory;
+    Part part{0, block_index(), grid_blocks()};
+    Bucket bucket{0, 0, buckets.range, {0, static_cast<uint32_t>(in.size())}};
+    if (buckets.count == 0) {
+      grid_for(bucket.bins, [&](size_t bin) { crowd_bins[bin] = 0; });
+      count_input(memory.bins.first(bucket.bins));
+      sync_grid();
+    } else {
+      if (grid_thread_index() == 0) listed[0] = 0;
+      for_buckets(memory, [&](const Bucket& own) { sort_or_list(own, memory); });
+      sync_grid();
+      if (listed[0] == 0) return;
+      part = find_part(memory);
+      bucket = crowds[part.crowd].bucket;
+      count_keys(bucket, part, memory);
+    }
+
+    const Shared<uint32_t> counts = memory.bins.first(bucket.bins);
+    const Span<uint32_t> merged = crowd_bins.subspan(size_t{part.crowd} * most_bins);
+    for (uint32_t bin = thread_index(); bin < bucket.bins; bin += threads) {
+      if (const uint32_t count = counts.load(bin)) atomic_add(merged[bin], count);
+    }
+    sync_grid();
+    for (uint32_t bin = thread_index(); bin < bucket.bins; bin += threads) counts.store(bin, merged[bin]);
+    sync_block();
+    write(bucket, part, memory);
+  }
+
+  JACKDAW_DEVICE void count_input(Shared<uint32_t> counts) const {
+    counts.fill(0);
+    sync_block();
+    uint32_t largest = 0;
+    for_items(stretch_of(in.size(), warp_tile, grid_warp_index(), grid_warps()), in, [&](uint32_t key) {
+      largest = std::max(largest, key);
+      counts.atomic_add(std::min(key, buckets.range - 1), 1);
+    });
+    if (largest >= buckets.range) alarm.raise(Error::key_out_of_range);
+  }
+
+  JACKDAW_DEVICE void count_keys(const Bucket& bucket, Part part, const SortMemory& memory) const {
+    memory.bins.as<Quad>().first(divide_up(bucket.bins, 4)).fill({});
+    buckets.for_keys(bucket.number, part.index, part.count, memory,
+                     [&](uint32_t bin) { memory.bins.atomic_add(bin, 1); });
+    sync_block();
+  }
+
+  JACKDAW_DEVICE void write(const Bucket& bucket, Part part, const SortMemory& memory) const {
+    const uint32_t size = bucket.extent.size, each = divide_up(size, part.count);
+    RunWriter<Empty>(memory.bins.first(bucket.bins), memory)
+        .write(bucket.first_key, out.subspan(bucket.extent.start), std::min(size, part.index * each),
+               std::min(size, (part.index + 1) * each));
+  }
+
+  JACKDAW_DEVICE void sort_or_list(const Bucket& bucket, const SortMemory& memory) const {
+    if (bucket.extent.size <= most_keys) {
+      count_keys(bucket, {0, 0, 1}, memory);
+      write(bucket, {0, 0, 1}, memory);
+      return;
+    }
+    uint64_t before = 0;
+    if (thread_index() == 0) {
+      before = atomic_add(listed[0], uint64_t{1} << 32 | bucket.extent.size);
+      crowds[before >> 32] = {bucket, static_cast<uint32_t>(before)};
+    }
+    const size_t first = (memory.scan(before).total >> 32) * most_bins;
+    for (uint32_t bin = thread_index(); bin < bucket.bins; bin += threads) crowd_bins[first + bin] = 0;
+  }
+
+  // The crowds divide the grid in proportion to their keys.
+  JACKDAW_DEVICE Part find_part(const SortMemory& memory) const {
+    const uint32_t count = listed[0] >> 32, keys = static_cast<uint32_t>(listed[0]);
+    const auto part_in = [&](uint32_t crowd) {
+      const uint64_t before = crowds[crowd].keys_before, after = before + crowds[crowd].bucket.extent.size;
+      const auto first = static_cast<uint32_t>(before * grid_blocks() / keys);
+      return Part{crowd, block_index() - first, static_cast<uint32_t>(after * grid_blocks() / keys) - first};
+    };
+    uint32_t found = 0;
+    for (uint32_t crowd = thread_index(); crowd < count; crowd += threads) {
+      if (const Part part = part_in(crowd); part.index < part.count) found = crowd;
+    }
+    return part_in(memory.scan(found).total);
   }
 };
 
 template <class Kernel>
-void launch_sort(Context& context, Kernel kernel, uint64_t range) {
-  const size_t items = std::max<size_t>(range, kernel.out.size());
-  const uint32_t blocks = resident_blocks(context, kernel, divide_up(items, rows_in_flight));
-  const Buffer<std::remove_pointer_t<decltype(kernel.block_sums.data())>> block_sums(context, blocks);
-  kernel.block_sums = block_sums;
+uint32_t blocks_for(Context& context, const Kernel& kernel, uint32_t range) {
+  const size_t for_keys = divide_up(kernel.in.size(), least_rows),
+               for_bins = range / (most_bins / sort_threads);
+  return resident_blocks(context, kernel, std::max(for_keys, for_bins));
+}
+
+// Each block gets as many tiles and as many buckets as any other.
+Buckets plan_buckets(size_t keys, uint32_t range, uint32_t blocks) {
+  const auto round_up = [](size_t count, size_t unit) { return divide_up(count, unit) * unit; };
+  const uint32_t count = round_up(divide_up(range, most_bins - 2), blocks);  // Rounding may add two bins.
+  const uint32_t scale = std::min<uint64_t>((uint64_t{count} << 32) / range, UINT32_MAX);
+  const size_t even_share = divide_up(keys, round_up(divide_up(keys, largest_tile), blocks));
+  const uint32_t tile_size = std::max<size_t>(round_up(even_share, warp_size), least_rows * sort_threads);
+  return {range, count, scale, static_cast<uint32_t>(divide_up(keys, tile_size)), tile_size, {}, {}};
+}
+
+// One allocation for all of a sort's arrays, since each costs the host about as much as the launch.
+class Workspace {
+ public:
+  template <class... T>
+  Workspace(Context& context, std::pair<Span<T>*, size_t>... arrays)
+      : memory_(context, (quads_for<T>(arrays.second) + ...)) {
+    size_t used = 0;
+    ((*arrays.first = memory_.span().subspan(used).template as<T>().subspan(0, arrays.second),
+      used += quads_for<T>(arrays.second)),
+     ...);
+  }
+
+ private:
+  template <class T>
+  static size_t quads_for(size_t count) {
+    return divide_up(count * sizeof(T), sizeof(Quad));
+  }
+
+  Buffer<Quad> memory_;
+};
+
+template <class... T>
+Workspace make_workspace(Context& context, Buckets& buckets, std::pair<Span<T>*, size_t>... more) {
+  const size_t tiles = buckets.tiles;
+  return {context, std::pair(&buckets.grouped, tiles * buckets.tile_size / Buckets::keys_per_quad),
+          std::pair(&buckets.starts, tiles * (buckets.count + 1)), more...};
+}
+
+template <EmptyBins Empty>
+void sort_by_counts(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint32_t range) {
+  HpSort<Empty> kernel{{in, out, context.alarm()}};
+  const uint32_t blocks = blocks_for(context, kernel, range);
+  kernel.buckets.range = range;
+  size_t crowds = 1;
+  if (range > most_bins) {
+    kernel.buckets = plan_buckets(in.size(), range, blocks);
+    kernel.most_keys = std::max<size_t>(crowded_shares * divide_up(in.size(), blocks), largest_tile);
+    crowds = in.size() / kernel.most_keys;
+  }
+  const Workspace workspace = make_workspace(
+      context, kernel.buckets, std::pair(&kernel.listed, size_t{1}), std::pair(&kernel.crowds, crowds),
+      std::pair(&kernel.crowd_bins, crowds * std::min(range, most_bins)));
   launch_resident(context, blocks, kernel);
 }
 
 }  // namespace
 
-void internal::hp_sort(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint64_t range) {
-  const Buffer<uint32_t> counts(context, range);
-  histogram(context, in, counts);
-  launch_sort(context, HpSort{counts, out, {}}, range);
+void hp_sort(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint32_t range) {
+  sort_by_counts<EmptyBins::count>(context, in, out, range);
 }
 
-void internal::zero_compressed_sort(Context& context, Span<const uint32_t> in, Span<uint32_t> out,
-                                    uint64_t range) {
-  const size_t most_runs = std::min<size_t>(range, in.size());
-  const Buffer<uint32_t> counts(context, range), runs(context, 2 * most_runs + 1);
-  histogram(context, in, counts);
-  const Span<uint32_t> all = runs;
-  launch_sort(context,
-              ZeroCompressedSort{counts,
-                                 all.subspan(0, most_runs),
-                                 all.subspan(most_runs, most_runs),
-                                 all.subspan(2 * most_runs),
-                                 out,
-                                 {}},
-              range);
+void zero_compressed_sort(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint32_t range) {
+  sort_by_counts<EmptyBins::drop>(context, in, out, range);
 }
 
-void internal::one_hp_sort(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint64_t range) {
-  const Buffer<uint32_t> flags(context, divide_up(range, flags_per_word));
-  flag_keys(context, in, range, flags);
-  launch_sort(context, OneHpSort{flags, range, out, context.alarm(), {}}, range);
+void one_hp_sort(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint32_t range) {
+  OneHpSort kernel{{in, out, context.alarm()}};
+  const uint32_t blocks = blocks_for(context, kernel, range);
+  kernel.buckets = plan_buckets(in.size(), range, blocks);
+  const Workspace workspace = make_workspace(context, kernel.buckets);
+  launch_resident(context, blocks, kernel);
 }
 
-}  // namespace jackdaw::gpu
+}  // namespace jackdaw::gpu::internal

@@ -6,13 +6,7 @@
 namespace jackdaw::gpu {
 namespace {
 
-// These bounds come from counting memory traffic, not from timings. A radix sort moves 8 bytes per key for
-// each of 3 or 4 digits. The H-P sorts move 8 per key in all, plus 12 per bin (for distinct keys, a step of a
-// scan).
-constexpr uint64_t most_bins_per_key = 2;
-constexpr uint64_t most_bins_per_distinct_key = 4;
-// Past this the bins leave the L2 cache, and each key costs a random access to memory.
-constexpr uint64_t most_bin_bytes = uint64_t{48} << 20;
+constexpr uint64_t widest_range = uint64_t{1} << 25;
 // With this many keys per bin, dropping the empty ones cannot save much.
 constexpr uint64_t keys_per_dense_bin = 16;
 
@@ -64,27 +58,22 @@ void radix_sort(Context& context, Pairs<const uint32_t> in, Pairs<uint32_t> out,
 SortMethod choose_sort(Backend backend, size_t count, const SortOptions& options) {
   const uint64_t range = options.range;
   if (options.method != SortMethod::automatic) return options.method;
-  if (options.keys == Keys::distinct && range <= count * most_bins_per_distinct_key &&
-      range / 8 <= most_bin_bytes) {
-    return SortMethod::one_hp;
-  }
-  if (range <= count * most_bins_per_key && range * sizeof(uint32_t) <= most_bin_bytes) {
-    return range * keys_per_dense_bin <= count ? SortMethod::hp : SortMethod::zero_compressed;
-  }
-  return choose_radix_sort(backend, range);
+  if (range > widest_range) return choose_radix_sort(backend, range);
+  if (options.keys == Keys::distinct) return SortMethod::one_hp;
+  return range * keys_per_dense_bin <= count ? SortMethod::hp : SortMethod::zero_compressed;
 }
 
 void sort_keys(Context& context, Span<const uint32_t> in, Span<uint32_t> out, const SortOptions& options) {
   if (!check_arguments(context, in, out, options.range)) return;
-  switch (const SortMethod method = choose_sort(context.backend(), in.size(), options)) {
-    case SortMethod::hp:
-      return internal::hp_sort(context, in, out, options.range);
-    case SortMethod::one_hp:
-      return internal::one_hp_sort(context, in, out, options.range);
-    case SortMethod::zero_compressed:
-      return internal::zero_compressed_sort(context, in, out, options.range);
-    default:
-      return radix_sort(context, {in, {}}, {out, {}}, options.range, method);
+  const SortMethod method = choose_sort(context.backend(), in.size(), options);
+  if (method == SortMethod::pair_sort || method == SortMethod::cub) {
+    return radix_sort(context, {in, {}}, {out, {}}, options.range, method);
+  }
+  const auto sort = method == SortMethod::hp       ? internal::hp_sort
+                    : method == SortMethod::one_hp ? internal::one_hp_sort
+                                                   : internal::zero_compressed_sort;
+  if (context.require(options.range <= max_hp_range, "an H-P sort's range is at most 2^27")) {
+    sort(context, in, out, options.range);
   }
 }
 

@@ -94,18 +94,41 @@ TEST_P(Sort, DistinctKeys) {
     expect_sorted(keys, {3 * size, Keys::distinct, method});
 }
 
-TEST_P(Sort, DistinctKeysInSeveralSlicesOrNone) {
+TEST_P(Sort, KeysAtBothEndsOfTheWidestRange) {
+  const size_t range = scaled(1'000'000, max_hp_range);
+  Words keys = permutation(3000);
+  for (uint32_t& key : keys) key = key == 7 ? range - 1 : key * (range / 3000);
+  for (const SortMethod method : {hp, one_hp, zero_compressed})
+    expect_sorted(keys, {.range = range, .method = method});
+}
+
+// Most keys fall in two buckets of the H-P sorts, which all blocks then share.
+TEST_P(Sort, CrowdedBucketsInRandomAndSortedOrder) {
   ContextOptions options = fresh_options();
-  options.emulated_blocks = 2;
-  Context narrow(options);
-  for (const size_t slices : {size_t{2}, scaled(3, 7)}) {
-    const size_t range = (slices - 1) * 8 * context().info().shared_bytes + 33;
-    Words keys = permutation(3000);
-    for (uint32_t& key : keys) key = range - 1 - key * (range / 3000);
-    const Buffer<uint32_t> out(narrow, keys.size());
-    sort_keys(narrow, Buffer<uint32_t>(narrow, keys), out, {.range = range, .method = one_hp});
+  options.emulated_blocks = 6;
+  Context wide(options);
+  const size_t size = scaled(50'000, 30'000'000), range = 200'000;
+  Words keys = random_words(size, range);
+  for (size_t i = 0; i < size; ++i) {
+    if (i % 5 != 0) keys[i] = keys[i] % 100 + (i % 5 < 3 ? 0 : range - 100);
+  }
+  Words sorted = keys;
+  std::ranges::sort(sorted);
+  for (const auto& [input, method] : {std::pair(&keys, hp), std::pair(&sorted, zero_compressed)}) {
+    const Buffer<uint32_t> out(wide, size);
+    sort_keys(wide, Buffer<uint32_t>(wide, *input), out, {.range = range, .method = method});
+    EXPECT_EQ(out.to_host(), sorted) << wide.status().message;
+  }
+}
+
+TEST_P(Sort, WritesOnlyItsOutputAtAnyAlignment) {
+  for (const uint32_t offset : {1, 2, 3}) {
+    Words keys = random_words(100, 20'000), expected(108);
+    const Buffer<uint32_t> out = upload(expected);
+    sort_keys(context(), upload(keys), out.span().subspan(offset, keys.size()), {20'000});
     std::ranges::sort(keys);
-    EXPECT_EQ(out.to_host(), keys) << narrow.status().message;
+    std::ranges::copy(keys, expected.begin() + offset);
+    EXPECT_EQ(out.to_host(), expected);
   }
 }
 
@@ -165,6 +188,7 @@ TEST_P(Sort, RefusesBadArguments) {
   EXPECT_EQ(outcome(), Error::bad_argument);
   sort_keys(context(), buffer, Buffer<uint32_t>(context(), 2), {2});
   EXPECT_EQ(outcome(), Error::bad_argument);
+  EXPECT_EQ(sort_error({1}, {.range = max_hp_range + 1, .method = hp}), Error::bad_argument);
   EXPECT_EQ(sort_error({1}, {(uint64_t{1} << 32) + 1}), Error::bad_argument);
 }
 

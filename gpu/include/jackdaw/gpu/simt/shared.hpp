@@ -11,13 +11,20 @@ namespace jackdaw::gpu {
 
 template <class T>
 class Shared {
-  static_assert(sizeof(T) % 4 == 0 && std::is_trivially_copyable_v<T>);
+  static_assert(sizeof(T) % 2 == 0 && std::is_trivially_copyable_v<T>);
   using Access = emulator::Access;
 
  public:
   JACKDAW_DEVICE Shared(T* data, uint32_t size) : data_(data), size_(size) {}
 
   JACKDAW_DEVICE uint32_t size() const { return size_; }
+  JACKDAW_DEVICE Shared first(uint32_t count) const { return {data_, count < size_ ? count : size_}; }
+  // The same bytes, which must be aligned for U.
+  template <class U>
+  JACKDAW_DEVICE Shared<U> as() const {
+    return {reinterpret_cast<U*>(data_), static_cast<uint32_t>(size_ * sizeof(T) / sizeof(U))};
+  }
+
   JACKDAW_DEVICE T load(uint32_t index) const { return at(index, Access::load); }
   JACKDAW_DEVICE void store(uint32_t index, T value) const { at(index, Access::store) = value; }
 
@@ -78,15 +85,22 @@ class SharedMemory {
   uint32_t used_ = 0;
 };
 
-// Scans one value per thread. `scratch` holds a T per warp, and is free again on return.
+// Scans one value per warp, which all its lanes give. `scratch` holds a T per warp, and is free again on
+// return.
 template <class T>
-JACKDAW_DEVICE Prefix<T> block_scan(T value, Shared<T> scratch) {
-  const Prefix<T> in_warp = warp_scan(value);
-  if (lane_index() == 0) scratch.store(warp_index(), in_warp.total);
+JACKDAW_DEVICE Prefix<T> scan_warps(T value, Shared<T> scratch) {
+  if (lane_index() == 0) scratch.store(warp_index(), value);
   sync_block();
   const Prefix<T> of_warps = warp_scan(lane_index() < block_warps() ? scratch.load(lane_index()) : T{0});
   sync_block();
-  return {shuffle(of_warps.before, warp_index()) + in_warp.before, of_warps.total};
+  return {shuffle(of_warps.before, warp_index()), of_warps.total};
+}
+
+// The same for one value per thread.
+template <class T>
+JACKDAW_DEVICE Prefix<T> block_scan(T value, Shared<T> scratch) {
+  const Prefix<T> in_warp = warp_scan(value), of_warps = scan_warps(in_warp.total, scratch);
+  return {of_warps.before + in_warp.before, of_warps.total};
 }
 
 }  // namespace jackdaw::gpu

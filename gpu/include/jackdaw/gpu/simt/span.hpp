@@ -32,6 +32,12 @@ class Span {
     return {data_ + first, count < size_ - first ? count : size_ - first};
   }
 
+  // The same bytes, which must be aligned for U.
+  template <class U>
+  JACKDAW_DEVICE Span<U> as() const {
+    return {reinterpret_cast<U*>(data_), size_bytes() / sizeof(U)};
+  }
+
  private:
   T* data_ = nullptr;
   size_t size_ = 0;

@@ -11,9 +11,12 @@ namespace jackdaw::gpu {
 // Sets counts[k] to the number of keys equal to k. The range is the size of `counts`.
 void histogram(Context& context, Span<const uint32_t> keys, Span<uint32_t> counts);
 
+inline constexpr uint64_t max_hp_range = uint64_t{1} << 27;
+
 enum class SortMethod {
   automatic,
-  // The sorts of Kozakai, Fujimoto and Wada, ICPP 2021. Time and memory grow with the keys plus the range.
+  // The sorts of Kozakai, Fujimoto and Wada, ICPP 2021. Time grows with the keys plus the range,
+  // which is at most max_hp_range.
   hp,               // for a range well below the number of keys
   one_hp,           // for distinct keys; a repeat gives Error::duplicate_key
   zero_compressed,  // for few distinct values in a wide range
