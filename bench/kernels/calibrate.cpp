@@ -8,6 +8,7 @@
 #include <deque>
 
 #include "bench/kernels/cases.hpp"
+#include "bench/kernels/search_problem.hpp"
 #include "bench/lab/text.hpp"
 
 namespace jackdaw::bench {

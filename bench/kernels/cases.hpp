@@ -3,7 +3,6 @@
 
 #include <jackdaw/gpu/traverse/decision_tree.hpp>
 
-#include "bench/kernels/graphs.hpp"
 #include "bench/kernels/testbed.hpp"
 
 namespace jackdaw::bench {

@@ -3,11 +3,13 @@
 #include "bench/kernels/graph_file.hpp"
 
 #include <fmt/core.h>
+#include <jackdaw/gpu/simt/span.hpp>
 
 #include <algorithm>
 #include <charconv>
-
-#include "bench/lab/text.hpp"
+#include <optional>
+#include <sstream>
+#include <stdexcept>
 
 namespace jackdaw::bench {
 namespace {
@@ -21,6 +23,16 @@ std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return lower;
+}
+
+// Shows a field in a message, with escapes for whatever a terminal would obey or a reader could not see.
+std::string shown(std::string_view field) {
+  constexpr size_t kLongest = 40;
+  std::string text;
+  for (const unsigned char c : field.substr(0, kLongest)) {
+    text += c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02X}", c);
+  }
+  return '\'' + text + '\'';
 }
 
 // The first three fields. A line has one kind of separator, so that "1,234 5" is refused and not misread.
@@ -46,7 +58,7 @@ bool is_spreadsheet_error(std::string_view field) {
 
 class Reader {
  public:
-  explicit Reader(const std::string& path) : path_(path) {}
+  explicit Reader(const std::string& path) : path_(path), needs_banner_(lower_case(path).ends_with(".mtx")) {}
 
   HostGraph read(std::string_view text) {
     if (text.find('\0') != std::string_view::npos)
@@ -81,7 +93,7 @@ class Reader {
     uint64_t value = 0;
     const auto [end, error] = std::from_chars(field.begin(), field.end(), value);
     if (error != std::errc() || end != field.end()) {
-      fail(fmt::format("'{}' is not a plain whole number below 2^64", field.substr(0, 40)));
+      fail(shown(field) + " is not a plain whole number below 2^64");
     }
     return value;
   }
@@ -94,7 +106,7 @@ class Reader {
       if (entries_ == 0) read_comment(lower_case(trim(content, "#% \t")));
       return;
     }
-    if (!matrix_market_ && lower_case(path_).ends_with(".mtx")) fail("the %%MatrixMarket banner is missing");
+    if (!matrix_market_ && needs_banner_) fail("the %%MatrixMarket banner is missing");
     if (matrix_market_ && !sizes_) {
       sizes_ = {number(first), number(second), number(third)};
       return;
@@ -112,18 +124,17 @@ class Reader {
     add_entry(from, number(second));
   }
 
-  void read_comment(std::string comment) {
-    std::ranges::replace(comment, '\t', ' ');
+  void read_comment(const std::string& comment) {
     if (comment.starts_with("matrixmarket")) {
-      const std::vector<std::string> banner = split(comment, ' ');
-      if (banner.size() < 5 || banner[2] != "coordinate")
-        fail("a graph is a 'matrix coordinate FIELD SYMMETRY'");
-      if (banner[4] != "general" && banner[4] != "symmetric" && banner[4] != "skew-symmetric" &&
-          banner[4] != "hermitian") {
-        fail(fmt::format("there is no symmetry '{}'", banner[4]));
+      std::string banner, object, format, field, symmetry;
+      std::istringstream(comment) >> banner >> object >> format >> field >> symmetry;
+      if (symmetry.empty() || format != "coordinate") fail("a graph is a 'matrix coordinate FIELD SYMMETRY'");
+      if (symmetry != "general" && symmetry != "symmetric" && symmetry != "skew-symmetric" &&
+          symmetry != "hermitian") {
+        fail("there is no symmetry " + shown(symmetry));
       }
       matrix_market_ = true;
-      undirected_ = banner[4] != "general";
+      undirected_ = symmetry != "general";
     } else if (!matrix_market_ && comment.starts_with("undirected graph")) {
       undirected_ = true;
     }
@@ -147,11 +158,14 @@ class Reader {
     const auto vertex = [&](uint64_t name) { return std::ranges::lower_bound(names, name) - names.begin(); };
     HostGraph graph{path_, names.size()};
     for (size_t i = 0; i < ends_.size(); i += 2) graph.add_edge(vertex(ends_[i]), vertex(ends_[i + 1]));
-    graph.root_at_hub();
+    Words degrees(graph.vertices);
+    for (const uint32_t source : graph.sources) ++degrees[source];
+    graph.roots = {static_cast<uint32_t>(std::ranges::max_element(degrees) - degrees.begin())};
     return graph;
   }
 
   const std::string& path_;
+  bool needs_banner_;
   size_t line_number_ = 0;
   bool matrix_market_ = false, undirected_ = false;
   std::optional<Sizes> sizes_;

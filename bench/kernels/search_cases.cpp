@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "bench/kernels/cases.hpp"
+#include "bench/kernels/search_problem.hpp"
 
 namespace jackdaw::bench {
 namespace {

@@ -6,8 +6,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <random>
 
 namespace jackdaw::bench {
 namespace {
@@ -129,13 +127,6 @@ void expect_equal(Words& output, const Words& expected) {
   if (same != expected.size() || same != output.size()) {
     throw std::runtime_error(fmt::format("wrong result at item {} of {}", same, expected.size()));
   }
-}
-
-Words shuffled(size_t count, uint64_t seed) {
-  Words words(count);
-  std::iota(words.begin(), words.end(), 0);
-  std::ranges::shuffle(words, std::mt19937_64(seed));
-  return words;
 }
 
 }  // namespace jackdaw::bench

@@ -3,11 +3,10 @@
 
 #include <jackdaw/gpu/simt/buffer.hpp>
 
+#include "bench/kernels/graphs.hpp"
 #include "bench/lab/experiment.hpp"
 
 namespace jackdaw::bench {
-
-using Words = std::vector<uint32_t>;
 
 // The emulator's time says nothing about a device, so the commands only ever count its work.
 enum class Measure { time, work };
@@ -59,8 +58,5 @@ class Testbed {
 
 // A Trial::check for a result on the host.
 void expect_equal(Words& output, const Words& expected);
-
-// The numbers below `count` in an order that `seed` decides.
-Words shuffled(size_t count, uint64_t seed);
 
 }  // namespace jackdaw::bench

@@ -121,6 +121,8 @@ TEST(GraphFiles, AFaultIsNamedWithItsLine) {
       {"1,2\n#N/A,3\n", "g:2: '#N/A' is not"},
       {"Target,Source\n1,2\n", "g:1: the source must come first"},
       {"1.5 2\n", "g:1: '1.5' is not"},
+      {"1 \x1B[2J\n", "g:1: '\\x1B[2J' is not"},
+      {"%%MatrixMarket matrix coordinate real \a\n", "g:1: there is no symmetry '\\x07'"},
       {std::string("\x1F\x8B\x08\0", 4), "unpack it"},
       {"%%MatrixMarket matrix array real general\n", "g:1: a graph is a 'matrix coordinate"},
       {banner + "2 2 2\n1 2\n", "declares 2 entries and holds 1"},
