@@ -11,15 +11,17 @@ add_custom_command(
 
 add_library(jackdaw_vm STATIC
   builtins/console.cpp builtins/control.cpp builtins/heap.cpp builtins/lists.cpp builtins/numbers.cpp
-  builtins/ports.cpp builtins/strings.cpp builtins/threads.cpp builtins/unicode.cpp builtins/vectors.cpp
+  builtins/ports.cpp builtins/strings.cpp builtins/tables.cpp builtins/threads.cpp builtins/unicode.cpp
+  builtins/vectors.cpp
   compiler/analyze.cpp compiler/compiler.cpp compiler/generator.cpp compiler/link.cpp
   compiler/procedures.cpp compiler/simplify.cpp
   expander/bodies.cpp expander/derived.cpp expander/expander.cpp expander/libraries.cpp
-  expander/ordering.cpp expander/syntax_rules.cpp
+  expander/ordering.cpp expander/syntax_rules.cpp expander/system.cpp
   interpreter/handlers.cpp interpreter/interpreter.cpp interpreter/slow_paths.cpp interpreter/stack.cpp
   reader/convert.cpp reader/reader.cpp reader/syntax.cpp
   runtime/collections.cpp runtime/equality.cpp runtime/error.cpp runtime/number_text.cpp runtime/numbers.cpp
-  runtime/port.cpp runtime/printer.cpp runtime/runtime.cpp runtime/text.cpp runtime/thread.cpp
+  runtime/port.cpp runtime/printer.cpp runtime/runtime.cpp runtime/symbols.cpp runtime/text.cpp
+  runtime/thread.cpp
   vm.cpp standard_library.cpp)
 target_include_directories(jackdaw_vm PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(jackdaw_vm PUBLIC Jackdaw::gc PRIVATE PkgConfig::VM_LIBRARIES Threads::Threads)

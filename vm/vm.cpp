@@ -1,9 +1,11 @@
-// Starting the first thread, and stopping all of them once the program ends.
+// Starting the first thread, reporting those that fail unseen, and stopping all of them once the program
+// ends.
 #include "vm/vm.hpp"
 
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdio>
 #include <optional>
 
 #include "vm/compiler/compiler.hpp"
@@ -14,6 +16,8 @@ namespace {
 
 // How long the other threads get to notice that the program has ended.
 constexpr std::chrono::milliseconds kGrace{200};
+// How long a thread that has failed may wait to be joined before its failure is reported.
+constexpr std::chrono::seconds kJoinPatience{1};
 
 struct Machine {
   explicit Machine(const Options& options) : runtime(options.heap_options) {}
@@ -46,6 +50,22 @@ void run_main(Thread& t, Machine& machine, const Options& options) {
                                                      : "%run-repl"));
 }
 
+void report_failure(const std::string& report) {
+  std::fprintf(stderr, "%sjackdaw: a thread ended with the exception above, and has not been joined\n",
+               report.c_str());
+}
+
+void wait_for_end(Runtime& runtime, std::unique_lock<std::mutex>& lock) {
+  for (;;) {
+    runtime.threads_changed.wait(lock, [&] { return runtime.finished || !runtime.failures.empty(); });
+    const auto earlier = runtime.failures;
+    if (runtime.threads_changed.wait_for(lock, kJoinPatience, [&] { return runtime.finished; })) return;
+    for (const auto& [id, report] : earlier) {
+      if (runtime.failures.erase(id)) report_failure(report);
+    }
+  }
+}
+
 }  // namespace
 
 Outcome run(const Options& options) {
@@ -66,16 +86,18 @@ Outcome run(const Options& options) {
 
   Outcome outcome{};
   std::unique_lock lock(runtime.threads_mutex);
-  runtime.threads_changed.wait(lock, [&] { return runtime.finished; });
+  wait_for_end(runtime, lock);
   for (const auto& [id, thread] : runtime.threads) {
     if (thread) thread->request(Thread::kTerminate);
   }
   outcome.has_stragglers = !runtime.threads_changed.wait_for(
       lock, runtime.threaded ? kGrace : std::chrono::hours(1), [&] { return runtime.threads.empty(); });
   outcome.status = runtime.exit_status;
+  const auto failures = runtime.failures;
   lock.unlock();
 
   if (!flush_ports(runtime) && outcome.status == 0) outcome.status = 1;
+  for (const auto& [id, report] : failures) report_failure(report);
   jd_heap_stats(runtime.heap, &outcome.stats, sizeof outcome.stats);
   if (outcome.has_stragglers) static_cast<void>(machine.release());  // NOLINT(bugprone-unused-return-value)
   return outcome;

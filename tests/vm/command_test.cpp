@@ -127,6 +127,19 @@ TEST_F(Command, ShowsWhereAnErrorHappened) {
               Fails(1, HasSubstr("out of memory")));
 }
 
+TEST_F(Command, ReportsAThreadThatFailsAndIsNotJoined) {
+  const std::string failing =
+      "(define mutex (make-mutex))\n"
+      "(define thread (thread-start! (make-thread (lambda () (mutex-lock! mutex) (car 1)))))\n"
+      "(do () ((eq? (mutex-state mutex) 'abandoned)) (thread-yield!))\n";
+  const auto report = AllOf(StartsWith("p.scm:2: error: car: expected a pair"), HasSubstr("not been joined"));
+  EXPECT_THAT(program(failing), Fails(0, report));
+  EXPECT_THAT(
+      program(failing + "(do () ((char? (call-with-input-file \"err\" read-char))) (thread-sleep! .1))"),
+      Fails(0, report));
+  EXPECT_THAT(program(failing + "(guard (e (#t #f)) (thread-join! thread))"), Prints(""));
+}
+
 TEST_F(Command, ReadsSourceAsPeopleSaveIt) {
   EXPECT_THAT(program("\xef\xbb\xbf(import (scheme base)\r\n\t(scheme write))\f\r\n(define größe \"a\r\nb\") "
                       "; note\r\n(write größe)"),

@@ -14,14 +14,16 @@ std::span<const Builtin> list_builtins();
 std::span<const Builtin> number_builtins();
 std::span<const Builtin> port_builtins();
 std::span<const Builtin> string_builtins();
+std::span<const Builtin> table_builtins();
 std::span<const Builtin> thread_builtins();
 std::span<const Builtin> unicode_builtins();
 std::span<const Builtin> vector_builtins();
 
 inline std::vector<const Builtin*> all_builtins() {
   std::vector<const Builtin*> all;
-  for (const auto group : {control_builtins, heap_builtins, list_builtins, number_builtins, port_builtins,
-                           string_builtins, thread_builtins, unicode_builtins, vector_builtins}) {
+  for (const auto group :
+       {control_builtins, heap_builtins, list_builtins, number_builtins, port_builtins, string_builtins,
+        table_builtins, thread_builtins, unicode_builtins, vector_builtins}) {
     for (const Builtin& builtin : group()) all.push_back(&builtin);
   }
   return all;

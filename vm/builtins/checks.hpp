@@ -22,6 +22,12 @@ inline Value as_string(Value v) { return expect(v, Type::String, "a string"); }
 inline Text as_text(Value v) { return Text(as_string(v)); }
 inline std::string as_utf8(Value v) { return to_utf8(as_string(v)); }
 
+inline std::string as_path(Value v) {
+  std::string path = as_utf8(v);
+  if (path.find('\0') != std::string::npos) fail_type("a file's name", v);
+  return path;
+}
+
 inline char32_t as_char(Value v) {
   if (!is_char(v)) fail_type("a character", v);
   return char_value(v);

@@ -85,7 +85,7 @@ Value census(Thread& t, Arguments) {
 }
 
 Value write_snapshot(Thread& t, Arguments a) {
-  const std::string path = as_utf8(a[0]);
+  const std::string path = as_path(a[0]);
   t.scrub();
   if (!jd_write_snapshot(t.mutator, path.c_str())) fail(ErrorKind::File, jd_last_error());
   return kUnspecified;

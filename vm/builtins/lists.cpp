@@ -1,18 +1,12 @@
-// The list procedures that programs spend time in, and the search inside hash tables.
+// The list procedures that programs spend time in.
 #include "vm/builtins/checks.hpp"
 #include "vm/runtime/equality.hpp"
 
 namespace jackdaw::vm {
 namespace {
 
-// Most lists are short: a walk looks for a cycle, and polls, only if it goes on this long.
-constexpr int kShortList = 1024;
-
 Value length(Thread& t, Arguments a) {
-  int64_t count = 0;
-  Value rest = a[0];
-  for (; is_pair(rest) && count < kShortList; rest = cdr(rest)) ++count;
-  if (rest != kNil) count = list_length(t, a[0]);
+  const int64_t count = list_length(t, a[0]);
   if (count < 0) fail_type("a list", a[0]);
   return fixnum(count);
 }
@@ -115,13 +109,6 @@ Value search_equal(Thread& t, Arguments a) {
   return search_from<kSearch>(t, a, a[1], [&](Value x, Value y) { return is_equal(t, x, y); });
 }
 
-// (hash object [bound])
-template <uint64_t kHash(jd_mutator*, Value)>
-Value hash(Thread& t, Arguments a) {
-  const uint64_t full = kHash(t.mutator, a[0]) >> 4;
-  return natural(a.has(1) ? full % as_between(a[1], 1, kMaxFixnum) : full);
-}
-
 constexpr Builtin kBuiltins[] = {
     {"length", 1, 1, length},
     {"list?", 1, 1, [](Thread& t, Arguments a) { return boolean(list_length(t, a[0]) >= 0); }},
@@ -135,8 +122,6 @@ constexpr Builtin kBuiltins[] = {
     {"assq", 2, 2, search_eq<Search::Association>},
     {"assv", 2, 2, search_eqv<Search::Association>},
     {"%assoc", 2, 2, search_equal<Search::Association>},
-    {"hash", 1, 2, hash<equal_hash>},
-    {"hash-by-identity", 1, 2, hash<eqv_hash>},
 };
 
 }  // namespace

@@ -46,13 +46,18 @@ double log_magnitude(Value real) {
 }
 
 Value logarithm(Thread& t, Arguments a) {
+  if (is_flonum(a[0]) && flonum_value(a[0]) > 0) return make_flonum(t, std::log(flonum_value(a[0])));
   if (a[0] == fixnum(1)) return fixnum(0);
   if (!is_real(a[0])) return make_complex(t, std::log(to_complex(a[0])));
   const double real = log_magnitude(a[0]);
   return compare(a[0], 0) < 0 ? make_complex(t, {real, std::numbers::pi}) : make_flonum(t, real);
 }
 
+// Below 2^52 a double's root is never rounded up to a whole number.
+bool has_plain_root(Value n) { return is_fixnum(n) && n < fixnum(int64_t{1} << 52); }
+
 Value integer_root(Thread& t, Value n) {
+  if (has_plain_root(n)) return fixnum(static_cast<int64_t>(std::sqrt(to_double(n))));
   Rational root;
   with_exact(t, n, 0, [&](const Exact& x, const Exact&) { mpz_sqrt(root.numerator(), x.numerator()); });
   return make_integer(t, root.numerator());
@@ -81,7 +86,7 @@ Value square_root(Thread& t, Arguments a) {
     const double x = flonum_value(a[0]);
     return x < 0 ? make_complex(t, {0, std::sqrt(-x)}) : make_flonum(t, std::sqrt(x));
   }
-  if (is_fixnum(a[0]) && a[0] < fixnum(int64_t{1} << 52)) {
+  if (has_plain_root(a[0])) {
     const double root = std::sqrt(to_double(a[0]));
     const auto whole = static_cast<int64_t>(root);
     return fixnum(whole * whole) == a[0] ? fixnum(whole) : make_flonum(t, root);
@@ -123,6 +128,7 @@ Value round_flonum(Thread& t, Arguments a) {
 
 template <bool kTest(double)>
 Value any_part(Thread&, Arguments a) {
+  if (is_flonum(a[0])) return boolean(kTest(flonum_value(a[0])));
   return boolean(!is_exact(a[0]) && (kTest(to_complex(a[0]).real()) || kTest(to_complex(a[0]).imag())));
 }
 

@@ -104,22 +104,26 @@ Value is_open(Thread&, Arguments a) {
 Value read_line(Thread& t, Arguments a) {
   const Using port(t, a, 0, kTextIn);
   if (port->peek_char(t) == Port::kEnd) return kEof;
-  std::string line;
-  int32_t c = 0;
-  while ((c = port->read_char(t)) != Port::kEnd && c != '\n' && c != '\r') {
+  for (std::string line;;) {
+    line += port->read_plain(kMaxLength);
+    check_length(line.size());
+    const int32_t c = port->read_char(t);
+    if (c == '\r' && port->peek_byte(t) == '\n') port->read_char(t);
+    if (c == Port::kEnd || c == '\n' || c == '\r') return make_string(t, line);
     append_utf8(line, c);
-    if (line.size() > kMaxLength) check_length(line.size());
   }
-  if (c == '\r' && port->peek_byte(t) == '\n') port->read_char(t);
-  return make_string(t, line);
 }
 
 Value read_string(Thread& t, Arguments a) {
   const size_t count = as_length(a[0]);
   const Using port(t, a, 1, kTextIn);
   std::string text;
-  int32_t c = 0;
-  for (size_t i = 0; i < count && (c = port->read_char(t)) != Port::kEnd; ++i) append_utf8(text, c);
+  for (size_t left = count; left > 0 && port->peek_byte(t) != Port::kEnd; t.poll()) {
+    const std::string_view plain = port->read_plain(left);
+    text += plain;
+    if (plain.empty()) append_utf8(text, port->read_char(t));
+    left -= std::max<size_t>(plain.size(), 1);
+  }
   return count > 0 && text.empty() ? kEof : make_string(t, text);
 }
 
@@ -177,12 +181,6 @@ Value write_bytevector(Thread& t, Arguments a) {
   return write(t, a, 1, kBytesOut, [&](std::string& out) {
     out.append(reinterpret_cast<char*>(bytes(a[0])) + range.start, range.size());
   });
-}
-
-std::string as_path(Value v) {
-  std::string path = as_utf8(v);
-  if (path.find('\0') != std::string::npos) fail_type("a file's name", v);
-  return path;
 }
 
 Value file_exists(Thread& t, Arguments a) {

@@ -99,15 +99,9 @@ Value string_to_utf8(Thread& t, Arguments a) {
 Value utf8_to_string(Thread& t, Arguments a) {
   const Range range(a, 1, byte_count(as_bytevector(a[0])));
   const std::string utf8(reinterpret_cast<char*>(bytes(a[0])) + range.start, range.size());
-  std::u32string chars;
-  chars.reserve(utf8.size());
-  for (std::string_view rest = utf8; !rest.empty();) {
-    const size_t at = range.end - rest.size();
-    const int32_t c = take_char(rest);
-    if (c < 0) fail("invalid UTF-8 at index", natural(at));
-    chars.push_back(c);
-  }
-  return make_string(t, chars);
+  if (const size_t valid = valid_prefix(utf8); valid < utf8.size())
+    fail("invalid UTF-8 at index", natural(range.start + valid));
+  return make_string(t, utf8);
 }
 
 template <class Order>

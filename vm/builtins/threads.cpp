@@ -1,4 +1,4 @@
-// What SRFI 18 is built on: OS threads, one monitor, and a way to sleep until woken.
+// What SRFI 18 is built on: OS threads, one monitor, a way to sleep until woken, and an atomic swap.
 #include <thread>
 #include <utility>
 
@@ -53,6 +53,31 @@ Value signal_thread(Thread& t, Arguments a) {
   return kUnspecified;
 }
 
+// (%swap-first-field! record old new) gives what the field held, and stores if that was `old`. The heap has
+// no atomic store with a barrier, so the field holds kUnbound for the moment between the two.
+Value swap_first_field(Thread& t, Arguments a) {
+  for (;; std::this_thread::yield()) {
+    Value held = a[1];
+    if (__atomic_compare_exchange_n(slots(a[0]) + 1, &held, kUnbound, false, __ATOMIC_ACQUIRE,
+                                    __ATOMIC_ACQUIRE))
+      t.store(a[0], 1, a[2]);
+    if (held != kUnbound) return held;
+  }
+}
+
+Value post_failure(Thread& t, Arguments a) {
+  std::string report = as_utf8(a[0]);
+  const std::lock_guard lock(t.runtime.threads_mutex);
+  t.runtime.failures[t.id] = std::move(report);
+  return kUnspecified;
+}
+
+Value withdraw_failure(Thread& t, Arguments a) {
+  const std::lock_guard lock(t.runtime.threads_mutex);
+  if (is_fixnum(a[0])) t.runtime.failures.erase(fixnum_value(a[0]));
+  return kUnspecified;
+}
+
 Value yield(Thread& t, Arguments) {
   const Parked parked(t);
   std::this_thread::yield();
@@ -67,6 +92,9 @@ constexpr Builtin kBuiltins[] = {
     {"%wait", 1, 1, wait_in_monitor},
     {"%wake", 1, 1, signal_thread<false>},
     {"%terminate", 1, 1, signal_thread<true>},
+    {"%swap-first-field!", 3, 3, swap_first_field},
+    {"%post-failure", 1, 1, post_failure},
+    {"%withdraw-failure", 1, 1, withdraw_failure},
     {"%end-thread", 0, 0, [](Thread&, Arguments) -> Value { throw Termination{}; }},
     {"thread-yield!", 0, 0, yield},
 };

@@ -10,12 +10,20 @@ constexpr char32_t kSharpS = 0xdf, kDottedI = 0x130, kCombiningDot = 0x307, kSig
                    kFinalSigma = 0x3c2;
 
 utf8proc_category_t category(char32_t c) { return utf8proc_category(static_cast<int32_t>(c)); }
-bool is_digit(char32_t c) { return category(c) == UTF8PROC_CATEGORY_ND; }
+constexpr bool is_ascii(char32_t c) { return c < 0x80; }
+bool is_digit(char32_t c) { return is_ascii(c) ? c >= '0' && c <= '9' : category(c) == UTF8PROC_CATEGORY_ND; }
 
 // utf8proc gives the sharp s a capital that Unicode does not.
-char32_t upcase(char32_t c) { return c == kSharpS ? c : utf8proc_toupper(static_cast<int32_t>(c)); }
-char32_t downcase(char32_t c) { return utf8proc_tolower(static_cast<int32_t>(c)); }
+char32_t upcase(char32_t c) {
+  if (is_ascii(c)) return c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c;
+  return c == kSharpS ? c : utf8proc_toupper(static_cast<int32_t>(c));
+}
+char32_t downcase(char32_t c) {
+  if (is_ascii(c)) return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+  return utf8proc_tolower(static_cast<int32_t>(c));
+}
 char32_t foldcase(char32_t c) {
+  if (is_ascii(c)) return downcase(c);
   const std::u32string folded = fold_case(c);
   return folded.size() == 1 ? folded[0] : c == kDottedI ? c : downcase(c);
 }
@@ -29,13 +37,14 @@ bool is_lower(char32_t c) {
 }
 bool is_cased(char32_t c) { return is_upper(c) || is_lower(c) || category(c) == UTF8PROC_CATEGORY_LT; }
 bool is_alphabetic(char32_t c) {
+  if (is_ascii(c)) return upcase(c) != downcase(c);
   const auto kind = category(c);
   return (kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_LO) || kind == UTF8PROC_CATEGORY_NL ||
-         kind == UTF8PROC_CATEGORY_MC || (c >= 0x80 && is_cased(c));
+         kind == UTF8PROC_CATEGORY_MC || is_cased(c);
 }
 bool is_whitespace(char32_t c) {
-  return (c >= '\t' && c <= '\r') || c == 0x85 ||
-         (category(c) >= UTF8PROC_CATEGORY_ZS && category(c) <= UTF8PROC_CATEGORY_ZP);
+  if (is_ascii(c)) return c == ' ' || (c >= '\t' && c <= '\r');
+  return c == 0x85 || (category(c) >= UTF8PROC_CATEGORY_ZS && category(c) <= UTF8PROC_CATEGORY_ZP);
 }
 bool is_case_ignorable(char32_t c) {
   const auto kind = category(c);
@@ -63,7 +72,7 @@ bool cased_beside(const Text& text, size_t at, int direction) {
 
 // A small letter that folds to several characters has their capitals for its own.
 void append_upper(std::u32string& out, const Text& text, size_t at) {
-  if (text[at] < 0x80 || is_upper(text[at])) return out.push_back(upcase(text[at]));
+  if (is_ascii(text[at]) || is_upper(text[at])) return out.push_back(upcase(text[at]));
   for (const char32_t c : fold_case(text[at])) out.push_back(upcase(c));
 }
 
@@ -74,14 +83,16 @@ void append_lower(std::u32string& out, const Text& text, size_t at) {
 }
 
 void append_folded(std::u32string& out, const Text& text, size_t at) {
-  if (text[at] < 0x80) return out.push_back(downcase(text[at]));
+  if (is_ascii(text[at])) return out.push_back(downcase(text[at]));
   out += fold_case(text[at]);
 }
 
 template <void kAppend(std::u32string&, const Text&, size_t)>
 Value convert_string(Thread& t, Arguments a) {
+  const size_t length = as_text(a[0]).size();
   std::u32string out;
-  for (size_t i = 0, length = as_text(a[0]).size(); i < length; ++i, t.poll()) kAppend(out, Text(a[0]), i);
+  out.reserve(length);
+  for (size_t i = 0; i < length; ++i, t.poll()) kAppend(out, Text(a[0]), i);
   return make_string(t, out);
 }
 

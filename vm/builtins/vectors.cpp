@@ -6,22 +6,10 @@
 namespace jackdaw::vm {
 namespace {
 
-// Slots copied between two polls.
-constexpr size_t kCopyChunk = 4096;
-
 Value from_values(Thread& t, Type type, const Value* values, size_t count) {
   const Value result = t.allocate(type, count);
   std::copy_n(values, count, slots(result));
   return result;
-}
-
-// `to` and `from` are roots. Goes backwards where the ranges overlap that way.
-void copy_slots(Thread& t, const Root& to, size_t at, const Root& from, size_t start, size_t count) {
-  for (size_t done = 0; done < count; t.poll()) {
-    const size_t part = std::min(kCopyChunk, count - done), offset = at > start ? count - done - part : done;
-    jd_copy_slots(t.mutator, object_of(to), at + offset, object_of(from), start + offset, part);
-    done += part;
-  }
 }
 
 Value list_to_vector(Thread& t, Arguments a) {
@@ -38,6 +26,10 @@ Value vector_to_list(Thread& t, Arguments a) {
 Value vector_copy(Thread& t, Arguments a) {
   const Range range(a, 1, slot_count(as_vector(a[0])));
   const Root result(t, t.allocate(Type::Vector, range.size()));
+  if (range.size() < kShortList) {  // a new object needs no barrier until the first poll
+    for (size_t i = 0; i < range.size(); ++i) slots(result)[i] = load(slots(a[0])[range.start + i]);
+    return result;
+  }
   copy_slots(t, result, 0, Root(t, a[0]), range.start, range.size());
   return result;
 }

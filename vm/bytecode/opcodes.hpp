@@ -90,6 +90,7 @@ enum class Shape : uint8_t {
   X(IsProcedure, "procedure?", 1) \
   X(IsChar, "char?", 1)           \
   X(IsFixnum, "%fixnum?", 1)      \
+  X(IsFlonum, "%flonum?", 1)      \
   X(HasType, "%type?", 2)         \
   X(IsRecord, "%record?", 2)
 

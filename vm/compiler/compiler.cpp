@@ -2,6 +2,7 @@
 #include "vm/compiler/compiler.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "vm/compiler/passes.hpp"
 #include "vm/reader/reader.hpp"

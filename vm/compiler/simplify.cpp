@@ -331,8 +331,12 @@ class Simplifier {
       return nullptr;
     const int count = static_cast<int>(consumer->operands[0]->parameters.size());
     if (count == 0) return nullptr;
+    Node* produced = apply(producer->clause_for(0), {});
+    if (produced->opcode == Opcode::Make && produced->index == static_cast<int>(Type::Values) &&
+        std::ssize(produced->operands) == count)
+      return apply(consumer->operands[0], produced->operands);
     auto* values = build_.arena->make<Variable>();
-    Nodes steps = {build_.bind(values, apply(producer->clause_for(0), {}))}, arguments;
+    Nodes steps = {build_.bind(values, produced)}, arguments;
     for (int i = 0; i < count; ++i) {
       Nodes operands = {use(build_.local(values), call), build_.constant(fixnum(count))};
       arguments.push_back(build_.primitive(Opcode::ValuesRef, where(call), std::move(operands), i));

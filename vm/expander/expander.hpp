@@ -1,4 +1,4 @@
-// The expander: from syntax to the core language. It never touches the heap, and runs parked.
+// The expander: from syntax to the core language. It runs parked, and uses the heap only to compare data.
 #pragma once
 
 #include <span>
@@ -118,8 +118,10 @@ class Expander {
   void check_rules(const Syntax* rules, Scope*);
   const Syntax* apply_rules(const Binding&, const Syntax* form, Scope*);
 
-  // libraries.cpp
+  // system.cpp
   void load_system();
+
+  // libraries.cpp
   static std::string library_key(const Syntax* name);
   std::string library_file(const Syntax* name) const;
   const Library& find_library(const Syntax* name);

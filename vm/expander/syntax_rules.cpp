@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "vm/expander/expander.hpp"
+#include "vm/reader/reader.hpp"
+#include "vm/runtime/equality.hpp"
 
 namespace jackdaw::vm {
 
@@ -99,15 +101,26 @@ class Expander::Rules {
     declare(sequence.tail, variables, depth);
   }
 
+  // As equal? decides. A number has many spellings, and `eval` may give any object, so those go to the heap.
+  bool is_same_atom(const Syntax* atom, const Syntax* form) const {
+    using Kind = Syntax::Kind;
+    if (is_sequence(form) || form->is_identifier()) return false;
+    if (atom->kind == Kind::Immediate && form->kind == atom->kind) return atom->value == form->value;
+    if (atom->kind == Kind::String || form->kind == Kind::String)
+      return atom->kind == form->kind && atom->text == form->text;
+    Thread& t = *expander_.thread_;
+    const Unparked unparked(t);
+    const Root expected(t, to_datum(t, atom));
+    const Value given = to_datum(t, form);
+    return is_equal(t, expected, given);
+  }
+
   bool match(const Syntax* pattern, const Syntax* form, Matches& matches) {
     if (is_variable(pattern)) matches.push_back({pattern, 0, form});
     if (pattern->is_identifier())
       return !is_literal(pattern) ||
              (form->is_identifier() && expander_.same_meaning(pattern, scope_, form, use_scope_));
-    if (!is_sequence(pattern))
-      return pattern->kind == form->kind && pattern->text == form->text &&
-             (!pattern->text.empty() || pattern->kind == Syntax::Kind::String ||
-              pattern->value == form->value);
+    if (!is_sequence(pattern)) return is_same_atom(pattern, form);
     const Nesting nesting(expander_, use_);
     if (pattern->kind == Syntax::Kind::Vector)
       return form->kind == pattern->kind && match(pattern->car, form->car, matches);

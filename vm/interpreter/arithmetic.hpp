@@ -1,5 +1,5 @@
-// The instructions that compute and compare. Fixnums come first, then flonums that tag themselves; all else
-// is left to runtime/numbers.hpp.
+// The instructions that compute and compare. Fixnums come first, then flonums that tag themselves, then one
+// of each; all else is left to runtime/numbers.hpp.
 #pragma once
 
 #include <functional>
@@ -37,8 +37,17 @@ struct Arithmetic {
     } else if constexpr (!std::is_void_v<OnDoubles>) {
       if (both_small_flonums(left, k)) [[likely]]
         return give_flonum<Next>(t, pc, fp, m, OnDoubles()(decode_flonum(left), decode_flonum(k)));
+      return run_mixed(t, pc, fp, m, k);
     }
     slow::binary(t, pc, fp, m, k, kGeneral);
+  }
+
+  [[gnu::noinline]] static void run_mixed(JACKDAW_STATE, Value k)
+    requires(!std::is_void_v<OnDoubles>)
+  {
+    const Value left = fp[pc->b];
+    if ((left | k) & 1) return slow::binary(t, pc, fp, m, k, kGeneral);
+    give_flonum<Dispatch>(t, pc, fp, m, OnDoubles()(small_to_double(left), small_to_double(k)));
   }
 
   // As the second of a pair, when the first has given `x`. Taking that as it is saves the wait for its
@@ -125,7 +134,10 @@ template <class Order>
 [[gnu::always_inline]] inline Outcome ordered(Value a, Value b) {
   if (both_fixnums(a, b)) [[likely]]
     return outcome(Order()(static_cast<int64_t>(a), static_cast<int64_t>(b)));
-  return both_small_flonums(a, b) ? outcome(Order()(decode_flonum(a), decode_flonum(b))) : Outcome::Unknown;
+  if (!is_small_flonum(a)) return Outcome::Unknown;
+  if (is_small_flonum(b)) return outcome(Order()(decode_flonum(a), decode_flonum(b)));
+  if (!is_fixnum(b) || b != static_cast<Value>(static_cast<int32_t>(b))) return Outcome::Unknown;
+  return outcome(Order()(decode_flonum(a), static_cast<double>(fixnum_value(b))));  // which is exact
 }
 
 constexpr auto Same = ordered<std::equal_to<>>, Less = ordered<std::less<>>,
@@ -144,6 +156,7 @@ inline Outcome IsPair(Value, Value v) { return outcome(is_pair(v)); }
 inline Outcome IsProcedure(Value, Value v) { return outcome(is_procedure(v)); }
 inline Outcome IsChar(Value, Value v) { return outcome(is_char(v)); }
 inline Outcome IsFixnum(Value, Value v) { return outcome(is_fixnum(v)); }
+inline Outcome IsFlonum(Value, Value v) { return outcome(is_flonum(v)); }
 inline Outcome HasType(Value v, Value type) { return outcome(is(v, static_cast<Type>(fixnum_value(type)))); }
 inline Outcome IsRecord(Value v, Value type) { return outcome(is_record_of(v, type)); }
 

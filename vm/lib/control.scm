@@ -11,6 +11,8 @@
 (define apply
   (case-lambda
     ((procedure arguments) (%apply procedure arguments))
+    ((procedure a arguments) (%apply procedure (cons a arguments)))
+    ((procedure a b arguments) (%apply procedure (cons a (cons b arguments))))
     ((procedure first . rest) (%apply procedure (apply cons* (cons first rest))))))
 
 (define (call-with-values producer consumer)
@@ -67,15 +69,15 @@
 
 (define (with-exception-handler handler thunk)
   (let ((outer (%handlers)))
-    (%set-handlers! (cons (%checked procedure? handler
-                                    "with-exception-handler: expected a procedure, but got") outer))
+    (%checked procedure? handler "with-exception-handler: expected a procedure, but got")
+    (%set-handlers! (cons handler outer))
     (let ((result (thunk)))
       (%set-handlers! outer)
       result)))
 
 (define (%report object)
   (if (uncaught-exception? object)
-      (%write-report (%make-error "a thread ended with the exception above" '()) ((%uncaught-describe object)))
+      (%write-report (%make-error "a thread ended with the exception above" '()) (%uncaught-report object))
       (%write-report object)))
 
 ;; Leaves the outer handlers installed.
@@ -129,33 +131,31 @@
 (define-record-type parameter-token #f #f)
 
 (define (make-parameter value . converter)
-  (let* ((convert (if (null? converter) values (car converter)))
-         (initial (convert value)))
+  (let* ((convert (%optional converter 0 #f))
+         (initial (if convert (convert value) value)))
     (define parameter
       (case-lambda
         (() (let ((entry (assq parameter (%parameters)))) (if entry (cdr entry) initial)))
-        ((token value) (%parameter-entry token parameter (convert value)))))
+        ((token value) (%parameter-entry token parameter (if convert (convert value) value)))))
     parameter))
 
-(define-record-type parameter-entry (%make-parameter-entry pair) %parameter-entry?
-                    (pair %parameter-entry-pair))
+;; Wrapped, so that no other procedure's result passes for one.
+(define-record-type parameter-entry (%wrap-entry pair) %parameter-entry? (pair %unwrap-entry))
 
 (define (%parameter-entry token key value)
   (unless (eq? token parameter-token) (error "a parameter takes no arguments"))
-  (%make-parameter-entry (cons key value)))
+  (%wrap-entry (cons key value)))
 
 (define (%parameter-binding parameter value)
-  (let ((entry (and (procedure? parameter) (parameter parameter-token value))))
-    (unless (%parameter-entry? entry) (error "parameterize: expected a parameter, but got" parameter))
-    (%parameter-entry-pair entry)))
+  (let ((answer (and (procedure? parameter) (parameter parameter-token value))))
+    (if (%parameter-entry? answer)
+        (%unwrap-entry answer)
+        (error "parameterize: expected a parameter, but got" parameter))))
 
 ;; An entry replaces any older one, so lookups do not slow down with depth.
-(define (%with-parameters entries thunk)
-  (let ((outer (%parameters)))
-    (%set-parameters! (append entries (remove (lambda (entry) (assq (car entry) entries)) outer)))
-    (let ((result (thunk)))
-      (%set-parameters! outer)
-      result)))
+(define (%rebind entry entries)
+  (let ((older (assq (car entry) entries)))
+    (cons entry (if older (%without older entries) entries))))
 
 ;;; Promises. The state is (#t . value) or (#f . thunk), and a chain of delay-force comes to share one.
 
@@ -178,10 +178,10 @@
 
 ;;; Evaluation
 
-(define (%environment-or-default optional)
-  (if (null? optional) (interaction-environment) (car optional)))
-
-(define (eval expression . environment) ((%compile expression (%environment-or-default environment))))
+(define eval
+  (case-lambda
+    ((expression environment) ((%compile expression environment)))
+    ((expression) (eval expression (interaction-environment)))))
 
 (define (environment . imports)
   (let ((text (open-output-string)))
@@ -197,8 +197,7 @@
 (define (null-environment version)
   (scheme-report-environment version)
   (environment '(only (scheme r5rs) ... => _ and begin case cond define define-syntax delay do else if lambda
-                 let
-                      let* let-syntax letrec letrec-syntax or quasiquote quote set! syntax-rules unquote
+                      let let* let-syntax letrec letrec-syntax or quasiquote quote set! syntax-rules unquote
                       unquote-splicing)))
 
 (define (%evaluate-each port environment)
@@ -209,7 +208,7 @@
 
 (define (load path . optional)
   (let* ((port (%open-source path))
-         (environment (%environment-or-default optional)))
+         (environment (if (null? optional) (interaction-environment) (car optional))))
     ((%compile-loaded port environment))
     (%evaluate-each port environment)))
 

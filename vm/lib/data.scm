@@ -16,6 +16,12 @@
 (define (%index? x) (and (%fixnum? x) (>= x 0)))
 (define (%as-index x) (%checked %index? x "expected an index or a count, but got"))
 
+;; An element of a rest list.
+(define (%optional arguments index default)
+  (cond ((null? arguments) default)
+        ((eq? index 0) (car arguments))
+        (else (%optional (cdr arguments) (- index 1) default))))
+
 ;;; Lists
 
 (define (caaar x) (car (caar x)))   (define (caadr x) (car (cadr x)))
@@ -63,6 +69,12 @@
 (define (%fold-left combine result list)
   (if (null? list) result (%fold-left combine (combine result (car list)) (cdr list))))
 
+;; Shares what follows the element.
+(define (%without element list)
+  (cond ((null? list) list)
+        ((eq? (car list) element) (cdr list))
+        (else (cons (car list) (%without element (cdr list))))))
+
 (define (%end-of-list tail)
   (if (null? tail) tail (error "expected a list, but it ends in" tail)))
 
@@ -85,6 +97,10 @@
      (if (and (pair? a) (pair? b))
          (let* ((first (f (car a) (car b))) (rest (map f (cdr a) (cdr b)))) (cons first rest))
          (%end-of-list (if (pair? a) b a))))
+    ((f a b c)
+     (if (and (pair? a) (pair? b) (pair? c))
+         (let* ((first (f (car a) (car b) (car c))) (rest (map f (cdr a) (cdr b) (cdr c)))) (cons first rest))
+         (%end-of-list (if (pair? a) (if (pair? b) c b) a))))
     ((f list . more)
      (let next ((lists (cons list more)))
        (let ((arguments (%cars lists '())))
@@ -130,8 +146,27 @@
 (define (string->vector string . range) (list->vector (apply string->list string range)))
 (define (vector->string vector . range) (list->string (apply vector->list vector range)))
 
-(define (string-map f string . more)
-  (list->string (apply map f (string->list string) (map string->list more))))
+;; A new string or vector of `element` for each `i`. Each place is written once: a continuation that returns
+;; for a second time goes on in a copy.
+(define-syntax %tabulated
+  (syntax-rules ()
+    ((_ (make set! copy) (i count) element)
+     (let ((end count))
+       (let next ((i 0) (result (make end)) (written (list 0)))
+         (if (eq? i end)
+             result
+             (let store ((value element) (result result) (written written))
+               (cond ((eq? (car written) i)
+                      (set! result i value)
+                      (set-car! written (+ i 1))
+                      (next (+ i 1) result written))
+                     (else (store value (copy result) (list i)))))))))))
+
+(define string-map
+  (case-lambda
+    ((f string)
+     (%tabulated (make-string string-set! string-copy) (i (string-length string)) (f (string-ref string i))))
+    ((f string . more) (list->string (apply map f (string->list string) (map string->list more))))))
 
 (define string-for-each
   (case-lambda
@@ -143,16 +178,18 @@
 (define vector-map
   (case-lambda
     ((f vector)
-     (do ((i 0 (+ i 1)) (results '() (cons (f (vector-ref vector i)) results)))
-         ((= i (vector-length vector))
-          (do ((result (make-vector i)) (i (- i 1) (- i 1)) (results results (cdr results)))
-              ((null? results) result)
-            (vector-set! result i (car results))))))
+     (%tabulated (make-vector vector-set! vector-copy) (i (vector-length vector)) (f (vector-ref vector i))))
+    ((f a b)
+     (%tabulated (make-vector vector-set! vector-copy) (i (min (vector-length a) (vector-length b)))
+                 (f (vector-ref a i) (vector-ref b i))))
     ((f vector . more) (list->vector (apply map f (vector->list vector) (map vector->list more))))))
 
 (define vector-for-each
   (case-lambda
     ((f vector) (do ((i 0 (+ i 1))) ((= i (vector-length vector))) (f (vector-ref vector i))))
+    ((f a b)
+     (do ((end (min (vector-length a) (vector-length b))) (i 0 (+ i 1))) ((= i end))
+       (f (vector-ref a i) (vector-ref b i))))
     ((f vector . more) (apply for-each f (vector->list vector) (map vector->list more)))))
 
 ;;; Ports

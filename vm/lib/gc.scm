@@ -13,8 +13,8 @@
 (define *due* '())
 
 (define (register-finalizer! object procedure)
-  (let ((ephemeron (%watch object (%checked procedure? procedure
-                                            "register-finalizer!: expected a procedure, but got"))))
+  (%checked procedure? procedure "register-finalizer!: expected a procedure, but got")
+  (let ((ephemeron (%watch object procedure)))
     (%atomically
      (set! *watched* (cons ephemeron *watched*))
      (set! *watches-until-pruning* (- *watches-until-pruning* 1))

@@ -11,7 +11,7 @@
 (define <= (%chaining (a b) (<= a b)))
 (define >= (%chaining (a b) (>= a b)))
 
-(define (number? x) (or (%fixnum? x) (and (not (pair? x)) (not (symbol? x)) (%number? x))))
+(define (number? x) (or (%fixnum? x) (%flonum? x) (and (not (pair? x)) (not (symbol? x)) (%number? x))))
 (define complex? number?)
 (define (rational? x) (and (real? x) (finite? x)))
 (define (integer? x) (or (%fixnum? x) (%integer? x)))
@@ -30,20 +30,25 @@
 (define (abs x) (if (< x 0) (- x) (if (= x 0) (* x x) x)))
 (define (square z) (* z z))
 
-;; The one that was chosen, but inexact if either is, and NaN if either is.
-(define (%extreme chosen other)
-  (cond ((nan? other) other) ((inexact? other) (inexact chosen)) (else chosen)))
+;; max or min: inexact if any argument is, and NaN if any is.
+(define-syntax %extremum
+  (syntax-rules ()
+    ((_ self beats?)
+     (case-lambda
+       ((a b) (if (and (%fixnum? a) (%fixnum? b)) (if (beats? b a) b a) (%choose (beats? b a) b a)))
+       ((a) (self a a))
+       ((a b c) (self (self a b) c))
+       ((a . rest) (%fold-left self a rest))))))
 
-(define max
-  (case-lambda
-    ((a b) (if (and (%fixnum? a) (%fixnum? b)) (if (< a b) b a) (%max a b)))
-    ((a . rest) (%fold-left %max (%max a a) rest))))
-(define min
-  (case-lambda
-    ((a b) (if (and (%fixnum? a) (%fixnum? b)) (if (< a b) a b) (%min a b)))
-    ((a . rest) (%fold-left %min (%min a a) rest))))
-(define (%max a b) (if (< a b) (%extreme b a) (%extreme a b)))
-(define (%min a b) (if (< a b) (%extreme a b) (%extreme b a)))
+(define (%choose first? a b)
+  (let ((chosen (if first? a b)) (other (if first? b a)))
+    (cond ((not (%flonum? other)) chosen)
+          ((not (= other other)) other)
+          ((%flonum? chosen) chosen)
+          (else (inexact chosen)))))
+
+(define max (%extremum max >))
+(define min (%extremum min <))
 
 ;;; Division
 
@@ -55,25 +60,29 @@
 (define (truncate/ n d) (values (quotient n d) (remainder n d)))
 
 (define gcd (case-lambda ((a b) (%gcd a b)) (all (%fold-left %gcd 0 all))))
-(define (lcm . all)
-  (%fold-left (lambda (a b) (let ((g (%gcd a b))) (if (zero? g) g (abs (* a (quotient b g)))))) 1 all))
+(define lcm
+  (case-lambda
+    ((a b) (let ((common (%gcd a b))) (if (zero? common) common (abs (* a (quotient b common))))))
+    (all (%fold-left lcm 1 all))))
 
 (define (numerator q)
   (cond ((%type? q %ratnum) (%slot@ 0 q))
         ((integer? q) q)
-        (else (inexact (numerator (exact (%checked rational? q
-                                                   "numerator: expected a rational, but got")))))))
+        (else (inexact (numerator (exact (%checked rational? q "numerator: expected a rational, but got")))))))
 
 (define (denominator q)
   (cond ((%type? q %ratnum) (%slot@ 1 q))
         ((exact-integer? q) 1)
-        (else (inexact (denominator (exact (%checked rational? q
-                                                     "denominator: expected a rational, but got")))))))
+        (else (%checked rational? q "denominator: expected a rational, but got")
+              (inexact (denominator (exact q))))))
 
-(define (%rounded x on-ratio on-flonum)
-  (cond ((exact-integer? x) x)
-        ((%type? x %ratnum) (on-ratio (%slot@ 0 x) (%slot@ 1 x)))
-        (else (on-flonum x))))
+;; A macro, so that each of the four calls its own builtin directly.
+(define-syntax %rounded
+  (syntax-rules ()
+    ((_ x on-ratio on-flonum)
+     (cond ((exact-integer? x) x)
+           ((%type? x %ratnum) (on-ratio (%slot@ 0 x) (%slot@ 1 x)))
+           (else (on-flonum x))))))
 
 (define (%round-ratio n d)
   (let ((nearest (floor-quotient (+ n n d) (+ d d))))
@@ -123,11 +132,14 @@
 (define (expt base power)
   (define (by-squaring base power)
     (cond ((eq? power 0) 1)
+          ((eq? power 1) base)
           ((even? power) (by-squaring (* base base) (quotient power 2)))
           (else (* base (by-squaring base (- power 1))))))
   (define (beyond-flonums? x)
     (and (exact? x) (real? x) (not (zero? x)) (not (< 1e-307 (abs (inexact x)) +inf.0))))
-  (cond ((not (exact-integer? power))
+  (cond ((and (%fixnum? base) (%fixnum? power) (>= power 0) (< power 64)) (by-squaring base power))
+        ((and (%flonum? base) (> base 0) (or (%fixnum? power) (%flonum? power))) (%inexact-power base power))
+        ((not (exact-integer? power))
          (cond ((not (and (zero? base) (positive? (real-part power))))
                 (let ((root (and (%type? power %ratnum) (eq? (denominator power) 2) (sqrt base))))
                   (cond ((and root (exact? root)) (expt root (numerator power)))

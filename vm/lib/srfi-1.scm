@@ -69,13 +69,19 @@
 (define (unzip4 list) (values (map car list) (map cadr list) (map caddr list) (map cadddr list)))
 (define (unzip5 list)
   (values (map car list) (map cadr list) (map caddr list) (map cadddr list) (map fifth list)))
-(define (count test? list . more) (length (apply filter-map test? list more)))
+
+(define count
+  (case-lambda
+    ((test? list) (do ((list list (cdr list)) (n 0 (if (test? (car list)) (+ n 1) n))) ((null-list? list) n)))
+    ((test? list . more) (count values (apply map test? list more)))))
 
 ;;; Fold, unfold, map
 
 (define fold
   (case-lambda
     ((kons result list) (if (null-list? list) result (fold kons (kons (car list) result) (cdr list))))
+    ((kons result a b)
+     (if (or (null-list? a) (null-list? b)) result (fold kons (kons (car a) (car b) result) (cdr a) (cdr b))))
     ((kons result list . more)
      (let next ((result result) (lists (cons list more)))
        (let ((arguments (%cars lists (cons result '()))))
@@ -108,11 +114,19 @@
           (else ((car tail) seed)))))
 
 (define (unfold-right stop? element step seed . tail)
-  (let next ((seed seed) (list (if (null? tail) '() (car tail))))
+  (let next ((seed seed) (list (%optional tail 0 '())))
     (if (stop? seed) list (let ((list (cons (element seed) list))) (next (step seed) list)))))
 
 (define (append-map f list . more) (concatenate (apply map f list more)))
-(define (filter-map f list . more) (filter values (apply map f list more)))
+
+(define filter-map
+  (case-lambda
+    ((f list)
+     (cond ((null-list? list) '())
+           ((f (car list)) => (lambda (value) (cons value (filter-map f (cdr list)))))
+           (else (filter-map f (cdr list)))))
+    ((f list . more) (filter values (apply map f list more)))))
+
 (define map-in-order map)
 (define (map! f list . more)
   (pair-for-each (lambda (pair results) (set-car! pair (car results))) list (apply map f list more))
@@ -171,20 +185,31 @@
 (define any (%quantifier or))
 (define every (%quantifier and))
 
-(define (list-index test? list . more)
-  (let next ((lists (cons list more)) (index 0))
-    (let ((arguments (%cars lists '())))
-      (and arguments (if (apply test? arguments) index (next (%cdrs lists) (+ index 1)))))))
+(define list-index
+  (case-lambda
+    ((test? list)
+     (let next ((list list) (index 0))
+       (and (not (null-list? list)) (if (test? (car list)) index (next (cdr list) (+ index 1))))))
+    ((test? list . more)
+     (let next ((lists (cons list more)) (index 0))
+       (let ((arguments (%cars lists '())))
+         (and arguments (if (apply test? arguments) index (next (%cdrs lists) (+ index 1)))))))))
 
 ;;; Deletion and association lists
 
-(define (%equivalence optional) (if (null? optional) equal? (car optional)))
+(define (%equivalence optional) (%optional optional 0 equal?))
 
 (define (delete x list . same?) (let ((same? (%equivalence same?))) (remove (lambda (y) (same? x y)) list)))
 
+;; With a standard equivalence, a long list is worth a hash table.
 (define (delete-duplicates list . same?)
-  (let ((same? (%equivalence same?)))
-    (reverse (fold (lambda (y kept) (if (any (lambda (x) (same? x y)) kept) kept (cons y kept))) '() list))))
+  (let* ((same? (%equivalence same?))
+         (seen (and (%builtin-kind same?) (> (length list) 32) (make-hash-table same?))))
+    (define (new? y kept)
+      (if seen
+          (and (not (hash-table-exists? seen y)) (begin (hash-table-set! seen y #t) #t))
+          (not (any (lambda (x) (same? x y)) kept))))
+    (reverse (fold (lambda (y kept) (if (new? y kept) (cons y kept) kept)) '() list))))
 
 (define (alist-cons key value alist) (cons (cons key value) alist))
 (define (alist-copy alist)

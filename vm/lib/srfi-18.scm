@@ -1,9 +1,6 @@
-;;; SRFI 18, on OS threads. One monitor guards the state of every thread, mutex and condition variable.
-;;; A thread waits by joining a queue and sleeping; whoever changes what it waits for wakes it.
-
-(define-syntax %atomically
-  (syntax-rules ()
-    ((_ body ...) (begin (%enter-monitor) (let ((result (begin body ...))) (%leave-monitor) result)))))
+;;; SRFI 18, on OS threads. One monitor guards the state of every thread and condition variable, and of each
+;;; mutex that threads contend for. A thread waits by joining a queue and sleeping; whoever changes what it
+;;; waits for wakes it.
 
 ;;; Time
 
@@ -18,25 +15,38 @@
         ((time? timeout) (time->seconds timeout))
         (else (+ (current-second) (%checked real? timeout "expected a timeout, but got")))))
 
-(define (%optional arguments index default)
-  (if (< index (length arguments)) (list-ref arguments index) default))
+;;; Queues of waiting threads: a pair of lists, the oldest in order and the newest in reverse.
 
-;;; Queues of waiting threads: a pair whose car is a list, newest first.
+(define (%make-queue) (cons '() '()))
+(define (%queue-empty? queue) (and (null? (car queue)) (null? (cdr queue))))
 
-(define (%make-queue) (list '()))
+;; An interrupt may have left the thread in another queue.
 (define (%enqueue! queue thread)
-  (unless (memq thread (car queue)) (set-car! queue (cons thread (car queue)))))
-(define (%dequeue! queue thread) (set-car! queue (delete thread (car queue) eq?)))
+  (unless (eq? (%thread-queue thread) queue) (%dequeue! thread))
+  (unless (%thread-queued? thread)
+    (%set-thread-queued! thread #t)
+    (%set-thread-queue! thread queue)
+    (set-cdr! queue (cons thread (cdr queue)))))
 
+(define (%dequeue! thread)
+  (when (%thread-queued? thread)
+    (let ((queue (%thread-queue thread)))
+      (%set-thread-queued! thread #f)
+      (set-car! queue (%without thread (car queue)))
+      (set-cdr! queue (%without thread (cdr queue))))))
+
+;; A thread that has been terminated may still join a queue before it stops.
 (define (%wake-one! queue)
-  (unless (null? (car queue))
-    (let ((thread (last (car queue))))
-      (%dequeue! queue thread)
-      (%wake (%thread-os-id thread)))))
+  (when (null? (car queue))
+    (set-car! queue (reverse (cdr queue)))
+    (set-cdr! queue '()))
+  (when (pair? (car queue))
+    (let ((thread (caar queue)))
+      (set-car! queue (cdar queue))
+      (%set-thread-queued! thread #f)
+      (if (%ended? thread) (%wake-one! queue) (%wake (%thread-os-id thread))))))
 
-(define (%wake-all! queue)
-  (for-each (lambda (thread) (%wake (%thread-os-id thread))) (car queue))
-  (set-car! queue '()))
+(define (%wake-all! queue) (do () ((%queue-empty? queue)) (%wake-one! queue)))
 
 ;; In the monitor: waits in the queue until (ready?) or the deadline, and says which.
 (define (%await queue ready? deadline)
@@ -44,12 +54,11 @@
     (let retry ()
       (let ((ready (ready?)))
         (cond ((or ready (and deadline (not (< (current-second) deadline))))
-               (%dequeue! queue self)
+               (%dequeue! self)
                (%set-thread-queue! self #f)
                ready)
               (else
                (%enqueue! queue self)
-               (%set-thread-queue! self queue)
                (%wait deadline)
                (retry)))))))
 
@@ -58,9 +67,12 @@
 (define-record-type join-timeout-exception (%make-join-timeout) join-timeout-exception?)
 (define-record-type abandoned-mutex-exception (%make-abandoned-mutex) abandoned-mutex-exception?)
 (define-record-type terminated-thread-exception (%make-terminated-thread) terminated-thread-exception?)
-(define-record-type uncaught-exception (%make-uncaught reason describe) uncaught-exception?
+(define-record-type uncaught-exception (%make-uncaught reason report) uncaught-exception?
   (reason uncaught-exception-reason)
-  (describe %uncaught-describe))  ; gives the message and backtrace of the thread that failed
+  (report %uncaught-reporter))  ; a procedure, so that writing the exception leaves it out
+
+;; The message and backtrace of the thread that failed.
+(define (%uncaught-report exception) ((%uncaught-reporter exception)))
 
 (define (current-exception-handler) (if (null? (%handlers)) raise (car (%handlers))))
 
@@ -73,8 +85,9 @@
   (state %thread-state %set-thread-state!)        ; new, running, returned or failed
   (result %thread-result %set-thread-result!)
   (os-id %thread-os-id %set-thread-os-id!)
-  (mutexes %thread-mutexes %set-thread-mutexes!)  ; that it owns
-  (queue %thread-queue %set-thread-queue!)        ; that it waits in
+  (mutexes %thread-mutexes %set-thread-mutexes!)  ; that it owns, and the monitor guards
+  (queue %thread-queue %set-thread-queue!)        ; that it waits in, or has just been woken from
+  (queued? %thread-queued? %set-thread-queued!)
   (joiners %thread-joiners))
 
 ;; The thread inherits the parameters of the one that makes it.
@@ -89,8 +102,8 @@
   (%set-state@ 3 thread)
   thread)
 
-(define (current-thread)
-  (or (%state@ 3) (%become! (%make-thread #f 'primordial 'running '() (%make-queue)))))
+(define (current-thread) (or (%state@ 3) (%become-primordial!)))
+(define (%become-primordial!) (%become! (%make-thread #f 'primordial 'running '() (%make-queue))))
 
 (define (%ended? thread) (memq (%thread-state thread) '(returned failed)))
 
@@ -104,11 +117,11 @@
     (when (%thread-queue thread) (%wake-all! (%thread-queue thread)))
     (%wake-all! (%thread-joiners thread))))
 
-(define (%end-self! state result) (%atomically (%end! (current-thread) state result)))
-
 (define (%fail-thread object)
-  (let ((description (%describe object)))
-    (%end-self! 'failed (%make-uncaught object (lambda () description)))
+  (let ((report (%describe object)))
+    (%atomically
+     (unless (%ended? (current-thread)) (%post-failure report))
+     (%end! (current-thread) 'failed (%make-uncaught object (lambda () report))))
     (%end-thread)))
 
 ;; Its end is outside its frames, which it may swap for those of another thread's continuation.
@@ -117,7 +130,7 @@
     (let ((thunk (%atomically (%thread-thunk (%become! thread)))))
       (%set-handlers! (list %fail-thread))
       (when thunk (thunk))))
-  (define steps (cons start (lambda () (%end-self! 'returned (car steps)))))
+  (define steps (cons start (lambda () (%atomically (%end! thread 'returned (car steps))))))
   (%spawn steps))
 
 (define (thread-start! thread)
@@ -143,49 +156,84 @@
     (cond ((not (%atomically (%await (%thread-joiners thread) (lambda () (%ended? thread)) deadline)))
            (if (= (length optional) 2) (cadr optional) (raise-continuable (%make-join-timeout))))
           ((eq? (%thread-state thread) 'returned) (%thread-result thread))
-          (else (raise-continuable (%thread-result thread))))))
+          (else (%withdraw-failure (%thread-os-id thread))
+                (raise-continuable (%thread-result thread))))))
 
 ;;; Mutexes
+;;;
+;;; A mutex's first field is #f or its owner, and changes by one atomic step, without the monitor. For anything
+;;; else it becomes #t: then the monitor guards the mutex, until it is unlocked with no thread waiting.
 
-(define-record-type mutex (%make-mutex name state waiters) mutex?
+(define-record-type mutex (%make-mutex name waiters) mutex?
+  owner
   (name mutex-name)
   (specific mutex-specific mutex-specific-set!)
-  (state mutex-state %set-mutex-state!)
+  (state %mutex-state %set-mutex-state!)  ; while it is guarded
   (waiters %mutex-waiters))
 
-(define (make-mutex . name) (%make-mutex (%optional name 0 #f) 'not-abandoned (%make-queue)))
+(define (make-mutex . name) (%make-mutex (%optional name 0 #f) (%make-queue)))
+
+(define (%checked-mutex mutex) (%checked mutex? mutex "expected a mutex, but got"))
+
+;; In the monitor, like the next two.
+(define (%own! mutex owner)
+  (cond ((not owner) (%set-mutex-state! mutex 'not-owned))
+        ((%ended? owner) (%release! mutex 'abandoned))
+        (else (%set-mutex-state! mutex owner)
+              (%set-thread-mutexes! owner (cons mutex (%thread-mutexes owner))))))
 
 (define (%release! mutex state)
-  (let ((owner (mutex-state mutex)))
-    (when (thread? owner) (%set-thread-mutexes! owner (delete mutex (%thread-mutexes owner) eq?)))
+  (let ((owner (%mutex-state mutex)))
+    (when (thread? owner) (%set-thread-mutexes! owner (%without mutex (%thread-mutexes owner))))
     (%set-mutex-state! mutex state)
     (%wake-one! (%mutex-waiters mutex))))
 
-(define (mutex-lock! mutex . optional)
-  (define (unlocked?) (memq (mutex-state mutex) '(abandoned not-abandoned)))
-  (define (acquire! owner)
-    (let ((before (mutex-state mutex)))
-      (cond ((not owner) (%set-mutex-state! mutex 'not-owned))
-            ((%ended? owner) (%release! mutex 'abandoned))
-            (else (%set-mutex-state! mutex owner)
-                  (%set-thread-mutexes! owner (cons mutex (%thread-mutexes owner)))))
-      before))
-  (let* ((deadline (%deadline (%optional optional 0 #f)))
-         (owner (%optional optional 1 (current-thread)))
-         (before (%atomically
-                  (and (or (unlocked?) (%await (%mutex-waiters mutex) unlocked? deadline))
-                       (acquire! owner)))))
-    (if (eq? before 'abandoned) (raise-continuable (%make-abandoned-mutex)) (and before #t))))
+;; Puts the mutex under the monitor's guard, and gives its state.
+(define (%guard-mutex! mutex)
+  (let retry ((guess #f))
+    (let ((owner (%swap-first-field! mutex guess #t)))
+      (cond ((eq? owner #t))
+            ((not (eq? owner guess)) (retry owner))
+            (owner (%own! mutex owner))
+            (else (%set-mutex-state! mutex 'not-abandoned)))))
+  (%mutex-state mutex))
 
-(define (mutex-unlock! mutex . optional)
-  (let ((queue (and (pair? optional) (%condition-waiters (car optional))))
-        (deadline (%deadline (%optional optional 1 #f))))
-    (%atomically
-     (%release! mutex 'not-abandoned)
-     (or (not queue)
-         (let ((self (current-thread)))
-           (%enqueue! queue self)
-           (%await queue (lambda () (not (memq self (car queue)))) deadline))))))
+(define (mutex-state mutex) (%checked-mutex mutex) (%atomically (%guard-mutex! mutex)))
+
+(define mutex-lock!
+  (case-lambda
+    ((mutex) (or (not (%swap-first-field! (%checked-mutex mutex) #f (current-thread))) (mutex-lock! mutex #f)))
+    ((mutex timeout) (mutex-lock! mutex timeout (current-thread)))
+    ((mutex timeout owner)
+     (define (unlocked?) (memq (%guard-mutex! mutex) '(abandoned not-abandoned)))
+     (%checked-mutex mutex)
+     (let* ((deadline (%deadline timeout))
+            (before (%atomically
+                     (let ((unlocked (%await (%mutex-waiters mutex) unlocked? deadline)))
+                       (when unlocked (%own! mutex owner))
+                       (and unlocked (car unlocked))))))
+       (if (eq? before 'abandoned) (raise-continuable (%make-abandoned-mutex)) (and before #t))))))
+
+;; In the monitor.
+(define (%unlock! mutex)
+  (%guard-mutex! mutex)
+  (%release! mutex 'not-abandoned)
+  (when (%queue-empty? (%mutex-waiters mutex)) (%swap-first-field! mutex #t #f))
+  #t)
+
+(define mutex-unlock!
+  (case-lambda
+    ((mutex)
+     (let ((self (current-thread)))
+       (or (eq? (%swap-first-field! (%checked-mutex mutex) self #f) self) (%atomically (%unlock! mutex)))))
+    ((mutex condition) (mutex-unlock! mutex condition #f))
+    ((mutex condition timeout)
+     (let ((queue (%condition-waiters condition)) (deadline (%deadline timeout)) (self (current-thread)))
+       (%checked-mutex mutex)
+       (%atomically
+        (%unlock! mutex)
+        (%enqueue! queue self)
+        (%await queue (lambda () (not (%thread-queued? self))) deadline))))))
 
 ;;; Condition variables
 

@@ -47,8 +47,8 @@
 
 (define (test-runner-simple)
   (%runner-with test-on-test-begin-simple test-on-test-end-simple test-on-group-begin-simple
-                test-on-group-end-simple
-                test-on-bad-count-simple test-on-bad-end-name-simple test-on-final-simple))
+                test-on-group-end-simple test-on-bad-count-simple test-on-bad-end-name-simple
+                test-on-final-simple))
 
 (define (%say . parts) (for-each display parts) (newline))
 
@@ -76,8 +76,7 @@
             '("# of expected passes      " "# of expected failures    " "# of unexpected successes "
               "# of unexpected failures  " "# of skipped tests        ")
             (list test-runner-pass-count test-runner-xfail-count test-runner-xpass-count
-                  test-runner-fail-count
-                  test-runner-skip-count)))
+                  test-runner-fail-count test-runner-skip-count)))
 
 (define *runner* #f)
 (define *runner-factory* #f)

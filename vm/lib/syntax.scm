@@ -50,7 +50,16 @@
 (define-syntax parameterize
   (syntax-rules ()
     ((_ ((parameter value) ...) body ...)
-     (%with-parameters (list (%parameter-binding parameter value) ...) (lambda () body ...)))))
+     (let ((outer (%parameters)))
+       (%set-parameters! (%rebound outer (%parameter-binding parameter value) ...))
+       (let ((result (let () body ...)))
+         (%set-parameters! outer)
+         result)))))
+
+(define-syntax %rebound
+  (syntax-rules ()
+    ((_ entries) entries)
+    ((_ entries entry more ...) (%rebound (%rebind entry entries) more ...))))
 
 (define-syntax guard
   (syntax-rules ()
@@ -73,6 +82,11 @@
 (define-syntax %checked
   (syntax-rules () ((_ test? variable message) (if (test? variable) variable (error message variable)))))
 
+;; Under the one lock that guards the state of SRFI 18 and of finalizers.
+(define-syntax %atomically
+  (syntax-rules ()
+    ((_ body ...) (begin (%enter-monitor) (let ((result (begin body ...))) (%leave-monitor) result)))))
+
 ;; A procedure that folds any number of arguments with an instruction.
 (define-syntax %folding
   (syntax-rules ()
@@ -81,6 +95,7 @@
        ((a b) (operator a b))
        ((a) (operator identity a) a)
        (() identity)
+       ((a b c) (operator (operator a b) c))
        ((a . rest) (%fold-left operator a rest))))))
 
 ;; A procedure that tests each argument against the next. All are checked, even after one has failed.
@@ -90,6 +105,7 @@
      (case-lambda
        ((a b) test)
        ((a) (let ((b a)) test #t))
+       ((a b c) (let* ((first test) (a b) (b c)) (and test first)))
        ((first . rest)
         (let next ((a first) (rest rest) (holds #t))
           (if (null? rest)

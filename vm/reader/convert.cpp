@@ -53,7 +53,7 @@ class DatumMaker {
       case Kind::Bytevector:
         return make_bytevector(t_, syntax->text);
       case Kind::Pair:
-        return with_holes(t_.allocate(Type::Pair, 2), {{syntax->car, syntax->cdr}});
+        return with_holes(t_.cons(0, 0), {{syntax->car, syntax->cdr}});
       case Kind::RecordType:
         return with_holes(t_.allocate_pinned(Type::RecordType, 2), {{syntax->car, syntax->cdr}});
       case Kind::Vector: {
@@ -68,7 +68,11 @@ class DatumMaker {
 
   Value with_holes(Value object, std::span<const Syntax* const> parts) {
     for (size_t i = parts.size(); i-- > 0;) {
-      holes_.push_back({parts[i], i});
+      if (parts[i]->kind == Kind::Immediate) {
+        t_.store(object, i, parts[i]->value);
+        continue;
+      }
+      holes_.emplace_back() = {parts[i], i};
       parents_.push(object);
     }
     return object;

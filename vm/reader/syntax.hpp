@@ -82,7 +82,8 @@ class Arena {
     return memory_.allocate(bytes, alignof(void*));
   }
 
-  std::pmr::monotonic_buffer_resource memory_;
+  std::byte first_block_[2048];  // enough for most data that `read` meets
+  std::pmr::monotonic_buffer_resource memory_{first_block_, sizeof first_block_};
   std::vector<std::pair<void*, void (*)(void*)>> cleanups_;
   size_t size_ = 0;
 };

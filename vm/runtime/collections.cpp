@@ -1,4 +1,4 @@
-// Measuring lists and making vectors.
+// Measuring lists; making, filling and copying vectors.
 #include "vm/runtime/collections.hpp"
 
 #include <cstring>
@@ -7,13 +7,14 @@ namespace jackdaw::vm {
 namespace {
 
 // Stores between two polls: some microseconds' worth.
-constexpr size_t kFillChunk = 4096;
+constexpr size_t kChunk = 4096;
 
 }  // namespace
 
 // Brent's method finds cycles: a mark is left at each power of two.
 int64_t list_length(Thread& t, Value list) {
-  int64_t length = 0, next_mark = 1;
+  int64_t length = 0, next_mark = 2 * kShortList;
+  for (; is_pair(list) && length < kShortList; list = cdr(list)) ++length;
   for (Value mark = kNil; is_pair(list);) {
     if (list == mark) return -1;
     if (++length == next_mark) mark = list, next_mark *= 2;
@@ -28,9 +29,12 @@ int64_t list_length(Thread& t, Value list) {
 }
 
 void push_elements(Thread& t, ValueStack& stack, Value list) {
+  const Root whole(t, list);
+  for (int i = 0; i < kShortList && is_pair(list); ++i, list = cdr(list)) stack.push(car(list));
+  if (list == kNil) return;
   Root rest(t, list);
   int64_t length = list_length(t, rest);
-  if (length < 0) fail_type("a list", rest);
+  if (length < 0) fail_type("a list", whole);
   for (; length > 0 && is_pair(rest); --length) {  // another thread may have cut it short
     stack.push(car(rest));
     rest = cdr(rest);
@@ -49,7 +53,7 @@ Value make_vector(Thread& t, size_t length, Value fill) {
   const Root element(t, fill);
   const Root vector(t, t.allocate(Type::Vector, length));
   if (element == 0) return vector;
-  const size_t first = std::min(length, kFillChunk);  // needs no barrier until the first poll
+  const size_t first = std::min(length, kChunk);  // needs no barrier until the first poll
   std::fill_n(slots(vector), first, Value{element});
   if (first < length) fill_vector(t, vector, first, length, element);
   return vector;
@@ -67,8 +71,16 @@ void fill_vector(Thread& t, Value vector, size_t start, size_t end, Value fill) 
   while (start < end) {
     t.poll();
     const Value to = target, value = element;
-    for (const size_t stop = std::min(end, start + kFillChunk); start < stop; ++start)
-      t.store(to, start, value);
+    for (const size_t stop = std::min(end, start + kChunk); start < stop; ++start) t.store(to, start, value);
+  }
+}
+
+// Goes backwards where the ranges overlap that way.
+void copy_slots(Thread& t, const Root& to, size_t at, const Root& from, size_t start, size_t count) {
+  for (size_t done = 0; done < count; t.poll()) {
+    const size_t part = std::min(kChunk, count - done), offset = at > start ? count - done - part : done;
+    jd_copy_slots(t.mutator, object_of(to), at + offset, object_of(from), start + offset, part);
+    done += part;
   }
 }
 

@@ -86,6 +86,9 @@ class ObjectNumbers {
   std::vector<size_t> table_;  // numbers, plus one
 };
 
+// Most lists are short: a walk looks for a cycle, and polls, only if it goes on this long.
+inline constexpr int kShortList = 1024;
+
 // The length of a proper list, or -1 for anything else, circular lists included.
 int64_t list_length(Thread&, Value list);
 
@@ -98,7 +101,8 @@ void check_length(size_t length);
 Value make_vector(Thread&, size_t length, Value fill);
 Value make_bytevector(Thread&, std::string_view contents);
 
-// Polls as it goes, so that a huge vector delays no pause.
+// These poll as they go, so that a huge vector delays no pause.
 void fill_vector(Thread&, Value vector, size_t start, size_t end, Value fill);
+void copy_slots(Thread&, const Root& to, size_t at, const Root& from, size_t start, size_t count);
 
 }  // namespace jackdaw::vm

@@ -14,7 +14,7 @@ namespace {
 // Most comparisons end in the first plain stretch, and a large tree pays for union-find on a few nodes only.
 constexpr int kPlainSteps = 1000, kCarefulSteps = 20;
 // A hash looks at this many nodes at most, so it ends on cycles.
-constexpr int kHashedNodes = 64;
+constexpr int kHashedNodes = 1024;
 
 std::string_view raw_bytes(Value v) { return {static_cast<char*>(jd_raw(object_of(v))), byte_count(v)}; }
 
@@ -108,22 +108,34 @@ class Comparison {
   int fuel_ = kPlainSteps;
 };
 
+// A wide string that holds only Latin-1 must hash as the narrow one does.
+uint64_t string_hash(const Text& text) {
+  const std::hash<std::string_view> hash_bytes;
+  if (!text.is_wide()) return hash_bytes({reinterpret_cast<char*>(text.narrow()), text.size()});
+  std::string low(text.size(), '\0');
+  uint64_t high = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    low[i] = static_cast<char>(text[i]);
+    high = 1'000'003 * high + (text[i] >> 8);
+  }
+  return hash_bytes(low) + high;
+}
+
 uint64_t hash_within(jd_mutator* m, Value v, int& nodes) {
+  if (is(v, Type::String)) return string_hash(Text(v));
+  if (is(v, Type::Bytevector)) return std::hash<std::string_view>()(raw_bytes(v));
   uint64_t hash = 0;
+  if (is(v, Type::Vector)) {
+    for (size_t i = 0; i < slot_count(v) && --nodes >= 0; ++i)
+      hash = mix(hash, hash_within(m, load(slots(v)[i]), nodes));
+    return hash;
+  }
+  if (!is_pair(v)) return eqv_hash(m, v);
   for (; is_pair(v); v = cdr(v)) {
     if (--nodes < 0) return hash;
     hash = mix(hash, hash_within(m, car(v), nodes));
   }
-  if (is(v, Type::String)) {
-    const Text text(v);
-    for (size_t i = 0; i < text.size(); ++i) hash = 1'000'003 * hash + text[i];
-    return mix(hash, text.size());
-  }
-  if (is(v, Type::Bytevector)) return mix(hash, std::hash<std::string_view>()(raw_bytes(v)));
-  if (!is(v, Type::Vector)) return mix(hash, eqv_hash(m, v));
-  for (size_t i = 0; i < slot_count(v) && --nodes >= 0; ++i)
-    hash = mix(hash, hash_within(m, load(slots(v)[i]), nodes));
-  return hash;
+  return mix(hash, hash_within(m, v, nodes));
 }
 
 }  // namespace
@@ -164,7 +176,7 @@ int compare_strings(Value a, Value b) {
 }
 
 uint64_t eqv_hash(jd_mutator* m, Value v) {
-  if (is_fixnum(v)) return (v << 2) + mix(v >> 10, 0);  // neighbours share cache lines of a table
+  if (is_fixnum(v)) return (v >> 2) + mix(v >> 10, 0);  // neighbours share cache lines of a table
   if (!is_reference(v)) return mix(v, 0);
   if (is(v, Type::Symbol) || is(v, Type::Environment)) return mix(slots(v)[0], 0);
   if (is(v, Type::Flonum) || is(v, Type::Bignum)) return std::hash<std::string_view>()(raw_bytes(v));

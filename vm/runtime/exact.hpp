@@ -65,8 +65,10 @@ class Exact {
 Value make_integer(Thread&, mpz_srcptr);
 Value make_rational(Thread&, mpq_srcptr);
 
-// Throws if an integer would be larger than the limit.
-void check_integer_bits(double bits);
+[[noreturn]] void fail_integer_size();
+inline void check_integer_bits(double bits) {
+  if (bits > kMaxIntegerBits) fail_integer_size();
+}
 
 // Calls `operation` on views of two exact reals. If that could take long, the thread parks meanwhile.
 template <class Operation>

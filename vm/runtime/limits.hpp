@@ -11,6 +11,8 @@ inline constexpr size_t kMaxStackWords = size_t{1} << 27;
 inline constexpr size_t kMaxRegisters = size_t{1} << 20;
 // The elements of a vector, string or bytevector, and the bytes that a port holds in memory.
 inline constexpr size_t kMaxLength = size_t{1} << 31;
+// Their vector stays below that length.
+inline constexpr size_t kMaxTableEntries = size_t{1} << 29;
 // Keeps any one operation to seconds, and its scratch space far from where GMP aborts.
 inline constexpr size_t kMaxIntegerBits = size_t{1} << 28;
 // The expander and the compiler recurse on the nesting of source, and on the clauses of a conditional.

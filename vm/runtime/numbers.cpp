@@ -2,6 +2,7 @@
 #include "vm/runtime/numbers.hpp"
 
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "vm/runtime/exact.hpp"
@@ -42,7 +43,34 @@ Value on_integers(Thread& t, Value a, Value b, IntegerOperation operation) {
   return make_integer(t, result);
 }
 
+// A rational whose parts are so small that a sum of two products of them is a fixnum.
+struct Fraction {
+  int64_t top, bottom;
+};
+
+std::optional<Fraction> as_fraction(Value q) {
+  const auto is_small = [](Value part) { return is_fixnum(part) && std::abs(fixnum_value(part)) < 1 << 30; };
+  const bool is_ratio = is(q, Type::Ratnum);
+  const Value top = is_ratio ? slots(q)[0] : q, bottom = is_ratio ? slots(q)[1] : fixnum(1);
+  if (!is_small(top) || !is_small(bottom)) return {};
+  return Fraction{fixnum_value(top), fixnum_value(bottom)};
+}
+
+Fraction operator+(Fraction a, Fraction b) {
+  return {a.top * b.bottom + b.top * a.bottom, a.bottom * b.bottom};
+}
+Fraction operator-(Fraction a, Fraction b) { return a + Fraction{-b.top, b.bottom}; }
+Fraction operator*(Fraction a, Fraction b) { return {a.top * b.top, a.bottom * b.bottom}; }
+Fraction operator/(Fraction a, Fraction b) { return a * Fraction{b.bottom, b.top}; }
+
+template <class OnFractions>
 Value on_rationals(Thread& t, Value a, Value b, RationalOperation operation) {
+  if (const auto x = as_fraction(a), y = as_fraction(b); x && y) {
+    const auto [top, bottom] = OnFractions()(*x, *y);
+    const int64_t common = std::gcd(top % bottom, bottom) * (bottom < 0 ? -1 : 1);
+    if (common == bottom) return fixnum(top / common);
+    return t.make(Type::Ratnum, {fixnum(top / common), fixnum(bottom / common)});
+  }
   Rational result;
   with_exact(t, a, b, [&](const Exact& x, const Exact& y) { operation(result, x, y); });
   return make_rational(t, result);
@@ -116,18 +144,21 @@ double nearest_double(const Exact& x) {
 
 }  // namespace
 
-void check_integer_bits(double bits) {
-  if (bits > kMaxIntegerBits)
-    fail(ErrorKind::Resource,
-         "an integer would be above the limit of " + std::to_string(kMaxIntegerBits) + " bits");
+void fail_integer_size() {
+  fail(ErrorKind::Resource,
+       "an integer would be above the limit of " + std::to_string(kMaxIntegerBits) + " bits");
 }
 
 Value make_integer(Thread& t, mpz_srcptr z) {
-  if (mpz_size(z) <= 1 && mpz_fits_slong_p(z) && fits_fixnum(mpz_get_si(z))) return fixnum(mpz_get_si(z));
-  check_integer_bits(static_cast<double>(mpz_size(z) * GMP_NUMB_BITS));
-  const Value bignum = t.allocate(Type::Bignum, 1, mpz_size(z) * sizeof(mp_limb_t));
+  const size_t limbs = mpz_size(z);
+  const mp_limb_t low = mpz_getlimbn(z, 0);
+  if (limbs <= 1 && low <= mp_limb_t{kMaxFixnum} + (mpz_sgn(z) < 0))
+    return fixnum(mpz_sgn(z) * static_cast<int64_t>(low));
+  if (limbs * GMP_NUMB_BITS > kMaxIntegerBits) fail_integer_size();
+  const Value bignum = t.allocate_unfilled(Type::Bignum, 1, limbs * sizeof(mp_limb_t));
   slots(bignum)[0] = fixnum(z->_mp_size);
-  std::memcpy(slots(bignum) + 1, z->_mp_d, mpz_size(z) * sizeof(mp_limb_t));
+  slots(bignum)[1] = low;
+  if (limbs > 1) std::memcpy(slots(bignum) + 2, z->_mp_d + 1, (limbs - 1) * sizeof(mp_limb_t));
   return bignum;
 }
 
@@ -154,7 +185,6 @@ bool is_exact(Value z) { return !is_flonum(real_part(z)); }
 
 double other_to_double(Value v) {
   if (is_flonum(v)) return flonum_value(v);
-  if (is_fixnum(v)) return static_cast<double>(fixnum_value(v));
   if (!is_real(v)) fail_type("a real number", v);
   return nearest_double(Exact(v));
 }
@@ -199,7 +229,7 @@ Value to_inexact(Thread& t, Value z) {
 Value add(Thread& t, Value a, Value b) {
   const Level level = level_of(a, b);
   if (level == Level::Integer) return on_integers(t, a, b, mpz_add);
-  if (level == Level::Rational) return on_rationals(t, a, b, mpq_add);
+  if (level == Level::Rational) return on_rationals<std::plus<>>(t, a, b, mpq_add);
   if (level == Level::Real) return make_flonum(t, to_double(a) + to_double(b));
   if (is_exact(a) && is_exact(b)) return componentwise(t, a, b, add);
   return make_complex(t, to_complex(a) + to_complex(b));
@@ -208,7 +238,7 @@ Value add(Thread& t, Value a, Value b) {
 Value subtract(Thread& t, Value a, Value b) {
   const Level level = level_of(a, b);
   if (level == Level::Integer) return on_integers(t, a, b, mpz_sub);
-  if (level == Level::Rational) return on_rationals(t, a, b, mpq_sub);
+  if (level == Level::Rational) return on_rationals<std::minus<>>(t, a, b, mpq_sub);
   if (level == Level::Real) return make_flonum(t, to_double(a) - to_double(b));
   if (is_exact(a) && is_exact(b)) return componentwise(t, a, b, subtract);
   return make_complex(t, to_complex(a) - to_complex(b));
@@ -217,7 +247,7 @@ Value subtract(Thread& t, Value a, Value b) {
 Value multiply(Thread& t, Value x, Value y) {
   const Level level = level_of(x, y);
   if (level == Level::Integer) return on_integers(t, x, y, mpz_mul);
-  if (level == Level::Rational) return on_rationals(t, x, y, mpq_mul);
+  if (level == Level::Rational) return on_rationals<std::multiplies<>>(t, x, y, mpq_mul);
   if (level == Level::Real) return make_flonum(t, to_double(x) * to_double(y));
   if (is_real(y)) std::swap(x, y);
   if (!is_exact(x) || !is_exact(y))
@@ -231,7 +261,7 @@ Value multiply(Thread& t, Value x, Value y) {
 Value divide(Thread& t, Value x, Value y) {
   const Level level = level_of(x, y);
   if (y == fixnum(0) && is_exact(x)) fail("division by zero");
-  if (level <= Level::Rational) return on_rationals(t, x, y, mpq_div);
+  if (level <= Level::Rational) return on_rationals<std::divides<>>(t, x, y, mpq_div);
   if (level == Level::Real) return make_flonum(t, to_double(x) / to_double(y));
   if (!is_exact(x) || !is_exact(y))
     return make_complex(t, is_real(y) ? to_complex(x) / to_double(y) : to_complex(x) / to_complex(y));

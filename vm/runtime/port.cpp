@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <optional>
 
 #include "vm/runtime/collections.hpp"
 #include "vm/runtime/text.hpp"
@@ -24,6 +23,27 @@ int open_parked(Thread& t, const std::string& path, int traits) {
   const Parked parked(t);
   return ::open(path.c_str(), O_CLOEXEC | (traits & Port::kInput ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC),
                 0666);
+}
+
+// Never deleted, because threads may outlive main.
+Port& closed_port() {
+  static Port& closed = []() -> Port& {
+    Port& port = *new Port(Port::kInput | Port::kOutput | Port::kTextual | Port::kBinary, "");
+    port.is_open = false;
+    return port;
+  }();
+  return closed;
+}
+
+// Removes it from the runtime's ports.
+std::unique_ptr<Port> take_port(Thread& t, const Port& port) {
+  const Lock lock(t, t.runtime.ports_mutex);
+  auto& ports = t.runtime.ports;
+  ports.back()->index = port.index;
+  std::swap(ports[port.index], ports.back());
+  std::unique_ptr<Port> taken = std::move(ports.back());
+  ports.pop_back();
+  return taken;
 }
 
 }  // namespace
@@ -88,6 +108,16 @@ int32_t Port::decode(Thread& t, bool consume) {
   return c;
 }
 
+std::string_view Port::read_plain(size_t most) {
+  const std::string_view rest = std::string_view(buffer_).substr(position_, most);
+  const size_t count =
+      std::ranges::find_if(rest, [](uint8_t byte) { return byte >= 0x80 || byte == '\n' || byte == '\r'; }) -
+      rest.begin();
+  position_ += count;
+  after_return_ &= count == 0;
+  return rest.substr(0, count);
+}
+
 std::string_view Port::available(Thread& t) {
   peek_byte(t);
   return std::string_view(buffer_).substr(position_);
@@ -143,17 +173,17 @@ void Port::declare_size(Thread& t, size_t bytes) {
 
 Value make_port(Thread& t, std::unique_ptr<Port> port) {
   collect_finalizable(t);
-  const Value object = t.make(Type::Port, {from_address(port.get())});
+  const Root object(t, t.make(Type::Port, {from_address(port.get())}));
   port->declare_size(t, sizeof(Port) + (port->is_in_memory() ? port->output().size() : kDescriptorBytes));
+  const Lock lock(t, t.runtime.ports_mutex);
+  port->index = t.runtime.ports.size();
+  t.runtime.ports.push_back(std::move(port));
   jd_finalize_later(t.mutator, object_of(object));
-  const std::lock_guard lock(t.runtime.ports_mutex);
-  t.runtime.ports.insert(port.release());
   return object;
 }
 
 // A user's finalizer may revive a port's object, so the object is left pointing at a closed port.
 void collect_finalizable(Thread& t) {
-  static Port& closed = *new Port(Port::kInput | Port::kOutput | Port::kTextual | Port::kBinary, "");
   while (const jd_object* object = jd_next_finalizable(t.mutator)) {
     const Root dead(t, reference(object, Type::Port));
     if (is(dead, Type::Finalizer)) {
@@ -161,24 +191,19 @@ void collect_finalizable(Thread& t) {
       t.runtime[Shared::Finalizers] = t.cons(dead, t.runtime[Shared::Finalizers]);
       continue;
     }
-    Port* port = &port_of(dead);
-    closed.is_open = false;
-    t.store(dead, 0, from_address(&closed));
+    std::unique_ptr<Port> port = take_port(t, port_of(dead));
+    t.store(dead, 0, from_address(&closed_port()));
     port->declare_size(t, 0);
-    {
-      const std::lock_guard lock(t.runtime.ports_mutex);
-      t.runtime.ports.erase(port);
-    }
-    std::optional<Parked> parked;
-    if (!port->is_in_memory()) parked.emplace(t);
-    delete port;
+    if (port->is_in_memory()) continue;
+    const Parked parked(t);
+    port.reset();
   }
 }
 
 bool flush_ports(Runtime& runtime) {
   const std::lock_guard lock(runtime.ports_mutex);
   bool complete = true;
-  for (Port* port : runtime.ports) {
+  for (const auto& port : runtime.ports) {
     const std::unique_lock unused(port->mutex, std::try_to_lock);
     if (!unused || port->drain()) continue;
     std::fprintf(stderr, "jackdaw: error: cannot write %s: %s\n", port->where.file, std::strerror(errno));

@@ -50,6 +50,9 @@ class Port {
     return byte;
   }
 
+  // Reads what is buffered, up to the first character that is not ASCII or that ends a line.
+  std::string_view read_plain(size_t most);
+
   // What can be read without waiting again; empty at the end.
   std::string_view available(Thread&);
   void skip(size_t bytes) { position_ += bytes; }
@@ -77,6 +80,7 @@ class Port {
   Location where{nullptr, 1};
   bool folds_case = false;
   bool inside_datum = false;  // the reader has begun one
+  size_t index = 0;           // in Runtime::ports
 
   // If set, gives the next line in place of the descriptor: empty at the end.
   std::function<std::string(Thread&)> editor;

@@ -12,14 +12,12 @@
 namespace jackdaw::vm {
 namespace {
 
-// Data that a plain walk finishes within this many steps has no cycle, and needs no table.
-constexpr size_t kQuickSteps = 100'000;
-
 bool is_compound(Value v) {
   return is_pair(v) || is(v, Type::Vector) || is(v, Type::Record) || is(v, Type::Values);
 }
 
 bool is_graphic(char32_t c) {
+  if (c < 0x80) return c > ' ' && c < 0x7f;
   const auto category = utf8proc_category(static_cast<int32_t>(c));
   return category != UTF8PROC_CATEGORY_CN && category < UTF8PROC_CATEGORY_ZS;
 }
@@ -32,6 +30,7 @@ bool needs_bars(std::string_view name) {
   }
   while (!name.empty()) {
     const int32_t c = take_char(name);
+    if (c >= 'a' && c <= 'z') continue;
     if (!is_graphic(c) || std::u32string_view(U"()[]{}\"';`,|\\").find(c) != std::u32string_view::npos)
       return true;
   }
@@ -45,7 +44,7 @@ class Printer {
 
   void run(Value value, size_t limit) {
     const Root root(t_, value);
-    if (is_compound(root) && (style_ == Style::WriteShared || !is_small_tree(root))) find_labels(root);
+    if (is_compound(root) && (style_ == Style::WriteShared || !is_tree(root, limit))) find_labels(root);
     begin(root);
     while (!pending_.empty() && out_.size() <= limit) {
       t_.poll();
@@ -60,18 +59,27 @@ class Printer {
  private:
   enum Visit : uint8_t { kOpen, kClosed, kLabelled };
 
-  bool is_small_tree(Value root) {
-    ValueStack stack(t_);
+  // Whether a plain walk ends within `most` steps. It needs no table: a walk that never ends goes down one
+  // path round and round, which Brent's method notices by a mark at each depth that is a power of two.
+  bool is_tree(Value root, size_t most) {
+    ValueStack marks(t_), stack(t_);  // the second has each object with its depth
     stack.push(root);
-    for (size_t steps = 0; !stack.empty();) {
-      const jd_object* object = object_of(stack.pop());
-      steps += jd_slot_count(object);
-      if (steps > kQuickSteps) return false;
-      for (size_t i = 0; i < jd_slot_count(object); ++i) {
-        if (const Value child = jd_load(object, i); is_compound(child)) stack.push(child);
+    stack.push(fixnum(1));
+    for (size_t steps = 0; !stack.empty() && steps < most; t_.poll()) {
+      const auto depth = static_cast<uint64_t>(fixnum_value(stack.pop()));
+      const Value v = stack.pop();
+      while (marks.size() > static_cast<size_t>(std::bit_width(depth - 1))) marks.pop();
+      if (!marks.empty() && marks.top() == v) return false;
+      if (std::has_single_bit(depth)) marks.push(v);
+      const jd_object* object = object_of(v);
+      for (size_t i = jd_slot_count(object); i-- > 0; ++steps) {
+        if (const Value child = jd_load(object, i); is_compound(child)) {
+          stack.push(child);
+          stack.push(fixnum(static_cast<int64_t>(depth) + 1));
+        }
       }
     }
-    return true;
+    return stack.empty();
   }
 
   // Depth first. The stack holds, for each open object, its number, itself and the next slot.
@@ -170,13 +178,12 @@ class Printer {
     out_ += quote;
     while (!utf8.empty()) {
       const int32_t c = take_char(utf8);
-      const size_t control = std::u32string_view(U"\a\b\t\n\r").find(c);
       if (c == quote || c == '\\')
         out_ += {'\\', static_cast<char>(c)};
-      else if (control != std::u32string_view::npos)
-        out_ += {'\\', "abtnr"[control]};
       else if (c == ' ' || is_graphic(c))
         append_utf8(out_, c);
+      else if (const size_t i = std::u32string_view(U"\a\b\t\n\r").find(c); i != std::u32string_view::npos)
+        out_ += {'\\', "abtnr"[i]};
       else
         out_.append("\\x").append(number_to_string(t_, fixnum(c), 16)).append(";");
     }

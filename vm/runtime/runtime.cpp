@@ -21,10 +21,7 @@ Runtime::Runtime(const std::string& heap_options) {
 #undef X
 }
 
-Runtime::~Runtime() {
-  for (const Port* port : ports) delete port;
-  jd_heap_destroy(heap);
-}
+Runtime::~Runtime() { jd_heap_destroy(heap); }
 
 void Runtime::finish(int status) {
   const std::lock_guard lock(threads_mutex);

@@ -3,11 +3,11 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "vm/runtime/value.hpp"
@@ -52,7 +52,7 @@ struct Runtime {
   size_t symbol_count = 0;  // the dead ones too
 
   std::mutex ports_mutex;
-  std::unordered_set<Port*> ports;  // owned
+  std::vector<std::unique_ptr<Port>> ports;
 
   std::mutex finalizers_mutex;
   std::mutex monitor;  // SRFI 18 is written in Scheme, under this one lock
@@ -60,6 +60,7 @@ struct Runtime {
   std::mutex threads_mutex;  // for the rest; nothing collects while it is held
   std::condition_variable threads_changed;
   std::unordered_map<int64_t, Thread*> threads;  // null while one starts or ends
+  std::map<int64_t, std::string> failures;       // the reports of failed threads that none has joined yet
   int64_t next_thread_id = 0;
   bool finished = false;
   int exit_status = 0;

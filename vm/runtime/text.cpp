@@ -1,4 +1,4 @@
-// Making strings, converting UTF-8, and the weak table of symbols.
+// Making strings, and converting UTF-8.
 #include "vm/runtime/text.hpp"
 
 #include <utf8proc.h>
@@ -10,44 +10,14 @@
 namespace jackdaw::vm {
 namespace {
 
-constexpr size_t kLeastSymbolTable = 256;
-
 bool is_ascii(std::string_view text) {
-  unsigned char all = 0;
+  uint64_t all = 0;
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    all |= word;
+  }
   for (const unsigned char byte : text) all |= byte;
-  return all < 0x80;
-}
-
-// The symbol of a table's entry, or 0 if it has died.
-Value symbol_in(Value entry) {
-  Value symbol = 0;
-  jd_ephemeron_get(object_of(entry), &symbol, nullptr);
-  return symbol;
-}
-
-// The index of the entry with that name, or of the empty one where it belongs.
-size_t probe(Value table, Value hash, std::string_view name) {
-  const size_t mask = slot_count(table) - 1;
-  for (size_t at = fixnum_value(hash) & mask;; at = (at + 1) & mask) {
-    if (slots(table)[at] == 0) return at;
-    const Value symbol = symbol_in(slots(table)[at]);
-    if (symbol && slots(symbol)[0] == hash && symbol_name(symbol) == name) return at;
-  }
-}
-
-// Moves the living symbols to a table that they fill to a quarter at most.
-void rebuild_symbols(Thread& t) {
-  const Value& old = t.runtime[Shared::Symbols];
-  const size_t old_size = old == kNil ? 0 : slot_count(old);
-  size_t living = 0;
-  for (size_t i = 0; i < old_size; ++i) living += slots(old)[i] && symbol_in(slots(old)[i]);
-  const Value table = t.allocate(Type::Vector, std::bit_ceil(std::max(kLeastSymbolTable, 4 * living)));
-  for (size_t i = 0; i < old_size; ++i) {
-    const Value entry = slots(old)[i], symbol = entry ? symbol_in(entry) : 0;
-    if (symbol) slots(table)[probe(table, slots(symbol)[0], symbol_name(symbol))] = entry;
-  }
-  t.runtime[Shared::Symbols] = table;
-  t.runtime.symbol_count = living;
+  return (all & 0x8080808080808080) == 0;
 }
 
 }  // namespace
@@ -100,8 +70,7 @@ void widen(Thread& t, Value string) {
   t.store(narrow, 1, slots(wide)[1]);
 }
 
-void append_utf8(std::string& out, char32_t c) {
-  if (c < 0x80) return out.push_back(static_cast<char>(c));
+void append_multibyte(std::string& out, char32_t c) {
   utf8proc_uint8_t encoded[4];
   out.append(reinterpret_cast<char*>(encoded), utf8proc_encode_char(static_cast<int32_t>(c), encoded));
 }
@@ -132,28 +101,20 @@ int32_t take_char(std::string_view& utf8) {
   return size < 0 ? -1 : c;
 }
 
+size_t valid_prefix(std::string_view utf8) {
+  if (is_ascii(utf8)) return utf8.size();
+  for (std::string_view rest = utf8; !rest.empty();) {
+    const size_t at = utf8.size() - rest.size();
+    if (take_char(rest) < 0) return at;
+  }
+  return utf8.size();
+}
+
 std::u32string fold_case(char32_t c) {
   int32_t folded[4];
   const ssize_t count =
       utf8proc_decompose_char(static_cast<int32_t>(c), folded, 4, UTF8PROC_CASEFOLD, nullptr);
   return {folded, folded + count};
-}
-
-Value intern(Thread& t, std::string_view name) {
-  const Value hash = fixnum(static_cast<int64_t>(std::hash<std::string_view>()(name) >> 4));
-  const Lock lock(t, t.runtime.symbols_mutex);
-  const Value& table = t.runtime[Shared::Symbols];
-  if (table == kNil || 2 * t.runtime.symbol_count >= slot_count(table)) rebuild_symbols(t);
-  const size_t at = probe(table, hash, name);
-  if (slots(table)[at] != 0) return symbol_in(slots(table)[at]);
-
-  const Root symbol(t, t.allocate_pinned(Type::Symbol, 1, name.size()));
-  slots(symbol)[0] = hash;
-  std::ranges::copy(name, reinterpret_cast<char*>(slots(symbol) + 1));
-  const Value entry = t.ephemeron(symbol, kFalse);
-  t.store(table, at, entry);
-  ++t.runtime.symbol_count;
-  return symbol;
 }
 
 }  // namespace jackdaw::vm

@@ -50,12 +50,18 @@ Value make_string(Thread&, std::u32string_view);
 Value make_string(Thread&, std::string_view utf8);  // a bad byte becomes U+FFFD
 void widen(Thread&, Value string);
 
-void append_utf8(std::string& out, char32_t);
+void append_multibyte(std::string& out, char32_t);
+inline void append_utf8(std::string& out, char32_t c) {
+  c < 0x80 ? out.push_back(static_cast<char>(c)) : append_multibyte(out, c);
+}
 void append_utf8(std::string& out, const Text&, size_t start, size_t end);
 std::string to_utf8(Value string);
 
 // Takes one character off the front of `utf8`, which is not empty; or one byte, giving -1, if it is invalid.
 int32_t take_char(std::string_view& utf8);
+
+// How many bytes come before the first invalid one.
+size_t valid_prefix(std::string_view utf8);
 
 // Unicode's full case folding, which may give several characters.
 std::u32string fold_case(char32_t);

@@ -14,6 +14,7 @@
 #include <atomic>
 #include <functional>
 #include <mutex>
+#include <utility>
 
 #include "vm/bytecode/instruction.hpp"
 #include "vm/runtime/limits.hpp"
@@ -115,6 +116,7 @@ class Thread {
 
  private:
   friend class Parked;
+  friend class Unparked;
 
   Thread(Runtime&, int64_t thread_id);
   ~Thread();
@@ -144,6 +146,23 @@ class Parked {
 
  private:
   Thread& thread_;
+};
+
+// A scope inside a Parked one, in which the thread may use the heap again.
+class Unparked {
+ public:
+  explicit Unparked(Thread& thread) : thread_(thread), depth_(std::exchange(thread.parked_, 0)) {
+    jd_unpark(thread_.mutator);
+  }
+  Unparked(const Unparked&) = delete;
+  ~Unparked() {
+    thread_.parked_ = depth_;
+    jd_park(thread_.mutator);
+  }
+
+ private:
+  Thread& thread_;
+  int depth_;
 };
 
 // Takes a mutex whose holder may collect: a thread that has to wait for it parks.

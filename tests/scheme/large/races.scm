@@ -20,7 +20,8 @@
       ((3) (string-set! string 7 #\λ))
       ((4) (vector-set! vector 4 (string-append string string)))
       ((5) (vector-copy! vector 1 vector 0 40))
-      ((6) (hash-table-set! table (modulo i 1000) (apply cons (append list '()))))
+      ((6) (hash-table-delete! table (modulo (* i 7) 1000))
+           (hash-table-set! table (modulo i 1000) (apply vector (append list '()))))
       ((7) (hash-table-set! table (string->symbol (number->string (modulo i 500))) (list->vector list)))
       ((8) (write (vector-ref vector 3) port))
       ((9) (equal? vector (vector-copy vector)))
@@ -34,5 +35,17 @@
 (check (map thread-join!
             (map (lambda (start) (thread-start! (make-thread (lambda () (work start))))) '(0 3 5 8)))
        => (done done done done))
+
+;; With a mutex, nothing is lost.
+(check (let* ((mutex (make-mutex))
+              (counts (make-hash-table))
+              (count (lambda ()
+                       (do ((i 0 (+ i 1))) ((= i 20000))
+                         (mutex-lock! mutex)
+                         (hash-table-update!/default counts (list (modulo i 100)) (lambda (n) (+ n 1)) 0)
+                         (mutex-unlock! mutex)))))
+         (for-each thread-join! (map (lambda (i) (thread-start! (make-thread count))) '(1 2 3 4)))
+         (apply + (hash-table-values counts)))
+       => 80000)
 (collect)
 (finish)

@@ -59,4 +59,11 @@
        => ("car: expected a pair, but got" 5))
 (check (guard (e (#t (list (file-error? e) (read-error? e)))) (open-input-file "no such file")) => (#t #f))
 (check (guard (e (#t (list (file-error? e) (read-error? e)))) (read (open-input-string "("))) => (#f #t))
+;; Each return to a mapped procedure goes on from the results that came before its own call.
+(check (let* ((returns '()) (results '())
+              (note (lambda (k) (when (null? results) (set! returns (cons k returns)))))
+              (result (vector-map (lambda (x) (call/cc (lambda (k) (note k) x))) #(1 2 3))))
+         (set! results (cons result results))
+         (case (length results) ((1) ((list-ref returns 2) 'a)) ((2) ((car returns) 'c)) (else (reverse results))))
+       => (#(1 2 3) #(a 2 3) #(1 2 c)))
 (finish)

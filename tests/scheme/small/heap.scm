@@ -46,4 +46,5 @@
 (check (call-with-input-file path read-char) => #\{)
 (check-error (write-heap-snapshot "no such folder/snapshot") "no such folder")
 (delete-file path)
+(check-error (write-heap-snapshot "a\x0;b") "a file's name")
 (finish)

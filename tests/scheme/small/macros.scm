@@ -67,4 +67,12 @@
        => plain)
 (check-error (run '(let-syntax ((m (syntax-rules () ((_ a b ...) '((b a ...) ...))))) (m 1 2))) "nothing to")
 (check `#(unquote x) => #(unquote x))
+;; A datum in a pattern matches whatever is equal? to it, however it is spelt.
+(define-syntax name-of
+  (syntax-rules ()
+    ((_ 1/2) 'half) ((_ 2) 'two) ((_ 100000000000000000000) 'big) ((_ 1+2i) 'complex) ((_ 1e300) 'huge)
+    ((_ #u8()) 'empty) ((_ any) 'other)))
+(check (list (name-of 2/4) (name-of #e.5) (name-of 4/2) (name-of #e1e20) (name-of 2/2+2i) (name-of 10e299)
+             (name-of #u8()) (name-of .5) (name-of 2.) (name-of #u8(0)) (name-of "") (name-of ()))
+       => (half half two big complex huge empty other other other other other))
 (finish)

@@ -1,0 +1,47 @@
+;;; Hash tables, against an association list that takes the same seeded steps.
+(import (scheme base) (scheme char) (srfi 1) (srfi 69) (check))
+
+(define seed 1)
+(define (random below)
+  (set! seed (modulo (* seed 48271) 2147483647))
+  (modulo seed below))
+
+(define (agrees? key-of same? . hash)
+  (define (remove-key key model) (alist-delete key model same?))
+  (let step ((i 0) (table (apply make-hash-table same? hash)) (model '()))
+    (let* ((key (key-of (random 40)))
+           (held (cond ((assoc key model same?) => cdr) (else 0))))
+      (define (set value) (step (+ i 1) table (alist-cons key value (remove-key key model))))
+      (cond ((not (= held (hash-table-ref/default table key 0))) #f)
+            ((not (= (length model) (hash-table-size table))) #f)
+            ((= i 120) (= (apply + (map cdr model)) (apply + (hash-table-values table))))
+            (else (case (random 8)
+                    ((0 1) (hash-table-delete! table key) (step (+ i 1) table (remove-key key model)))
+                    ((2) (step (+ i 1) (hash-table-copy table) model))
+                    ((3 4) (hash-table-update!/default table key (lambda (n) (+ n 1)) 0) (set (+ held 1)))
+                    (else (hash-table-set! table key i) (set i))))))))
+
+(define objects (list->vector (map list (iota 40))))
+(check (agrees? (lambda (n) (vector-ref objects n)) eq?) => #t)
+(check (agrees? (lambda (n) (expt -7 n)) eqv?) => #t)
+(check (agrees? (lambda (n) (vector (list n) (number->string n))) equal?) => #t)
+(check (agrees? (lambda (n) (string (integer->char (+ n 65)))) string-ci=?) => #t)
+(check (agrees? values = (lambda (n) (- (modulo n 3)))) => #t)
+(check (agrees? values = modulo) => #t)
+
+;; A procedure that the table calls may change it.
+(check (let ((table (alist->hash-table '((a . 1)))))
+         (hash-table-update! table 'a (lambda (n) (hash-table-delete! table 'a) (hash-table-set! table 'b 5) 2))
+         (hash-table-update! table 'a (lambda (n) (for-each (lambda (i) (hash-table-set! table i 0)) (iota 20)) 3))
+         (list (hash-table-ref table 'a) (hash-table-ref table 'b) (hash-table-size table)))
+       => (3 5 22))
+(check (let ((table (alist->hash-table (map list (iota 20)))))
+         (hash-table-walk table (lambda (key value) (when (odd? key) (hash-table-delete! table key))))
+         (hash-table-size table))
+       => 10)
+
+;; A string's hash does not depend on how it is stored, and a long key's depends on its end.
+(check (let ((wide (string #\λ #\é))) (string-set! wide 0 #\a) (= (hash wide) (hash "aé"))) => #t)
+(check (= (hash (append (make-list 80 0) '(1))) (hash (append (make-list 80 0) '(2)))) => #f)
+(check (delete-duplicates (map (lambda (n) (list (modulo n 3))) (iota 40))) => ((0) (1) (2)))
+(finish)
