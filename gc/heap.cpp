@@ -50,7 +50,7 @@ MutatorState& jd_heap::attach() {
 }
 
 void jd_heap::detach(MutatorState& mutator) {
-  if (mutator.parked) safepoints.unpark(mutator);
+  if (mutator.is_parked()) safepoints.unpark(mutator);
   {
     const std::lock_guard guard(lock);
     retire_buffer(mutator);
@@ -58,9 +58,17 @@ void jd_heap::detach(MutatorState& mutator) {
   safepoints.detach(mutator);
 }
 
+void jd_heap::take_notes(MutatorState& mutator) {
+  mutator.stored.flush([&](const jd_value* slot) { space.remembered.add(slot); });
+  mutator.written.flush([written = offload.written()](const jd_value* slot) {
+    if (written) written->add(slot);
+  });
+  mutator.ephemerons.flush([&](Word* object) { weak.ephemerons.note_change(object); });
+  mutator.pins.flush([&](Word* object) { roots.pins.add(object, 1); });
+}
+
 void jd_heap::retire_buffer(MutatorState& mutator) {
-  mutator.stored.flush(space.remembered);
-  if (RememberedSet* written = offload.written()) mutator.written.flush(*written);
+  take_notes(mutator);
   totals.allocated_bytes -= mutator.buffer_end - mutator.top;
   mutator.top = mutator.zeroed_end = mutator.buffer_end = nullptr;
   store_relaxed(mutator.limit, nullptr);

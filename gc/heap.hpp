@@ -5,8 +5,6 @@
 // it.
 #pragma once
 
-#include <mutex>
-
 #include "gc/full/full_collector.hpp"
 #include "gc/minor/minor_collector.hpp"
 #include "gc/mutator/roots.hpp"
@@ -32,7 +30,7 @@ struct jd_heap {
   std::atomic<uint64_t> hashes_issued{0};
   std::atomic<const char*> due_cause{nullptr};  // if set, the next allocation starts a pause for it
 
-  std::mutex lock;
+  jackdaw::Mutex lock;
   jackdaw::Space space;
   jackdaw::Roots roots{space.reservation, safepoints};
   jackdaw::WeakObjects weak{space.reservation};
@@ -55,7 +53,9 @@ struct jd_heap {
   jackdaw::MutatorState& attach();
   void detach(jackdaw::MutatorState& mutator);
 
-  // Takes back the mutator's allocation buffer, and records its latest stores. The caller holds the lock.
+  // The caller of these holds the lock. One records what a mutator has noted privately. The other also takes
+  // back its allocation buffer.
+  void take_notes(jackdaw::MutatorState& mutator);
   void retire_buffer(jackdaw::MutatorState& mutator);
 
   jd_stats stats();

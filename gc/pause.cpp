@@ -14,6 +14,7 @@ void collect_minor(jd_heap& heap) {
   heap.offload.after_minor();
   heap.roots.after_collection(JD_MINOR);
   const double end_ms = heap.pause.elapsed_ms();
+  heap.policy.set_mutators(heap.safepoints.count());
   heap.policy.after_minor(heap.pause.work, end_ms - start_ms, end_ms);
   heap.pause.kind = JD_MINOR;
   heap.pause.end_phase("sweep");
@@ -57,7 +58,7 @@ PauseResult collect(jd_heap& heap, const PauseRequest& request) {
     collect_minor(heap);
     verify_if_asked(heap, "after a minor collection");
     policy.set_nursery();
-    const bool stressed = std::string_view(request.cause) == "stress" && stress_wants_full(heap);
+    const bool stressed = request.stress && stress_wants_full(heap);
     if (!stressed && (!request.allocate || request.allocate())) return PauseResult::done;
   }
 

@@ -12,6 +12,7 @@ namespace jackdaw {
 struct PauseRequest {
   const char* cause;
   std::optional<jd_collection> kind;  // the policy's choice if empty
+  bool stress = false;                // if so, a full collection may follow a minor one
 
   // An allocation to make before other mutators can take the room, and its size if it is large.
   std::function<bool()> allocate = nullptr;

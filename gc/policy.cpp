@@ -46,12 +46,17 @@ void Policy::adjust_external(int64_t bytes) {
 }
 
 bool Policy::external_pressure() const {
-  return external_ - external_low_ >= std::max(tuning::min_external_step, external_low_ / 4);
+  return external_ - external_low_ >=
+         std::max(tuning::min_external_step, external_low_ / tuning::external_step_divisor);
+}
+
+bool Policy::is_large(size_t live_bytes) const {
+  return live_bytes > options_.min_heap + tuning::shrink_check_bytes;
 }
 
 // A program that has dropped its data and promotes nothing would otherwise keep the memory for ever.
 bool Policy::should_check_for_shrinking(double now_ms) const {
-  return old_live_ > options_.min_heap + tuning::shrink_check_bytes &&
+  return is_large(old_live_) &&
          (allocated_since_full_ >= scaled(old_live_, tuning::shrink_check_turnover * shrink_patience_) ||
           now_ms - last_full_ms_ >= tuning::shrink_check_ms * shrink_patience_);
 }
@@ -72,41 +77,47 @@ const char* Policy::overdue_full(double now_ms) {
   return allocated_while_due_ >= nursery_ ? reason : nullptr;
 }
 
+// With its copy reserve it takes no more than the old generation, or than `min-heap` has paid for.
+size_t Policy::largest_nursery() const {
+  const size_t busy_cores = std::min<size_t>(mutators_, workers_);
+  return std::max({tuning::free_nursery_bytes, busy_cores * tuning::nursery_bytes_per_core, old_load() / 2,
+                   saturating_minus(options_.min_heap, old_load()) / 2});
+}
+
 void Policy::resize_nursery(double survival, double pause_share) {
   survival_peak_ = std::max(survival, survival_peak_ * tuning::survival_memory);
   if (options_.nursery) return;
   if (pause_share > tuning::costly_pause_share)
     wanted_nursery_ *= 2;
-  else if (pause_share < tuning::costly_pause_share / 8 && wanted_nursery_ > calm_nursery_)
-    wanted_nursery_ -= wanted_nursery_ / 16;
+  else if (pause_share < tuning::cheap_pause_share && wanted_nursery_ > calm_nursery_)
+    wanted_nursery_ -= wanted_nursery_ / tuning::nursery_decay_divisor;
 
   const size_t for_goal =
       scaled(1, options_.pause_goal_ms * copy_rate_ / std::max(survival_peak_, tuning::assumed_survival));
-  const size_t for_heap = std::max(
-      {tuning::free_nursery_bytes, old_live_ / 2, saturating_minus(options_.min_heap, old_load()) / 2});
-  wanted_nursery_ = std::max(std::min({wanted_nursery_, for_goal, for_heap}), tuning::min_nursery_bytes);
+  wanted_nursery_ =
+      std::max(std::min({wanted_nursery_, for_goal, largest_nursery()}), tuning::min_nursery_bytes);
 }
 
 void Policy::after_minor(const jd_work& work, double pause_ms, double now_ms) {
-  const size_t stayed_young = saturating_minus(work.copied_bytes, work.promoted_bytes);
+  const size_t survived = work.copied_bytes + work.kept_bytes;
   // The rate is a harmonic mean. Without a sample it recovers, so that one disturbed pause does not set it
   // for good.
   const size_t traced_bytes = work.copied_bytes + work.root_slots * JD_MIN_OBJECT_BYTES;
-  if (traced_bytes >= tuning::copy_rate_sample_bytes)
+  if (traced_bytes >= std::max(tuning::copy_rate_sample_bytes, work.kept_bytes))
     copy_rate_ = 2 / (1 / copy_rate_ + pause_ms / static_cast<double>(traced_bytes));
   else
     copy_rate_ = std::max(copy_rate_, std::midpoint(copy_rate_, tuning::first_copy_rate));
   // A collection that came early says little about a full nursery.
   if (allocated_ > 0 && allocated_ >= nursery_ / 2) {
-    resize_nursery(ratio(work.copied_bytes, allocated_), pause_ms / (now_ms - round_start_ms_));
+    resize_nursery(ratio(survived, allocated_), pause_ms / (now_ms - round_start_ms_));
     if (promote_all_left_)
       --promote_all_left_;
-    else if (survivor_bytes_ > allocated_ / 8 &&
+    else if (ratio(survivor_bytes_, allocated_) > tuning::notable_survival &&
              ratio(work.promoted_bytes, survivor_bytes_) > tuning::promote_all_survival)
       promote_all_left_ = tuning::promote_all_collections;
   }
   old_live_ += work.promoted_bytes;
-  survivor_bytes_ = stayed_young;
+  survivor_bytes_ = saturating_minus(survived, work.promoted_bytes);
   begin_round(now_ms);
 }
 
@@ -117,17 +128,12 @@ void Policy::after_full(size_t live_bytes, double now_ms) {
     shrink_patience_ = std::min(shrink_patience_ * tuning::shrink_check_backoff, tuning::max_shrink_patience);
 
   // A program that has dropped most of a large heap should not keep the nursery that it built it with.
-  if (!options_.nursery && live_bytes < old_live_ / 8 &&
-      old_live_ > options_.min_heap + tuning::shrink_check_bytes)
-    wanted_nursery_ = std::min(wanted_nursery_, calm_nursery_);
-
+  const bool dropped = is_large(old_live_) && live_bytes < old_live_ / tuning::dropped_divisor;
   old_live_ = live_bytes;
   survivor_bytes_ = 0;
-  const size_t used = old_load();
-  old_limit_ = std::max(options_.min_heap, used + std::max(used, tuning::min_old_growth_bytes));
   if (!options_.nursery)
-    wanted_nursery_ =
-        std::min(wanted_nursery_, std::max({tuning::free_nursery_bytes, used / 2, options_.min_heap / 2}));
+    wanted_nursery_ = std::min(wanted_nursery_, dropped ? calm_nursery_ : largest_nursery());
+  old_limit_ = std::max(options_.min_heap, old_load() + std::max(old_load(), tuning::min_old_growth_bytes));
   begin_round(now_ms);
   room_after_full_ = room();
   allocated_since_full_ = 0;
@@ -154,11 +160,12 @@ void Policy::set_reserve(Reserve reserve) {
 
 void Policy::set_nursery() {
   const size_t regions = room() / region_bytes, young = space_.young_regions.size();
-  const unsigned workers = std::clamp<size_t>(regions / 32, 1, workers_);
+  const unsigned workers = std::clamp<size_t>(regions / tuning::free_regions_per_worker, 1, workers_);
   // The most regions e such that e + reserve_regions(young + e, workers) fit.
   const size_t with_reserve =
       saturating_minus(regions, MinorCollector::reserve_regions(young, workers) + 1) * 15 / 31;
-  next_is_full_ = with_reserve * region_bytes <= std::min(wanted_nursery_, room_after_full_) / 8;
+  next_is_full_ = with_reserve * region_bytes <=
+                  std::min(wanted_nursery_, room_after_full_) / tuning::cramped_nursery_divisor;
   nursery_ = std::min(next_is_full_ && !options_.nursery ? SIZE_MAX : wanted_nursery_,
                       (next_is_full_ ? regions : with_reserve) * region_bytes);
 }

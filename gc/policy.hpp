@@ -40,6 +40,7 @@ class Policy {
   size_t usable_bytes() const { return options_.max_heap - emergency_bytes_; }
   size_t live_bytes() const { return old_live_ + survivor_bytes_; }
 
+  void set_mutators(size_t count) { mutators_ = count; }
   void after_minor(const jd_work& work, double pause_ms, double now_ms);
   void after_full(size_t live_bytes, double now_ms);
 
@@ -59,7 +60,9 @@ class Policy {
   size_t free_large_bytes_to_keep() const;
 
  private:
-  size_t old_load() const { return old_live_ + space_.pin_waste_bytes; }
+  size_t old_load() const { return old_live_ + space_.pin_waste_bytes + space_.kept_waste_bytes; }
+  size_t largest_nursery() const;
+  bool is_large(size_t live_bytes) const;
   bool should_check_for_shrinking(double now_ms) const;
   void resize_nursery(double survival, double pause_share);
   void begin_round(double now_ms);
@@ -67,6 +70,7 @@ class Policy {
   const Options& options_;
   const Space& space_;
   unsigned workers_;
+  size_t mutators_ = 1;
   size_t emergency_bytes_;
   bool reserve_open_ = false;
 

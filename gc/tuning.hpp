@@ -17,6 +17,8 @@ inline constexpr size_t parked_zeroing_bytes = 1 * MiB;  // zeroing more than th
 inline constexpr size_t large_granule_bytes = 256;       // wastes under 2% of a large object
 inline constexpr size_t large_address_factor = 3;        // address space for large objects, which never move
 inline constexpr size_t buffered_slots = 128;            // several times the misses that a core overlaps
+inline constexpr size_t buffered_ephemerons = 256;       // threads that make many seldom meet at the lock
+inline constexpr size_t buffered_pins = 16;              // more than one call into foreign code takes
 inline constexpr size_t min_gap_bytes = 1 * KiB;         // a smaller gap is not worth a refill
 
 // ---- Sizing ----
@@ -24,12 +26,20 @@ inline constexpr size_t min_nursery_bytes = 1 * MiB;    // below this, fixed cos
 inline constexpr size_t first_nursery_bytes = 4 * MiB;  // keeps a small program small
 inline constexpr size_t cached_nursery_bytes =
     16 * MiB;  // if `min-heap` has paid for it: still in the last cache
-inline constexpr size_t free_nursery_bytes = 32 * MiB;  // the nursery may be this large whatever is alive
-inline constexpr double first_copy_rate = 2.0 * MiB;    // bytes per millisecond, until measured
+inline constexpr size_t free_nursery_bytes = 32 * MiB;     // the nursery may be this large whatever is alive
+inline constexpr size_t nursery_bytes_per_core = 8 * MiB;  // or this, so that many mutators seldom stop
+inline constexpr size_t cramped_nursery_divisor =
+    8;  // with less room than this part, a full collection is cheaper
+inline constexpr size_t free_regions_per_worker =
+    32;  // so that workers' spare regions take a sixteenth at most
+inline constexpr double first_copy_rate = 2.0 * MiB;         // bytes per millisecond, until measured
 inline constexpr size_t copy_rate_sample_bytes = 512 * KiB;  // a smaller copy mostly measures fixed costs
-inline constexpr double assumed_survival = 0.25;    // at least; so a surprise costs 4 times the goal at most
-inline constexpr double survival_memory = 0.9;      // the share of a survival peak left after a collection
-inline constexpr double costly_pause_share = 0.02;  // of the run time; above it the nursery grows
+inline constexpr double assumed_survival = 0.25;     // at least; so a surprise costs 4 times the goal at most
+inline constexpr double survival_memory = 0.9;       // the share of a survival peak left after a collection
+inline constexpr double costly_pause_share = 0.02;   // of the run time; above it the nursery grows
+inline constexpr double cheap_pause_share = 0.0025;  // below it the nursery shrinks
+inline constexpr size_t nursery_decay_divisor = 16;  // by this part at a time, so that a lull costs little
+inline constexpr double notable_survival = 0.125;    // of the nursery; with less, aging costs little
 inline constexpr double promote_all_survival = 0.75;  // if this share survives twice, aging only copies twice
 inline constexpr unsigned promote_all_collections = 7;    // then aging is tried again
 inline constexpr size_t min_old_growth_bytes = 32 * MiB;  // between full collections of a small heap
@@ -38,6 +48,8 @@ inline constexpr size_t headroom_divisor = 32;   // of max-heap; with less free,
 inline constexpr size_t emergency_divisor = 64;  // of max-heap, what is held back for handling failure
 inline constexpr size_t max_emergency_bytes = 4 * MiB;  // enough for any error handler
 inline constexpr size_t min_external_step = 128 * MiB;  // outside bytes that are worth a collection
+inline constexpr size_t external_step_divisor = 4;      // or this part of those that there are
+inline constexpr size_t dropped_divisor = 8;  // with less than this part alive, the program has moved on
 inline constexpr size_t shrink_check_bytes = 64 * MiB;  // a smaller heap is not worth a pause to shrink it
 inline constexpr double shrink_check_turnover = 2;      // allocation, in old generations, before that pause
 inline constexpr double shrink_check_ms = 5000;         // or this much time
@@ -53,14 +65,16 @@ inline constexpr size_t quarantine_regions = 32;  // keeps poisoned regions unus
 inline constexpr unsigned ring_size = 32;    // misses in flight, about what a core can track
 inline constexpr size_t near_words = 128;    // within 1 KiB, the hardware has already prefetched
 inline constexpr size_t cluster_words = 64;  // prefetched for one edge, at most; the hardware then takes over
-inline constexpr int steps_per_turn = 256;   // between looks at other workers: about a microsecond
-inline constexpr size_t inline_slots = 32;   // an object with more is scanned as a range
-inline constexpr size_t slice_slots = 128;   // of a range, pushed at once
-inline constexpr size_t cards_at_once = 16;  // a sparse card holds about one slot, and so one miss
-inline constexpr size_t range_slots = 4096;  // the largest range task
-inline constexpr size_t words_per_step = 16;       // copying this many takes as long as tracing an object
-inline constexpr size_t steps_per_helper = 8192;   // about the time that waking one takes
-inline constexpr size_t share_divisor = 16;        // of a stack; the oldest tasks hold most of the work
+inline constexpr size_t copy_ahead_words = 64;  // prefetched, or a compare-and-swap would wait for the copies
+inline constexpr int steps_per_turn = 256;      // between looks at other workers: about a microsecond
+inline constexpr size_t inline_slots = 32;      // an object with more is scanned as a range
+inline constexpr size_t slice_slots = 128;      // of a range, pushed at once
+inline constexpr size_t cards_at_once = 16;     // a sparse card holds about one slot, and so one miss
+inline constexpr size_t range_slots = 4096;     // the largest range task
+inline constexpr size_t words_per_step = 16;    // copying this many takes as long as tracing an object
+inline constexpr size_t steps_per_helper = 8192;       // about the time that waking one takes
+inline constexpr size_t bytes_per_helper = 256 * KiB;  // about as many objects
+inline constexpr size_t share_divisor = 16;            // of a stack; the oldest tasks hold most of the work
 inline constexpr unsigned max_patience = 64;       // turns between offers, while trading tasks gains nothing
 inline constexpr size_t queue_tasks = 512;         // in a steal queue, unless `queue-size` says otherwise
 inline constexpr size_t deferred_words = 128;      // a smaller body is copied faster than it is handed over
@@ -68,17 +82,25 @@ inline constexpr size_t update_batch_slots = 256;  // relocated together, while 
 inline constexpr size_t regions_per_helper = 4;    // of planning or compacting, to repay waking one
 inline constexpr size_t helper_heap_bytes = 8 * MiB;  // a smaller heap starts its threads only on demand
 
+// ---- Long survivors ----
+inline constexpr size_t long_words = 64;       // a shorter object is copied about as fast as it is kept
+inline constexpr double density_to_age = 0.5;  // of a region: the next minor collection gets the waste back
+inline constexpr double density_to_promote = 0.875;  // only a full collection does
+inline constexpr size_t room_to_age =
+    4;  // free memory, in nurseries: the kept one, the next, and their reserve
+
 // ---- Waiting ----
-inline constexpr unsigned spins_before_yield = 256;          // a running thread answers within this many
-inline constexpr unsigned spins_before_sleep = 2048;         // about the cost of sleeping and being woken
+inline constexpr unsigned spins_before_yield = 256;   // a running thread answers within this many
+inline constexpr unsigned spins_for_lock = 100;       // the heap's locks are held for less than a sleep takes
+inline constexpr unsigned spins_before_sleep = 2048;  // about the cost of sleeping and being woken
 inline constexpr unsigned failed_steals_before_sleep = 512;  // likewise
 
 // ---- Chain skipping ----
 inline constexpr unsigned narrow_frontier = 8;   // with at most this many misses in flight, a trace waits
 inline constexpr size_t min_chain_waits = 8192;  // a shorter chain ends before skipping could start
-inline constexpr size_t bytes_per_chain_wait =
-    4 * KiB;                                // of the collected space: waits a fifth of what skipping costs
-inline constexpr size_t chain_backoff = 4;  // how much longer to wait after each wrong guess
+// Of each worker's share of the collected space: waits a fifth of what skipping costs.
+inline constexpr size_t bytes_per_chain_wait = 2 * KiB;
+inline constexpr size_t chain_backoff = 4;         // how much longer to wait after each wrong guess
 inline constexpr unsigned near_chain_workers = 4;  // with fewer, a chain in address order is fastest unsplit
 inline constexpr size_t near_chain_width = 3;      // a tree's trace seldom holds so few tasks for long
 inline constexpr size_t near_steps_per_wait = 32;  // such steps that take as long as one miss

@@ -117,7 +117,7 @@ void verify_thread(const MutatorState& mutator, const char* call) {
     fatal(
         "%s: this thread is not attached, or passed another thread's mutator. Call jd_attach on each thread",
         call);
-  if (mutator.parked) fatal("%s: this thread is parked. Call jd_unpark first", call);
+  if (mutator.is_parked()) fatal("%s: this thread is parked. Call jd_unpark first", call);
 }
 
 void verify_value(jd_heap& heap, jd_value value, const char* call) {

@@ -18,8 +18,7 @@ bool Warmer::commit_next() {
   return true;
 }
 
-void Warmer::keep_ahead(std::mutex& heap_lock) {
-  std::unique_lock guard(heap_lock);
+Warmer::Chores Warmer::queue_ahead() {
   const bool helped = pool_.size() > 1 && space_.committed_bytes() >= tuning::helper_heap_bytes;
   if (helped) pool_.start_threads();
 
@@ -35,10 +34,12 @@ void Warmer::keep_ahead(std::mutex& heap_lock) {
     groups_.push({&first, 1});
   }
   const size_t spare_groups = saturating_minus(space_.regions.warm_count(), needed) / group_regions;
-  guard.unlock();
+  return {.wake_worker = helped && groups_.size() > queued_before, .commit = groups_.size() > spare_groups};
+}
 
-  if (helped && groups_.size() > queued_before) pool_.start_errand();
-  if (groups_.size() > spare_groups) commit_next();
+void Warmer::carry_out(Chores chores) {
+  if (chores.wake_worker) pool_.start_errand();
+  if (chores.commit) commit_next();
 }
 
 void Warmer::forget_queued() {

@@ -6,8 +6,6 @@
 // Committing changes no contents, so it is safe whoever has the memory by then.
 #pragma once
 
-#include <mutex>
-
 #include "gc/full/full_collector.hpp"
 #include "gc/policy.hpp"
 
@@ -17,8 +15,13 @@ class Warmer {
  public:
   Warmer(Context& context, const Policy& policy, const FullCollector& full);
 
-  // For a mutator that has taken a new buffer.
-  void keep_ahead(std::mutex& heap_lock);
+  struct Chores {
+    bool wake_worker = false, commit = false;
+  };
+
+  // For a mutator that has taken a new buffer: first under the heap's lock, and then without it.
+  Chores queue_ahead();
+  void carry_out(Chores chores);
 
   // After memory has been returned.
   void forget_queued();

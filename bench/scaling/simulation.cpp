@@ -185,11 +185,11 @@ class Worker {
     write(queue_line_);
     const size_t offered = queue_.push({stack_.data(), share});
     stack_.erase(stack_.begin(), stack_.begin() + offered);
-    wake(std::bit_width(offered));
+    wake(offered);
   }
 
   bool take_from(StealQueue& queue) {
-    stack_.resize(queue.size());
+    stack_.resize(&queue == &queue_ ? queue.size() : fair_share(queue.size(), hungry()));
     stack_.resize(queue.take(stack_));
     return !stack_.empty();
   }

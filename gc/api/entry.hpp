@@ -23,6 +23,14 @@ inline jd_heap& enter(jd_mutator* mutator, const jd_object* object, const char* 
   return heap;
 }
 
+// Hands a mutator's notes to the heap if these are full.
+template <class Notes>
+void make_room(MutatorState& mutator, const Notes& notes) {
+  if (!notes.full()) return;
+  const std::lock_guard guard(mutator.heap.lock);
+  mutator.heap.take_notes(mutator);
+}
+
 // For a call that can report failure: an exception becomes the last error and a result of zero.
 template <class Action>
 auto or_zero(Action action) noexcept -> decltype(action()) {

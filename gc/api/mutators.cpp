@@ -21,14 +21,14 @@ void jd_poll_slow(jd_mutator* mutator) noexcept {
 
 void jd_park(jd_mutator* mutator) noexcept {
   MutatorState& state = enter(mutator, "jd_park");
-  if (state.parked) fatal("jd_park: this thread is already parked");
+  if (state.is_parked()) fatal("jd_park: this thread is already parked");
   state.heap.safepoints.park(state);
 }
 
 void jd_unpark(jd_mutator* mutator) noexcept {
   const int saved = errno;
   MutatorState& state = MutatorState::of(mutator);
-  if (!state.parked) fatal("jd_unpark: this thread is not parked");
+  if (!state.is_parked()) fatal("jd_unpark: this thread is not parked");
   state.heap.safepoints.unpark(state);
   errno = saved;
 }
@@ -59,14 +59,17 @@ void jd_handle_free(jd_heap* heap, jd_value* handle) noexcept {
 }
 
 void jd_pin(jd_mutator* mutator, jd_object* object) noexcept {
-  jd_heap& heap = enter(mutator, object, "jd_pin");
-  const std::lock_guard guard(heap.lock);
-  heap.roots.pins.pin(words_of(object));
+  enter(mutator, object, "jd_pin");
+  MutatorState& state = MutatorState::of(mutator);
+  make_room(state, state.pins);
+  state.pins.add(words_of(object));
 }
 
 void jd_unpin(jd_mutator* mutator, jd_object* object) noexcept {
   jd_heap& heap = enter(mutator, object, "jd_unpin");
+  if (MutatorState::of(mutator).pins.remove(words_of(object))) return;
   const std::lock_guard guard(heap.lock);
-  if (!heap.roots.pins.unpin(words_of(object)))
-    fatal("jd_unpin: the object %p is not pinned", static_cast<void*>(object));
+  // Another mutator may have the pin in its notes. Then the next pause checks.
+  if (heap.roots.pins.add(words_of(object), -1) < 0 && heap.safepoints.count() == 1)
+    Pins::report_unpinned(words_of(object));
 }

@@ -21,6 +21,13 @@ bool may_be_young(const jd_mutator* mutator, jd_value value) {
   return word < mutator->decoder.words && load_relaxed(mutator->may_be_young[word / region_words]);
 }
 
+// An atomic operation waits for all earlier stores, so one for each store would take the misses of scattered
+// stores one at a time.
+void note_slot(decltype(MutatorState::stored)& notes, const jd_value* slot, RememberedSet& set) {
+  if (notes.full()) notes.flush([&](const jd_value* noted) { set.add(noted); });
+  notes.add(slot);
+}
+
 // Serial numbers make the first 2^24 - 1 hashes of a heap distinct. Threads take them in blocks.
 Word next_hash_bits(MutatorState& mutator) {
   constexpr uint64_t block = 64, values = (uint64_t{1} << (64 - JD_HEADER_HASH_SHIFT)) - 1;
@@ -55,9 +62,9 @@ void jd_store_slow(jd_mutator* mutator, jd_object* object, size_t slot, jd_value
   }
   if (is_young(words_of(object))) return;
   const jd_value* address = jd_slots(object) + slot;
-  if (may_be_young(mutator, value)) MutatorState::of(mutator).stored.add(address, heap.space.remembered);
-  if (RememberedSet* written = heap.offload.written())
-    MutatorState::of(mutator).written.add(address, *written);
+  MutatorState& state = MutatorState::of(mutator);
+  if (may_be_young(mutator, value)) note_slot(state.stored, address, heap.space.remembered);
+  if (RememberedSet* written = heap.offload.written()) note_slot(state.written, address, *written);
 }
 
 void jd_bad_slot(const jd_object* object, size_t slot) noexcept {

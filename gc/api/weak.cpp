@@ -26,9 +26,10 @@ jd_object* jd_ephemeron(jd_mutator* mutator, jd_value key, jd_value value) noexc
   Ephemeron& ephemeron = Ephemeron::of(words_of(object));
   ephemeron.key = held[0];
   ephemeron.value = held[1];
-  const std::lock_guard guard(heap.lock);
+  MutatorState& state = MutatorState::of(mutator);
   return or_zero([&] {
-    heap.weak.ephemerons.note_change(words_of(object));
+    make_room(state, state.ephemerons);
+    state.ephemerons.add(words_of(object));
     return object;
   });
 }

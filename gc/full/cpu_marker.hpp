@@ -63,7 +63,7 @@ class MarkVisitor {
 class CpuMarker final : public Marker {
  public:
   explicit CpuMarker(Context& context)
-      : tracer_(context, context.space.regions.used_count() * region_bytes,
+      : tracer_(context, {context.space.regions.used_count() * region_bytes, context.space.used_bytes() / 4},
                 [&space = context.space](unsigned) { return MarkVisitor(space); }) {}
 
   bool mark(std::span<const Slots> roots) override {

@@ -92,7 +92,7 @@ size_t FullCollector::count_live_bytes() {
 void FullCollector::make_plan(const RootSet& roots, size_t allowed_waste_bytes) {
   std::vector<bool> held(space_.regions.extent());
   space_.old_gaps.clear();
-  space_.pin_waste_bytes = 0;
+  space_.pin_waste_bytes = space_.kept_waste_bytes = 0;
   for (const Word* object : roots.pinned) {
     const RegionIndex region = space_.reservation.region_of(object);
     if (region >= held.size() || held[region] || space_.regions.kind(region) == RegionKind::pinned) continue;

@@ -5,7 +5,7 @@ namespace jackdaw {
 Claim Claims::acquire(RegionIndex region, unsigned worker) {
   const std::atomic_ref entry(claims_[region]);
   Claim found = entry.load(std::memory_order_acquire);
-  const Claim mine = claim::owned_by(worker) | (found & claim::promotes);
+  const Claim mine = claim::owned_by(worker) | (found & claim::flags);
   if (claim::holder(found) == claim::unowned &&
       entry.compare_exchange_strong(found, mine, std::memory_order_acquire)) {
     owners_[worker].regions.push_back(region);
@@ -25,7 +25,7 @@ Claim Claims::acquire(RegionIndex region, unsigned worker) {
 void Claims::release(unsigned worker) {
   Owner& owner = owners_[worker];
   for (const RegionIndex region : owner.regions)
-    store_release(claims_[region], claim::shared | (load_relaxed(claims_[region]) & claim::promotes));
+    store_release(claims_[region], claim::shared | (load_relaxed(claims_[region]) & claim::flags));
   owner.regions.clear();
   owner.asked.store(false, std::memory_order_relaxed);
 }

@@ -18,18 +18,19 @@
 
 namespace jackdaw {
 
-// The lowest bit says whether the region's survivors are promoted. The rest says who holds it.
+// Two flags say whether the region's survivors are promoted, and whether the long ones stay where they are.
+// The rest says who holds it.
 using Claim = uint16_t;
 
 namespace claim {
 
-inline constexpr Claim promotes = 1;
+inline constexpr Claim promotes = 1, keeps = 2, flags = promotes | keeps;
 inline constexpr Claim in_place = 0;  // not from-space: the region's young objects are large or pinned
-inline constexpr Claim unowned = 2, shared = 4;
+inline constexpr Claim unowned = 4, shared = 8;
 
-constexpr Claim owned_by(unsigned worker) { return 6 + 2 * worker; }
-constexpr unsigned owner(Claim claim) { return (claim - owned_by(0)) / 2; }
-constexpr Claim holder(Claim claim) { return claim & ~promotes; }
+constexpr Claim owned_by(unsigned worker) { return 12 + 4 * worker; }
+constexpr unsigned owner(Claim claim) { return (claim - owned_by(0)) / 4; }
+constexpr Claim holder(Claim claim) { return claim & ~flags; }
 
 }  // namespace claim
 

@@ -5,13 +5,15 @@
 // over.
 //
 // An object is promoted if it has survived before, or if the slot that leads to it is in an old object. The
-// second rule saves copying twice what an old structure has adopted, and leaves few slots to remember.
+// second rule saves copying twice what an old structure has adopted, and leaves few slots to remember. A long
+// object that stays where it is shares the fate of its region instead.
 #pragma once
 
 #include <cstring>
 
 #include "gc/minor/claims.hpp"
 #include "gc/minor/deferred_copies.hpp"
+#include "gc/minor/long_survivors.hpp"
 #include "gc/minor/to_space.hpp"
 #include "gc/trace/drain.hpp"
 
@@ -22,6 +24,7 @@ struct CopyWorker {
   Context& context;
   Claims& claims;
   DeferredCopies& deferred;
+  LongSurvivors& long_survivors;
   unsigned id;
   ToSpace to_space{context.space};
   size_t contended_copies = 0;
@@ -29,8 +32,16 @@ struct CopyWorker {
   [[gnu::noinline]] void remember(const jd_value* slot) { context.space.remembered.add(slot); }
 
   [[gnu::noinline]] void copy_body(Word* to, const Word* from, size_t slots, size_t words) {
+    if (words >= tuning::long_words) long_survivors.count(id, from, words);
     if (slots != 0 || !deferred.defer(id, from, words))
       std::memcpy(to + 1, from + 1, (words - 1) * word_bytes);
+  }
+
+  // For a long object that is forwarded to itself, and the edge that led to it.
+  [[gnu::noinline]] void keep(Task edge, Word* object, Word header) {
+    long_survivors.count(id, object, small_object_words(header));
+    long_survivors.keep(id, object, header);
+    if ((edge & task::in_old_object) && (header & JD_HEADER_YOUNG)) remember(task::slot(edge));
   }
 
   // Claims a young object that cannot move by making it old. True for the one worker that does.
@@ -87,12 +98,13 @@ class Copier {
     }
 
     static_assert(claim::promotes == ToSpace::old && task::in_old_object == ToSpace::old);
-    const size_t destination = (claim | edge.task) & 1;
-    Span& span = worker_->to_space.spans[destination];
     return with_shape(header, [&](Shape shape) __attribute__((always_inline)) {
-      if (span.words() < shape.words) [[unlikely]]
+      const bool stays = shape.words >= tuning::long_words && (claim & claim::keeps);
+      const size_t destination = (claim | (stays ? 0 : edge.task)) & 1;
+      Span& span = worker_->to_space.spans[destination];
+      if (!stays && span.words() < shape.words) [[unlikely]]
         worker_->to_space.refill(destination, shape.words);
-      Word* to = span.top;
+      Word* to = stays ? from : span.top;
       const Word forwarding = reinterpret_cast<Word>(to) | JD_HEADER_FORWARDED;
       if (claim::holder(claim) == mine_) {
         store_release(*from, forwarding);
@@ -103,10 +115,16 @@ class Copier {
           return relink(edge.task, from, found);
         ++worker_->contended_copies;
       }
-      span.top = to + shape.words;
-      *to = header - destination * JD_HEADER_YOUNG;
-      copy_body(to, from, shape);
-      *task::slot(edge.task) += (to - from) * word_bytes;  // leaves the tag bits as they are
+      const Word new_header = header - destination * JD_HEADER_YOUNG;
+      if (stays) {
+        worker_->keep(edge.task, from, new_header);
+      } else {
+        span.top = to + shape.words;
+        __builtin_prefetch(to + tuning::copy_ahead_words, 1);
+        *to = new_header;
+        copy_body(to, from, shape);
+        *task::slot(edge.task) += (to - from) * word_bytes;  // leaves the tag bits as they are
+      }
       return scan({shape, from + 1, task::at(to + 1) + destination});
     });
   }
@@ -155,12 +173,17 @@ class Copier {
   bool do_deferred_work() const { return worker_->deferred.copy_some(worker_->id); }
 
  private:
+  // For a survivor at its new address.
+  bool stays_young(size_t word) const {
+    const Youth youth = youth_[word / region_words];
+    return youth == Youth::to_space ||
+           (youth == Youth::young && !(load_relaxed(claims_[word / region_words]) & claim::promotes));
+  }
+
   [[gnu::always_inline]] Next relink(Task task, const Word* from, Word forwarding) const {
     const auto* to = reinterpret_cast<const Word*>(forwarding - JD_HEADER_FORWARDED);
     *task::slot(task) += (to - from) * word_bytes;
-    if ((task & task::in_old_object) &&
-        youth_[static_cast<size_t>(to - base_) / region_words] == Youth::to_space)
-      worker_->remember(task::slot(task));
+    if ((task & task::in_old_object) && stays_young(to - base_)) worker_->remember(task::slot(task));
     return Next::repeat;
   }
 

@@ -11,9 +11,10 @@ MinorCollector::MinorCollector(Context& context, WeakObjects& weak)
       space_(context.space),
       weak_(weak),
       claims_(space_.reservation, context.workers.size()),
-      deferred_(context) {
+      deferred_(context),
+      long_survivors_(context) {
   for (unsigned id = 0; id < context.workers.size(); ++id)
-    workers_.push_back({context, claims_, deferred_, id});
+    workers_.push_back({context, claims_, deferred_, long_survivors_, id});
 }
 
 unsigned MinorCollector::affordable_workers(const Space& space, unsigned wanted) {
@@ -22,11 +23,25 @@ unsigned MinorCollector::affordable_workers(const Space& space, unsigned wanted)
   return std::min<size_t>(wanted, spare / reserve_regions(0, 1));
 }
 
+void MinorCollector::take_from_space(Promotion promotion) {
+  from_space_.clear();
+  from_space_.swap(space_.young_regions);
+  for (const RegionIndex region : from_space_) {
+    Claim claim = context_.options.forwarding == Forwarding::owned ? claim::unowned : claim::shared;
+    if (promotion == Promotion::all || space_.regions.kind(region) == RegionKind::survivor)
+      claim |= claim::promotes;
+    if (long_survivors_.should_keep(region, claim, from_space_.size() * region_bytes)) claim |= claim::keeps;
+    claims_.set(region, claim);
+  }
+}
+
 // A pinned object in from-space is made old at once, so the drain loop needs no other test for it.
 std::vector<Word*> MinorCollector::hold_pinned(const RootSet& roots) {
   std::vector<Word*> held;
   for (Word* object : roots.pinned) {
-    if (claims_.data()[space_.reservation.region_of(object)] == claim::in_place) continue;
+    const RegionIndex region = space_.reservation.region_of(object);
+    if (claims_.data()[region] == claim::in_place) continue;
+    claims_.set(region, claims_.data()[region] & ~claim::keeps);
     held.push_back(object);
     make_old(object);
   }
@@ -62,16 +77,11 @@ void MinorCollector::collect(const RootSet& roots, Promotion promotion) {
   WorkerPool& pool = context_.scheduler.pool;
   pool.limit_workers(affordable_workers(space_, pool.size()));
 
-  from_space_.clear();
-  from_space_.swap(space_.young_regions);
-  const Claim first_claim = context_.options.forwarding == Forwarding::owned ? claim::unowned : claim::shared;
-  for (const RegionIndex region : from_space_) {
-    const bool promotes = promotion == Promotion::all || space_.regions.kind(region) == RegionKind::survivor;
-    claims_.set(region, first_claim | (promotes ? claim::promotes : 0));
-  }
+  take_from_space(promotion);
 
   // The remembered slots are pushed last, so that what both they and a root lead to is promoted.
-  Tracer<Copier> tracer(context_, from_space_.size() * region_bytes,
+  const size_t young_bytes = from_space_.size() * region_bytes;
+  Tracer<Copier> tracer(context_, {young_bytes, std::min(young_bytes, last_copied_bytes_)},
                         [&](unsigned id) { return Copier(space_.reservation, workers_[id]); });
   for (const Slots range : roots.slots) {
     tracer.add_roots(range);
@@ -97,6 +107,8 @@ void MinorCollector::collect(const RootSet& roots, Promotion promotion) {
     worker.to_space.finish(pause.work);
     pause.work.contended_copies += std::exchange(worker.contended_copies, 0);
   }
+  long_survivors_.finish(from_space_, claims_);
+  last_copied_bytes_ = pause.work.copied_bytes;
   retire_pinned_regions(held);
   for (const RegionIndex region : from_space_) {
     claims_.set(region, claim::in_place);

@@ -30,6 +30,7 @@ class MinorCollector {
   void collect(const RootSet& roots, Promotion promotion);
 
  private:
+  void take_from_space(Promotion promotion);
   std::vector<Word*> hold_pinned(const RootSet& roots);
   void retire_pinned_regions(std::vector<Word*>& held);
 
@@ -38,8 +39,10 @@ class MinorCollector {
   WeakObjects& weak_;
   Claims claims_;
   DeferredCopies deferred_;
+  LongSurvivors long_survivors_;
   std::deque<CopyWorker> workers_;
   std::vector<RegionIndex> from_space_;
+  size_t last_copied_bytes_ = 0;
 };
 
 }  // namespace jackdaw

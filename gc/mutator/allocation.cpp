@@ -70,9 +70,15 @@ void publish_limit(MutatorState& mutator) {
 Word* allocate_small(MutatorState& mutator, Word header) {
   const auto bytes = static_cast<ptrdiff_t>(small_object_words(header) * word_bytes);
   if (mutator.buffer_end - mutator.top < bytes) {
-    if (!satisfy(mutator, 0, [&](Budget budget) { return take_buffer(mutator, bytes, budget); }))
-      return nullptr;
-    mutator.heap.warmer.keep_ahead(mutator.heap.lock);
+    Warmer& warmer = mutator.heap.warmer;
+    Warmer::Chores chores;
+    const auto refill = [&](Budget budget) {
+      if (!take_buffer(mutator, bytes, budget)) return false;
+      chores = warmer.queue_ahead();
+      return true;
+    };
+    if (!satisfy(mutator, 0, refill)) return nullptr;
+    warmer.carry_out(chores);
   }
   if (mutator.zeroed_end - mutator.top < bytes) {
     static_assert(tuning::zeroing_bytes >= JD_LARGE_OBJECT_BYTES);
@@ -161,7 +167,7 @@ void run_due_pauses(MutatorState& mutator) {
   if (const char* cause = heap.due_cause.load(std::memory_order_relaxed))
     try_pause(mutator, {.cause = cause, .kind = std::nullopt});
   if (heap.options.stress && ++mutator.allocations % heap.options.stress == 0)
-    run_pause(mutator, {.cause = "stress", .kind = std::nullopt});
+    run_pause(mutator, {.cause = "stress", .kind = std::nullopt, .stress = true});
 }
 
 }  // namespace

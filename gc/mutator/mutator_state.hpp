@@ -5,7 +5,8 @@
 
 #include <unordered_set>
 
-#include "gc/space/remembered_set.hpp"
+#include "gc/mutator/notes.hpp"
+#include "gc/object.hpp"
 
 namespace jackdaw {
 
@@ -14,18 +15,23 @@ struct alignas(cache_line) MutatorState : jd_mutator {
 
   static MutatorState& of(jd_mutator* mutator) { return *static_cast<MutatorState*>(mutator); }
 
+  bool is_parked() const { return status.load(std::memory_order_relaxed) & parked; }
+
   jd_heap& heap;
   char* zeroed_end = nullptr;  // where `limit` is, unless allocation must take the slow path
   char* buffer_end = nullptr;
-  SlotBuffer stored;
-  SlotBuffer written;                      // for the device's mirror
+  Notes<const jd_value*, tuning::buffered_slots> stored,
+      written;                                           // for the remembered set, and for the mirror
+  Notes<Word*, tuning::buffered_ephemerons> ephemerons;  // new ones
+  Notes<Word*, tuning::buffered_pins> pins;
   std::unordered_set<jd_stack*> stacks;    // one per coroutine, perhaps
   uint64_t next_hash = 0, hashes_end = 0;  // a block of the heap's serial numbers
   uint64_t allocations = 0;                // counted only under `stress`
 
   pthread_t thread = pthread_self();
   pid_t thread_id = gettid();
-  bool parked = false;
+  enum : uint8_t { parked = 1, held = 2 };  // see safepoints.hpp
+  std::atomic<uint8_t> status{0};
   double stopped_ms = 0;  // when it stopped for the current pause; zero if it was parked
 };
 

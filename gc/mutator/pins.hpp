@@ -5,40 +5,47 @@
 #include <unordered_map>
 #include <vector>
 
+#include "gc/error.hpp"
 #include "gc/object.hpp"
 
 namespace jackdaw {
 
 class Pins {
  public:
-  void pin(Word* object) { ++table_for(object)[object]; }
+  // Returns the new count. That is negative while an unpin has come before the pin in another mutator's
+  // notes.
+  ptrdiff_t add(Word* object, ptrdiff_t pins) {
+    Counts& table = is_young(object) ? young_ : old_;
+    const ptrdiff_t count = table[object] += pins;
+    owed_ += (count < 0) - (count - pins < 0);
+    if (count == 0) table.erase(object);
+    return count;
+  }
 
-  // False if the object is not pinned.
-  bool unpin(Word* object) {
-    Counts& table = table_for(object);
-    const auto entry = table.find(object);
-    if (entry == table.end()) return false;
-    if (--entry->second == 0) table.erase(entry);
-    return true;
+  [[noreturn]] static void report_unpinned(const Word* object) {
+    fatal("jd_unpin: the object %p is not pinned", static_cast<const void*>(object));
   }
 
   // Those that a collection of this kind could otherwise move or free.
   std::vector<Word*> objects(jd_collection kind) const {
     std::vector<Word*> found;
-    for (const auto& entry : young_) found.push_back(entry.first);
-    if (kind == JD_FULL)
-      for (const auto& entry : old_) found.push_back(entry.first);
+    for (const Counts* table : {&young_, &old_}) {
+      if (table == &old_ && kind == JD_MINOR && owed_ == 0) break;
+      for (const auto& [object, count] : *table) {
+        if (count < 0) report_unpinned(object);
+        found.push_back(object);
+      }
+    }
     return found;
   }
 
   void after_collection() { old_.merge(young_); }
 
  private:
-  using Counts = std::unordered_map<Word*, size_t>;
-
-  Counts& table_for(const Word* object) { return is_young(object) ? young_ : old_; }
+  using Counts = std::unordered_map<Word*, ptrdiff_t>;
 
   Counts young_, old_;
+  ptrdiff_t owed_ = 0;  // the counts that are negative
 };
 
 }  // namespace jackdaw

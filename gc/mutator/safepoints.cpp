@@ -14,53 +14,57 @@
 namespace jackdaw {
 namespace {
 
-// Allocation polls for free, since it must compare with `limit` anyway. See also publish_limit() in
-// allocation.cpp.
-void request_stop(MutatorState& mutator) {
+// Returns whether the mutator is running, and so will report. Allocation polls for free, since it must
+// compare with `limit` anyway. See also publish_limit() in allocation.cpp.
+bool request_stop(MutatorState& mutator) {
   __atomic_store_n(&mutator.stop_requested, 1, __ATOMIC_SEQ_CST);
   __atomic_store_n(&mutator.limit, nullptr, __ATOMIC_SEQ_CST);
+  mutator.stopped_ms = 0;
+  return !(mutator.status.fetch_or(MutatorState::held) & MutatorState::parked);
+}
+
+void lift_stop(MutatorState& mutator) {
+  store_relaxed(mutator.stop_requested, 0);
+  mutator.status &= MutatorState::parked;
 }
 
 }  // namespace
 
-void Safepoints::stop_running(MutatorState& mutator) {
-  if (stopping_) {
-    mutator.stopped_ms = now_ms();
-    if (running_ == 1) {
-      char name[16] = {};
-      prctl(PR_GET_NAME, name);
-      last_thread_ = std::string(name) + " (" + std::to_string(mutator.thread_id) + ")";
-    }
+void Safepoints::report_stopped(MutatorState& mutator) {
+  if (!stopping_) return;
+  mutator.stopped_ms = now_ms();
+  if (running_ == 1) {
+    char name[16] = {};
+    prctl(PR_GET_NAME, name);
+    last_thread_ = std::string(name) + " (" + std::to_string(mutator.thread_id) + ")";
   }
-  if (--running_ == 0 && stopping_) running_.wake();
+  if (--running_ == 0) running_.wake();
 }
 
 // Gives up the lock.
-void Safepoints::start_running(Guard& guard) {
-  if (!stopping_) {
-    ++running_;
-    guard.unlock();
-    return;
-  }
-  ++waiting_;
+void Safepoints::sit_out_pause(Guard& guard) {
   const uint32_t ended = pauses_ended_;
+  const bool stopping = stopping_;
+  any_waiting_ |= stopping;
   guard.unlock();
-  pauses_ended_.await([&](uint32_t now) { return now != ended; });
+  if (stopping) pauses_ended_.await([&](uint32_t now) { return now != ended; });
 }
 
 MutatorState& Safepoints::attach(std::unique_ptr<MutatorState> mutator) {
   Guard guard(lock_);
   // A pause would wait for ever for the first mutator while the thread stood in the second.
   if (std::ranges::any_of(mutators_, [&](const auto& other) {
-        return other->thread_id == mutator->thread_id && !other->parked;
+        return other->thread_id == mutator->thread_id && !other->is_parked();
       }))
     throw Error("jd_attach: this thread is already attached to the heap");
-  start_running(guard);
+  ++arriving_;
+  sit_out_pause(guard);
   guard.lock();
+  --arriving_;
   try {
     mutators_.reserve(mutators_.size() + 1);
   } catch (...) {
-    stop_running(*mutator);
+    report_stopped(*mutator);
     throw;
   }
   if (stopping_) request_stop(*mutator);
@@ -74,47 +78,47 @@ void Safepoints::detach(MutatorState& mutator) {
   const auto owner = std::move(*entry);
   mutators_.erase(entry);
   --count_;
-  stop_running(mutator);
+  report_stopped(mutator);
 }
 
 void Safepoints::park(MutatorState& mutator) {
+  if (uint8_t free = 0; mutator.status.compare_exchange_strong(free, MutatorState::parked)) return;
   const Guard guard(lock_);
-  mutator.parked = true;
-  stop_running(mutator);
+  mutator.status |= MutatorState::parked;
+  report_stopped(mutator);
 }
 
 void Safepoints::unpark(MutatorState& mutator) {
+  if (uint8_t parked = MutatorState::parked; mutator.status.compare_exchange_strong(parked, 0)) return;
   Guard guard(lock_);
-  mutator.parked = false;
-  start_running(guard);
+  mutator.status &= MutatorState::held;
+  sit_out_pause(guard);
 }
 
 void Safepoints::poll(MutatorState& mutator) {
   Guard guard(lock_);
-  stop_running(mutator);
-  start_running(guard);
+  report_stopped(mutator);
+  sit_out_pause(guard);
 }
 
 bool Safepoints::stop(MutatorState& leader) {
   Guard guard(lock_);
   if (stopping_) {
-    stop_running(leader);
-    start_running(guard);
+    report_stopped(leader);
+    sit_out_pause(guard);
     return false;
   }
   stopping_ = true;
   last_thread_.clear();
-  for (const auto& mutator : mutators_) {
-    request_stop(*mutator);
-    mutator->stopped_ms = 0;
-  }
+  unsigned running = arriving_;
+  for (const auto& mutator : mutators_) running += request_stop(*mutator);
+  running_ = running - 1;
   leader.stopped_ms = requested_ms_ = now_ms();
-  --running_;
   guard.unlock();
   static constexpr timespec second{1, 0};
-  const auto all_stopped = [&](uint32_t running) {
-    if (running != 0 && now_ms() - requested_ms_ >= 1000) check_for_ended_threads();
-    return running == 0;
+  const auto all_stopped = [&](uint32_t left) {
+    if (left != 0 && now_ms() - requested_ms_ >= 1000) check_for_ended_threads();
+    return left == 0;
   };
   running_.await(all_stopped, &second);
   return true;
@@ -124,16 +128,15 @@ bool Safepoints::stop(MutatorState& leader) {
 void Safepoints::check_for_ended_threads() {
   const Guard guard(lock_);
   for (const auto& mutator : mutators_)
-    if (!mutator->parked && tgkill(getpid(), mutator->thread_id, 0) != 0 && errno == ESRCH)
+    if (!mutator->is_parked() && tgkill(getpid(), mutator->thread_id, 0) != 0 && errno == ESRCH)
       fatal("thread %d ended while it was attached. Call jd_detach first", mutator->thread_id);
 }
 
 void Safepoints::resume() {
   Guard guard(lock_);
   stopping_ = false;
-  for (const auto& mutator : mutators_) store_relaxed(mutator->stop_requested, 0);
-  const unsigned waiting = std::exchange(waiting_, 0);
-  running_ = waiting + 1;
+  for (const auto& mutator : mutators_) lift_stop(*mutator);
+  const bool waiting = std::exchange(any_waiting_, false);
   ++pauses_ended_;
   guard.unlock();
   if (waiting) pauses_ended_.wake();
@@ -147,12 +150,10 @@ void Safepoints::forget_other_threads() {
   std::erase(mutators_, nullptr);
   count_ = mutators_.size();
   stopping_ = false;
-  waiting_ = 0;
-  running_ = 0;
+  arriving_ = 0;
   for (const auto& mutator : mutators_) {
-    mutator->stop_requested = 0;
+    lift_stop(*mutator);
     mutator->thread_id = gettid();
-    running_ += !mutator->parked;
   }
 }
 

@@ -1,13 +1,13 @@
 // Stops and restarts a heap's mutators.
 //
-// A mutator is running, waiting for a pause to end, or parked. A pause begins when the count of running ones
-// reaches zero. Its end counts the waiting ones as running at once, before they wake, so that back-to-back
-// pauses cannot starve them. Only a running thread changes the list of mutators, so a pause may read it
-// without the lock.
+// A mutator is running, waiting for a pause to end, or parked. A stop request marks each one held, and counts
+// those that are not parked; the pause begins when they have all reported. Parking and unparking change the
+// same word, so they take the lock only if they find the mark. A mutator that is still waking from one pause
+// counts as running in the next, so back-to-back pauses cannot starve it. Only a running thread changes the
+// list of mutators, so a pause may read it without the lock.
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -44,18 +44,19 @@ class Safepoints {
   void forget_other_threads();
 
  private:
-  using Guard = std::unique_lock<std::mutex>;
+  using Guard = std::unique_lock<Mutex>;
 
-  void stop_running(MutatorState& mutator);
-  void start_running(Guard& guard);
+  void report_stopped(MutatorState& mutator);
+  void sit_out_pause(Guard& guard);
   void check_for_ended_threads();
 
-  std::mutex lock_;
+  Mutex lock_;
   Mutators mutators_;
   std::atomic<size_t> count_{0};
   bool stopping_ = false;
-  unsigned waiting_ = 0;
-  Futex running_{0};
+  unsigned arriving_ = 0;  // threads that wait to attach
+  bool any_waiting_ = false;
+  Futex running_{0};  // while stopping, the threads that have yet to report
   Futex pauses_ended_{0};
   double requested_ms_ = 0;
   std::string last_thread_;

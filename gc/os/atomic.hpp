@@ -9,6 +9,7 @@
 #include <atomic>
 #include <climits>
 #include <cstdint>
+#include <mutex>
 #include <type_traits>
 
 #include "gc/tuning.hpp"
@@ -53,6 +54,30 @@ void spin_until(Done done) {
       sched_yield();
   }
 }
+
+// A lock that is held briefly, so that a thread does better to spin a little than to sleep at once.
+class Mutex {
+ public:
+  void lock() {
+    for (unsigned spins = 0; spins < tuning::spins_for_lock; ++spins) {
+      if (!held_.load(std::memory_order_relaxed) && mutex_.try_lock()) return note_held();
+      for (unsigned wait = 0; wait <= spins / 4; ++wait) cpu_relax();
+    }
+    mutex_.lock();
+    note_held();
+  }
+
+  void unlock() {
+    held_.store(false, std::memory_order_relaxed);
+    mutex_.unlock();
+  }
+
+ private:
+  void note_held() { held_.store(true, std::memory_order_relaxed); }
+
+  std::mutex mutex_;
+  std::atomic<bool> held_{false};  // a hint that waiters can read without taking the cache line
+};
 
 // A word to sleep on. Unlike a condition variable it has no hidden state, so it survives a fork.
 struct Futex : std::atomic<uint32_t> {

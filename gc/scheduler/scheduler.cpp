@@ -30,7 +30,8 @@ class Scheduler::Thief {
   }
 
   bool steal_from(unsigned victim) {
-    stolen_ = scheduler_.members_[victim].queue.take(into_);
+    StealQueue& queue = scheduler_.members_[victim].queue;
+    stolen_ = queue.take(into_.first(std::min(into_.size(), fair_share(queue.size(), scheduler_.hungry()))));
     self_.successes += stolen_ != 0;
     return stolen_ != 0;
   }
@@ -95,7 +96,7 @@ void Scheduler::wake(unsigned sleepers) {
 
 size_t Scheduler::offer(unsigned worker, std::span<const uint64_t> tasks) {
   const size_t offered = members_[worker].queue.push(tasks);
-  wake(std::bit_width(offered));  // each thief takes half of what is left
+  wake(offered);
   return offered;
 }
 
@@ -115,6 +116,18 @@ size_t Scheduler::steal(unsigned worker, std::span<uint64_t> into,
   timeline_.enter(worker, Activity::stealing);
   Thief thief(*this, worker, into, deferred_work);
   return find_work(termination_, policy_, thief) ? thief.stolen() : 0;
+}
+
+void Scheduler::set_underfed(unsigned worker, bool underfed) {
+  if (std::exchange(members_[worker].underfed, underfed) != underfed)
+    underfed_.fetch_add(underfed ? 1 : -1, std::memory_order_relaxed);
+}
+
+size_t Scheduler::steal_more(unsigned worker, std::span<uint64_t> into) {
+  const std::function<bool()> no_deferred_work;
+  Thief thief(*this, worker, into, no_deferred_work);
+  const auto victim = thief.choose_victim();
+  return victim && thief.steal_from(*victim) ? thief.stolen() : 0;
 }
 
 void Scheduler::report(jd_work& work) {

@@ -1,6 +1,6 @@
 // Shares tasks among the workers of one trace. A task is a word that only the trace understands.
 //
-// A worker keeps its tasks private, and moves a batch to its steal queue only while another is hungry.
+// A worker keeps its tasks private, and moves a batch to its steal queue only while another wants tasks.
 // A sleeper that misses such a batch loses time but no task, since the owner takes back what is left. It
 // cannot miss the end: it counts itself asleep before its last look at the termination count, and the last
 // worker lowers that count before it looks for sleepers.
@@ -34,6 +34,13 @@ class Scheduler {
     return present == 1 ? 0 : present - std::min(present, termination_.busy());
   }
 
+  // Those, and the busy workers whose tasks are too few to overlap their cache misses.
+  unsigned wanting() const { return hungry() + underfed_.load(std::memory_order_relaxed); }
+  void set_underfed(unsigned worker, bool underfed);
+
+  // One attempt, for a busy worker. Returns how many tasks it stole.
+  size_t steal_more(unsigned worker, std::span<uint64_t> into);
+
   size_t batch_capacity() const { return members_[0].queue.capacity(); }
   bool is_offering(unsigned worker) const { return members_[worker].queue.size() != 0; }
 
@@ -65,6 +72,7 @@ class Scheduler {
     std::atomic<Place> place{};
     alignas(cache_line) VictimChooser chooser;
     uint64_t attempts = 0, successes = 0;
+    bool underfed = false;
   };
 
   void wake(unsigned sleepers);
@@ -75,6 +83,7 @@ class Scheduler {
   Termination termination_;
   alignas(cache_line) std::atomic<unsigned> sleepers_{0};
   Futex alarm_{0};
+  alignas(cache_line) std::atomic<unsigned> underfed_{0};
 };
 
 }  // namespace jackdaw

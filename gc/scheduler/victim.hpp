@@ -22,6 +22,10 @@ constexpr unsigned sample_count(StealPolicy policy, unsigned workers) {
                   policy == StealPolicy::best_of_2 ? 2 : std::max<unsigned>(3, std::bit_width(workers)));
 }
 
+// The most that a thief takes from a queue, while `others` are hungry too. The oldest tasks hold most of the
+// work, so a thief that took many would leave the others crumbs.
+constexpr size_t fair_share(size_t tasks, unsigned others) { return tasks / (others + 1) + 1; }
+
 struct Candidate {
   size_t tasks;
   Distance distance;

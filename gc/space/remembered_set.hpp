@@ -5,7 +5,6 @@
 // forked at any moment has a sound set.
 #pragma once
 
-#include <array>
 #include <bit>
 #include <cstring>
 
@@ -104,26 +103,6 @@ class RememberedSet {
   const Reservation& reservation_;
   Table<uint64_t> bits_;
   Table<uint8_t> cards_;
-};
-
-// A mutator's latest additions to the set. An atomic operation waits for all earlier stores, so one for each
-// store would take the misses of scattered stores one at a time.
-class SlotBuffer {
- public:
-  void add(const jd_value* slot, RememberedSet& set) {
-    if (count_ == slots_.size()) flush(set);
-    slots_[count_] = slot;
-    store_release(count_, count_ + 1);
-  }
-
-  void flush(RememberedSet& set) {
-    for (size_t i = 0; i < count_; ++i) set.add(slots_[i]);
-    store_release(count_, 0);
-  }
-
- private:
-  std::array<const jd_value*, tuning::buffered_slots> slots_;
-  size_t count_ = 0;
 };
 
 }  // namespace jackdaw

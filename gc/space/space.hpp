@@ -3,7 +3,6 @@
 // Mutators hold the heap's lock to call it, and workers hold `refill_lock`.
 #pragma once
 
-#include <mutex>
 #include <vector>
 
 #include "gc/space/large_space.hpp"
@@ -30,7 +29,8 @@ class Space {
   Span eden;                   // the rest of the region that mutators' buffers are cut from
   std::vector<Span> old_gaps;  // unused parts of old regions, which promotion fills first
   size_t pin_waste_bytes = 0;
-  std::mutex refill_lock;
+  size_t kept_waste_bytes = 0;  // in the regions that were promoted whole since the last full collection
+  Mutex refill_lock;
 
   size_t used_bytes() const { return regions.used_count() * region_bytes + large.used_bytes(); }
   size_t old_bytes() const {

@@ -23,6 +23,7 @@ void PauseLog::write(const PauseRecord& pause) {
                                     {"live_bytes", pause.live_bytes},
                                     {"committed_bytes", pause.committed_bytes},
                                     {"copied_bytes", work.copied_bytes},
+                                    {"kept_bytes", work.kept_bytes},
                                     {"promoted_bytes", work.promoted_bytes},
                                     {"traced_objects", work.traced_objects},
                                     {"root_slots", work.root_slots},

@@ -14,7 +14,8 @@ ChainSkipper::ChainSkipper(Context& context, jd_collection kind, size_t collecte
       waits_to_skip_(
           context.options.chain_skip == Switch::off
               ? SIZE_MAX
-              : std::max(tuning::min_chain_waits, collected_bytes / tuning::bytes_per_chain_wait)) {}
+              : std::max(tuning::min_chain_waits,
+                         collected_bytes / context.scheduler.pool.limit() / tuning::bytes_per_chain_wait)) {}
 
 void ChainSkipper::number_blocks() {
   const RegionPool& pool = context_.space.regions;

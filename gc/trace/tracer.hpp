@@ -2,9 +2,9 @@
 // chain.
 //
 // The leader starts alone. Between turns a worker invites one more helper for each `steps_per_helper` that it
-// has done with tasks to spare, so a small collection or a plain list wakes nobody. A worker that has long
-// waited on a chain sets its tasks aside; once the trace has otherwise ended, chain skipping finds more roots
-// and the trace restarts.
+// has done with tasks to spare, so a small collection or a plain list wakes nobody. A trace that is expected
+// to be long invites them all at once. A worker that has long waited on a chain sets its tasks aside; once
+// the trace has otherwise ended, chain skipping finds more roots and the trace restarts.
 //
 // Besides what drain.hpp lists, a Visitor has:
 //   kind, phase, activity constants, for chain skipping, the log and the timeline
@@ -23,17 +23,23 @@
 
 namespace jackdaw {
 
+struct TraceSize {
+  size_t collected_bytes;  // of the regions that the trace may visit
+  size_t expected_bytes;   // a guess at what it will reach
+};
+
 template <class Visitor>
 class Tracer final : public Trace {
  public:
-  // `collected_bytes` is the size of the regions that the trace may visit.
-  Tracer(Context& context, size_t collected_bytes, std::function<Visitor(unsigned worker)> make_visitor)
+  Tracer(Context& context, TraceSize size, std::function<Visitor(unsigned worker)> make_visitor)
       : context_(context),
         scheduler_(context.scheduler),
         leader_(context.workers[0]),
         make_visitor_(std::move(make_visitor)),
         leaders_visitor_(make_visitor_(0)),
-        chains_(context, Visitor::kind, collected_bytes) {}
+        chains_(context, Visitor::kind, size.collected_bytes),
+        helpers_at_once_(
+            std::clamp<size_t>(size.expected_bytes / tuning::bytes_per_helper, 1, most_workers)) {}
 
   bool survives(jd_value& value) const override { return leaders_visitor_.survives(value); }
 
@@ -50,6 +56,7 @@ class Tracer final : public Trace {
       scheduler_.run([&](unsigned worker) { work(worker); });
       if (!stuck_.empty()) skip_chains();
     }
+    helpers_at_once_ = 1;  // later runs add little
   }
 
   const std::vector<size_t>& run_watched() override {
@@ -64,15 +71,22 @@ class Tracer final : public Trace {
   static size_t task_count(const TraceWorker& worker) { return worker.stack.size() + worker.ring.size(); }
   static bool has_tasks(const TraceWorker& worker) { return task_count(worker) != 0; }
 
+  // Says whether `take` gave any tasks.
+  template <class Take>
+  bool push_batch(TaskStack& stack, Take take) {
+    stack.reserve(scheduler_.batch_capacity());
+    const size_t count = take(std::span(stack.top, scheduler_.batch_capacity()));
+    stack.top += count;
+    return count != 0;
+  }
+
   void work(unsigned id) {
     const Visitor visitor = make_visitor_(id);
     const std::function<bool()> deferred_work = [&] { return visitor.do_deferred_work(); };
     TaskStack& stack = context_.workers[id].stack;
     const auto refill = [&](auto take) {
       stack.rewind();
-      stack.reserve(scheduler_.batch_capacity());
-      stack.top += take(std::span(stack.top, scheduler_.batch_capacity()));
-      return stack.size() != 0;
+      return push_batch(stack, take);
     };
 
     for (bool busy = id == 0;
@@ -81,6 +95,7 @@ class Tracer final : public Trace {
       do {
         work_off_tasks(id, visitor);
       } while (refill([&](auto into) { return scheduler_.take_back(id, into); }));
+      scheduler_.set_underfed(id, false);
       visitor.before_resting();
       scheduler_.rest();
     }
@@ -99,12 +114,18 @@ class Tracer final : public Trace {
       const size_t waited = time_waited(turn, worker);
       waits = waited == 0 ? 0 : waits + waited;
       if (waits / wait_units >= chains_.waits_to_skip()) return set_aside(worker, visitor);
-      if (turn.waits >= turn.steps && task_count(worker) <= tuning::ring_size)
-        continue;  // another worker would wait as long
+      ++turns_since_trade;
+      // With so few tasks, another worker would wait as long; and this one has time for more.
+      const bool underfed = turn.waits >= turn.steps && task_count(worker) <= tuning::ring_size;
+      scheduler_.set_underfed(id, underfed);
+      if (underfed) {
+        push_batch(worker.stack, [&](auto into) { return scheduler_.steal_more(id, into); });
+        continue;
+      }
 
       steps_since_invitation += turn.steps;
-      ++turns_since_trade;
       if (task_count(worker) < 2) continue;
+      if (scheduler_.pool.invited() == 0 && helpers_at_once_ > 1) scheduler_.pool.invite(helpers_at_once_);
       if (steps_since_invitation >= tuning::steps_per_helper) {
         scheduler_.pool.invite(1);
         steps_since_invitation = 0;
@@ -131,11 +152,11 @@ class Tracer final : public Trace {
 
   // Offers the oldest tasks of both the ring and the stack: either may hold the large ones.
   bool offer(unsigned id, TraceWorker& worker) {
-    const unsigned hungry = scheduler_.hungry();
-    if (hungry == 0 || scheduler_.is_offering(id)) return false;
+    const unsigned wanting = scheduler_.wanting();
+    if (wanting == 0 || scheduler_.is_offering(id)) return false;
     TaskStack& stack = worker.stack;
     const size_t share =
-        std::clamp<size_t>(hungry, stack.size() / tuning::share_divisor, (stack.size() + 1) / 2);
+        std::clamp<size_t>(wanting, stack.size() / tuning::share_divisor, (stack.size() + 1) / 2);
     stack.bottom += scheduler_.offer(id, {stack.bottom, share});
     if (stack.size() >= tuning::ring_size * tuning::share_divisor) return true;
     for (unsigned count = worker.ring.size() / 2; count > 0; --count) {
@@ -170,6 +191,7 @@ class Tracer final : public Trace {
   std::function<Visitor(unsigned)> make_visitor_;
   Visitor leaders_visitor_;
   ChainSkipper chains_;
+  unsigned helpers_at_once_;
   std::mutex stuck_lock_;
   std::vector<Task> stuck_;
   std::vector<size_t> chain_heads_;

@@ -121,6 +121,25 @@ TEST(Roots, PinsNestAndKeepAlive) {
   EXPECT_NE(heap.at(0), object);
 }
 
+TEST(Roots, ManyPinsAtOnceAllHold) {
+  TestHeap heap("verify=on");
+  std::vector<jd_object*> objects;
+  for (uint64_t i = 0; i < 100; ++i) jd_pin(heap.m, objects.emplace_back(heap.make_number(i)));
+  for (size_t i = 0; i < objects.size(); i += 2) jd_unpin(heap.m, objects[i]);
+  heap.expect_intact();
+  for (size_t i = 1; i < objects.size(); i += 2) EXPECT_EQ(number_in(objects[i]), i);
+  EXPECT_EQ(heap.stats().live_bytes, objects.size() / 2 * JD_MIN_OBJECT_BYTES);
+}
+
+TEST(Roots, AnotherThreadMayUnpinBeforeTheHeapHasHeardOfThePin) {
+  TestHeap heap;
+  jd_object* object = heap.make_number(1);
+  jd_pin(heap.m, object);
+  heap.on_threads(1, [&](Attached& other, unsigned) { jd_unpin(other.m, object); });
+  heap.collect(JD_FULL);
+  EXPECT_EQ(heap.stats().live_bytes, 0U);
+}
+
 TEST(Roots, PoppingAFrameDropsTheNewerOnes) {
   TestHeap heap;
   jd_value values[3] = {};

@@ -185,6 +185,8 @@ TEST(DeferredCopies, OnlyAMinorCollectionDefersAndOnlyBodiesWithoutSlots) {
   const size_t count = 500;
   const auto deferred = [&](size_t slots, jd_collection kind) {
     TestHeap heap("nursery=256m,wake=all,workers=4");
+    heap.roots[0] = jd_ref(heap.make(0, 4000));
+    heap.collect(JD_MINOR);  // shows that long survivors are sparse, and so worth copying
     heap.make_array(0, count, [&](size_t i) {
       heap.make(0, 4000);
       jd_object* object = heap.make(slots, 4000);

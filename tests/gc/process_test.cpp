@@ -90,6 +90,20 @@ TEST(Threads, ComeAndGoDuringPauses) {
   EXPECT_GT(heap.stats().minor_count, 100U);
 }
 
+TEST(Threads, ParkAndUnparkDuringPauses) {
+  TestHeap heap("nursery=64k");
+  heap.on_threads(4, [&](Attached& thread, unsigned) {
+    for (uint64_t round = 0; round < 20'000; ++round) {
+      thread.roots[0] = jd_ref(thread.make(0, 200));
+      number_in(thread.at(0)) = round;
+      jd_park(thread.m);
+      jd_unpark(thread.m);
+      ASSERT_EQ(number_in(thread.at(0)), round);
+    }
+  });
+  EXPECT_GT(heap.stats().minor_count, 100U);
+}
+
 TEST(Threads, AttachingTwiceIsRefused) {
   TestHeap heap;
   EXPECT_EQ(jd_attach(heap.heap), nullptr);

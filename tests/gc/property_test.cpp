@@ -45,6 +45,13 @@ TEST(Property, EveryTagScheme) {
   }
 }
 
+TEST(Property, LongObjectsThatStayInPlace) {
+  Scenario scenario;
+  scenario.long_objects = true;
+  for (scenario.mutators = 1; scenario.mutators <= 2; ++scenario.mutators)
+    EXPECT_GT(expect_match(scenario, "verify=on,nursery=512k,wake=all,workers=3").stats.work.kept_bytes, 0U);
+}
+
 TEST(Property, AFullHeapLeavesTheGraphWhole) {
   Scenario scenario;
   scenario.options = "max-heap=2m,verify=on";

@@ -117,7 +117,7 @@ uint64_t Attached::checksum() const {
 }
 
 void Attached::expect_intact(uint64_t expected_checksum) const {
-  MutatorState::of(m).stored.flush(heap->space.remembered);  // as a pause would
+  heap->take_notes(MutatorState::of(m));  // as a pause would
   verify_heap(*heap, "at the end of a test");
   EXPECT_EQ(checksum(), expected_checksum);
 }

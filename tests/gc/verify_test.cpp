@@ -125,6 +125,7 @@ TEST(Corruption, IsCaughtInEachStructure) {
   });
   expect_abort("pass this ephemeron over", [](Scene& s) {
     s.roots[2] = jd_ref(jd_ephemeron(s.m, s.roots[1], 0));
+    s.heap->take_notes(MutatorState::of(s.m));
     Ephemeron::of(words_of(s.at(2))).recent = false;
   });
 }

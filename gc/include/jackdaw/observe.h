@@ -8,6 +8,7 @@
 typedef struct jd_work {
   uint64_t traced_objects; /* copied or marked */
   uint64_t copied_bytes;
+  uint64_t kept_bytes; /* of long objects that minor collections left in place */
   uint64_t promoted_bytes;
   uint64_t root_slots;
   uint64_t remembered_slots; /* old slots that minor collections visited */
@@ -25,7 +26,7 @@ typedef struct jd_work {
   uint64_t gpu_launches; /* of kernels, in pauses */
   uint64_t gpu_sweeps;   /* levels that the device marked by a sweep, and not from its queue */
   uint64_t gpu_spills;   /* objects that found that queue full */
-  uint64_t reserved[3];
+  uint64_t reserved[4];
 } jd_work;
 
 /* A heap's totals since its creation. Later versions add fields at the end only. */

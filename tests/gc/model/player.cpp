@@ -131,6 +131,7 @@ Edge Player::any_value() { return random_.one_in(5) ? immediate() : any_object()
 
 // Mostly small, and often at a size where the collector changes its method.
 Player::Size Player::any_size() {
+  if (scenario_.long_objects && !random_.one_in(4)) return {random_.below(50), random_.between(400, 6000)};
   if (!random_.one_in(8)) return {random_.below(5), random_.one_in(2) ? 0 : random_.below(25)};
   if (!random_.one_in(5)) return {random_.below(70), random_.below(200)};
   switch (random_.below(8)) {
@@ -190,7 +191,7 @@ void Player::add_object() {
 
 // It is left dirty, and with references that will dangle.
 void Player::add_garbage() {
-  for (size_t left = random_.below(20); left > 0; --left) {
+  for (size_t left = random_.below(scenario_.long_objects ? 2 : 20); left > 0; --left) {
     const Size size = any_size();
     jd_object* made = or_throw(
         random_.one_in(20) ? jd_allocate_pinned(mutator_, table_.untracked, size.slots, size.raw_bytes)

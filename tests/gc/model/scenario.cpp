@@ -68,6 +68,7 @@ Scenario random_scenario(uint64_t seed) {
     default:
       scenario.options += random.one_in(4) ? ",max-heap=128m,min-heap=8m" : ",max-heap=128m";
   }
+  scenario.long_objects = random.one_in(5);
   return scenario;
 }
 

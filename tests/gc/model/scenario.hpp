@@ -29,6 +29,7 @@ struct Scenario {
   size_t kept_bytes = 4 << 20;  // beyond this it drops roots
   size_t largest_shape = 2000;  // objects in a list, tree, array or graph that one step builds
   bool temporary_pins = true;   // each may hold a whole region
+  bool long_objects = false;    // most objects have kilobytes, and little is garbage at once
   bool may_run_out = false;     // if not, running out of memory is a failure
   bool forks = false;           // the child collects and checks its copy
 
