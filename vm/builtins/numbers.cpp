@@ -32,15 +32,17 @@ Value transcendental(Thread& t, Arguments a) {
   return make_complex(t, kComplex(to_complex(a[0])));
 }
 
+// Of its magnitude.
+double log_of(mpz_srcptr z) {
+  long exponent = 0;
+  const double mantissa = mpz_get_d_2exp(&exponent, z);
+  return std::log(std::abs(mantissa)) + static_cast<double>(exponent) * std::numbers::ln2;
+}
+
 // Good for exact numbers beyond the range of a double too.
 double log_magnitude(Value real) {
   if (is_flonum(real) || std::isnormal(to_double(real)) || real == fixnum(0))
     return std::log(std::abs(to_double(real)));
-  const auto log_of = [](mpz_srcptr z) {
-    long exponent = 0;
-    const double mantissa = mpz_get_d_2exp(&exponent, z);
-    return std::log(std::abs(mantissa)) + static_cast<double>(exponent) * std::numbers::ln2;
-  };
   const Exact x(real);
   return log_of(x.numerator()) - log_of(x.denominator());
 }
@@ -100,8 +102,8 @@ Value exact_power(Thread& t, Arguments a) {
   const auto exponent = static_cast<unsigned long>(fixnum_value(a[1]));
   {
     const Exact base(a[0]);
-    const size_t bits = std::max(mpz_sizeinbase(base.numerator(), 2), mpz_sizeinbase(base.denominator(), 2));
-    check_integer_bits(static_cast<double>(bits - 1) * static_cast<double>(exponent));
+    const double bits = std::max(log_of(base.numerator()), log_of(base.denominator())) / std::numbers::ln2;
+    check_integer_bits(bits * static_cast<double>(exponent));
   }
   constexpr unsigned long kBriefExponent = 1000;
   Rational power;

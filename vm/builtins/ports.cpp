@@ -146,7 +146,7 @@ Value read_bytevector(Thread& t, Arguments a) {
 Value read_into(Thread& t, Arguments a) {
   const Range range(a, 2, byte_count(as_bytevector(a[0])));
   const std::string got = read_bytes(t, *Using(t, a, 1, kBytesIn), range.size());
-  std::ranges::copy(got, reinterpret_cast<char*>(bytes(a[0])) + range.start);
+  got.copy(reinterpret_cast<char*>(bytes(a[0])) + range.start, got.size());
   return range.size() > 0 && got.empty() ? kEof : natural(got.size());
 }
 

@@ -23,9 +23,10 @@ class Entries {
  public:
   enum Count { kSize, kUsed, kFirstFree };
   static constexpr size_t kWidth = 3;
+  static constexpr size_t kBucketBytes =
+      2 * sizeof(uint32_t);  // two buckets to an entry keep the chains short
 
-  Entries(Thread& t, Value vector)
-      : t_(t), vector_(vector), capacity_(byte_count(vector) / sizeof(uint32_t)) {}
+  Entries(Thread& t, Value vector) : t_(t), vector_(vector), capacity_(byte_count(vector) / kBucketBytes) {}
 
   size_t capacity() const { return capacity_; }
   bool has(size_t entry) const { return entry - 1 < capacity_; }
@@ -80,7 +81,8 @@ class Entries {
   int64_t link(size_t entry) const { return fixnum_value(load(slots(vector_)[kWidth * entry])); }
   void set_link(size_t entry, uint64_t link) const { t_.store(vector_, kWidth * entry, natural(link)); }
   uint32_t* bucket(uint64_t hash) const {
-    return reinterpret_cast<uint32_t*>(slots(vector_) + kWidth * (capacity_ + 1)) + (hash & (capacity_ - 1));
+    return reinterpret_cast<uint32_t*>(slots(vector_) + kWidth * (capacity_ + 1)) +
+           (hash & (2 * capacity_ - 1));
   }
   void set_first(uint64_t hash, size_t entry) const {
     __atomic_store_n(bucket(hash), static_cast<uint32_t>(entry), __ATOMIC_RELAXED);
@@ -101,7 +103,7 @@ Value allocate_entries(Thread& t, size_t capacity) {
   if (capacity > kMaxTableEntries)
     fail(ErrorKind::Resource,
          "a hash table would be above the limit of " + std::to_string(kMaxTableEntries) + " entries");
-  return t.allocate(Type::Vector, Entries::kWidth * (capacity + 1), sizeof(uint32_t) * capacity);
+  return t.allocate(Type::Vector, Entries::kWidth * (capacity + 1), Entries::kBucketBytes * capacity);
 }
 
 // A copy, with this many times the capacity.

@@ -44,6 +44,10 @@ bool is_base_case(const Node* node, int depth = 0) {
 }  // namespace
 
 Draft& Generator::emit(Opcode opcode, const Last& last) {
+  if (out_.drafts.size() == kMaxInstructions)
+    fail(ErrorKind::Syntax,
+         "a program needs more than the limit of " + std::to_string(kMaxInstructions) + " instructions",
+         where_);
   Draft& draft = is_reachable_ ? out_.drafts.emplace_back() : unreachable_;
   draft = {.variant = {opcode, last.constant},
            .k = last.k,
@@ -63,10 +67,14 @@ Draft& Generator::emit_result(Opcode opcode, int reg, const Last& last) {
   return draft;
 }
 
-int Generator::reserve() {
+void Generator::check_registers() const {
   if (static_cast<size_t>(top_) >= kMaxRegisters)
     fail(ErrorKind::Syntax,
          "a procedure needs more than the limit of " + std::to_string(kMaxRegisters) + " registers", where_);
+}
+
+int Generator::reserve() {
+  check_registers();
   if (top_ >= kTrackedRegisters) emit_result(Opcode::Copy, top_);
   return top_++;
 }

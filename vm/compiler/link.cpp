@@ -25,15 +25,13 @@ class Linker {
       : t_(t), in_(assembly), drafts_(assembly.drafts), constants_(t), code_(t, 0) {}
 
   Value run() {
-    if (drafts_.size() * (sizeof(Instruction) + sizeof(Site)) > INT32_MAX / 2)
-      fail(ErrorKind::Syntax, "the program is too large to compile", drafts_[0].where);
     for (const Draft& draft : drafts_) gather(draft);
     const size_t result = closure_slot(in_.functions[0]);
     code_ = t_.allocate_pinned(Type::Code, constants_.size(),
                                drafts_.size() * (sizeof(Instruction) + sizeof(Site)) + data_.size());
     instructions_ = static_cast<Instruction*>(jd_raw(object_of(code_)));
     sites_ = reinterpret_cast<Site*>(instructions_ + drafts_.size());
-    std::ranges::copy(data_, data());
+    data_.copy(data(), data_.size());
     if (std::ranges::any_of(in_.functions, [](const Function* function) { return function->global; }))
       keep(code_);
     for (const auto& [global, slots] : boxes_) {

@@ -65,8 +65,8 @@ void Generator::procedure(Function* function) {
   }
   for (const Node* clause : lambda->operands) {
     const int count = static_cast<int>(clause->parameters.size());
-    if (static_cast<size_t>(count) >= kMaxRegisters) fail(ErrorKind::Syntax, "too many parameters", where_);
     top_ = 1 + count;
+    check_registers();
     Draft& draft = begin_entry({link_to::Code{}});
     draft.a = clause->has_rest ? kTakesRest : count;
     draft.b = count - clause->has_rest;

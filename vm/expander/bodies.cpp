@@ -48,8 +48,7 @@ void Expander::scan_definition(const Syntax* form, Scope* scope, Body& body) {
   }
   if (!name->is_identifier()) fail_syntax("expected a variable's name", form);
 
-  const auto existing = scope->bindings.find(name);
-  Binding* binding = existing == scope->bindings.end() ? nullptr : existing->second;
+  Binding* binding = bound_in(name, scope);
   if (scope->kind != Scope::Kind::Inner) {
     if (!binding || !binding->global || binding->global->home != scope) binding = define_global(name, scope);
     binding->global->assigned |= std::exchange(binding->global->defined, true) && scope != &system_;
@@ -57,8 +56,7 @@ void Expander::scan_definition(const Syntax* form, Scope* scope, Body& body) {
     body.items.push_back({call("set!", {name, rest->car}, form)});
     return;
   } else {
-    scope->bindings.erase(name);
-    binding = bind_variable(name, scope);
+    binding = rebind_variable(name, scope);
     binding->body = &body;
     binding->position = body.items.size();
   }
@@ -66,13 +64,12 @@ void Expander::scan_definition(const Syntax* form, Scope* scope, Body& body) {
 }
 
 void Expander::define(const Syntax* id, Binding* binding, Scope* scope) {
-  if (scope->kind != Scope::Kind::Inner && scope != &system_) {
+  if (scope->kind == Scope::Kind::Inner) return locals_.bind(id, binding, scope, *build_.arena);
+  if (scope != &system_) {
     if (binding->is_keyword() || id->kind == Syntax::Kind::Alias) keep_arena_();
     binding->position = forms_scanned_;
-    for (Scope* outer = scope; outer && !binding->previous; outer = outer->parent) {
-      if (const auto entry = outer->bindings.find(id); entry != outer->bindings.end())
-        binding->previous = entry->second;
-    }
+    for (Scope* outer = scope; outer && !binding->previous; outer = outer->parent)
+      binding->previous = bound_in(id, outer);
   }
   scope->bindings[id] = binding;
 }
@@ -140,6 +137,7 @@ void Expander::expand_program(const Forms& forms, Scope* scope) {
   for (Item& item : body.items) {
     arena_limit_ = build_.arena->size() + kMaxExpansionBytes;
     position_ = item.position;
+    locals_ = {};
     item.node = item.defines ? expand_named(item.form, scope, item.name) : expand(item.form, scope);
   }
   position_ = SIZE_MAX;
@@ -180,6 +178,7 @@ void Expander::expand_standard_definitions() {
       unexpanded_.pop_back();
       continue;
     }
+    locals_ = {};
     global->definition = expand_named(global->source, &system_, permanent_.symbol(global->name));
     global->source = nullptr;
   }

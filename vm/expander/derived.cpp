@@ -47,8 +47,7 @@ Node* Expander::expand_let_star(const Syntax* form, Scope* scope) {
   std::vector<Node*> steps;
   for (const Forms& binding : binding_list(operands(form, 1)[0], form)) {
     Node* value = expand_named(binding[1], inner, binding[0]);
-    inner->bindings.erase(binding[0]);
-    steps.push_back(build_.bind(bind_variable(binding[0], inner)->variable, value));
+    steps.push_back(build_.bind(rebind_variable(binding[0], inner)->variable, value));
   }
   steps.push_back(expand_body(form->cdr->cdr, inner, form));
   return build_.block(std::move(steps));

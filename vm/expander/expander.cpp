@@ -18,6 +18,10 @@ Expander::Nesting::Nesting(Expander& expander, const Syntax* form, size_t weight
 
 Binding* Expander::find(const Syntax* id, Scope* scope, Scope** found_in) const {
   for (;; scope = to_address<Scope>(id->value), id = id->car) {
+    if (scope->kind == Scope::Kind::Inner) {
+      if (const Locals::Entry* local = locals_.find(id, scope)) return local->binding;
+      scope = scope->parent;
+    }
     for (; scope; scope = scope->parent) {
       const auto entry = scope->bindings.find(id);
       if (entry == scope->bindings.end()) continue;
@@ -39,7 +43,7 @@ Binding* Expander::find_variable(const Syntax* id, Scope* scope, Scope** found_i
     const Syntax* symbol = id;
     for (; symbol->kind == Syntax::Kind::Alias; symbol = symbol->car)
       scope = to_address<Scope>(symbol->value);
-    while (scope->kind == Scope::Kind::Inner) scope = scope->parent;
+    if (scope->kind == Scope::Kind::Inner) scope = scope->parent;
     if (found_in) *found_in = scope;
     return define_global(symbol, scope);
   }
@@ -90,10 +94,25 @@ const Syntax* Expander::call(std::string_view core_name, const Forms& operands, 
                             at->where());
 }
 
+// By that scope itself, not one around it.
+Binding* Expander::bound_in(const Syntax* id, Scope* scope) const {
+  if (scope->kind == Scope::Kind::Inner) {
+    const Locals::Entry* local = locals_.find(id, scope);
+    return local && local->scope == scope ? local->binding : nullptr;
+  }
+  const auto entry = scope->bindings.find(id);
+  return entry == scope->bindings.end() ? nullptr : entry->second;
+}
+
 Binding* Expander::bind_variable(const Syntax* id, Scope* scope) {
   if (!id->is_identifier()) fail_syntax("expected a variable's name", id);
+  if (bound_in(id, scope)) fail_syntax("this name is bound twice", id);
+  return rebind_variable(id, scope);
+}
+
+Binding* Expander::rebind_variable(const Syntax* id, Scope* scope) {
   auto* binding = build_.arena->make<Binding>(build_.arena->make<Variable>());
-  if (!scope->bindings.emplace(id, binding).second) fail_syntax("this name is bound twice", id);
+  define(id, binding, scope);
   return binding;
 }
 
@@ -224,7 +243,7 @@ Node* Expander::expand_begin(const Syntax* form, Scope* scope) {
 Node* Expander::expand_with_macros(const Syntax* form, Scope* scope, bool recursive) {
   Scope* inner = inner_scope(scope);
   for (const Forms& binding : binding_list(operands(form, 1)[0], form))
-    inner->bindings[binding[0]] = make_macro(binding[1], recursive ? inner : scope);
+    define(binding[0], make_macro(binding[1], recursive ? inner : scope), inner);
   return expand_body(form->cdr->cdr, inner, form);
 }
 

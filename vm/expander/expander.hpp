@@ -60,8 +60,10 @@ class Expander {
   Syntax* alias(const Syntax* id, Scope*, Location);
   const Syntax* core(std::string_view name, Location where = {});
   const Syntax* call(std::string_view core_name, const Forms& operands, const Syntax* at);
-  Scope* inner_scope(Scope* parent) { return build_.arena->make<Scope>(Scope::Kind::Inner, parent); }
+  Scope* inner_scope(Scope* outer) { return locals_.open(outer, *build_.arena); }
+  Binding* bound_in(const Syntax* id, Scope*) const;
   Binding* bind_variable(const Syntax* id, Scope*);
+  Binding* rebind_variable(const Syntax* id, Scope*);
   static Forms operands(const Syntax* form, size_t least, size_t most = SIZE_MAX);
   static Forms elements(const Syntax* list, const Syntax* context);
   const Syntax* apply_macro(const Binding&, const Syntax* form, Scope*);
@@ -148,6 +150,7 @@ class Expander {
   // Of the expansion under way.
   Thread* thread_;
   Builder build_{&permanent_};
+  Locals locals_;
   std::function<void()> keep_arena_;
   std::vector<Node*> statements_;
   std::vector<std::string> new_libraries_;

@@ -190,7 +190,7 @@ const Syntax* Expander::rewrite_cond_expand(const Syntax* form, Scope*) {
 
 Forms Expander::read_file(const std::string& path, bool fold_case, const Syntax* context) {
   try {
-    const auto port = Port::open(*thread_, path, Port::kInput | Port::kTextual);
+    const auto port = Port::open_source(*thread_, path);
     port->folds_case = fold_case;
     return read_all(*thread_, *port, *build_.arena);
   } catch (Error& error) {

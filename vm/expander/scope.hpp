@@ -62,8 +62,47 @@ struct Scope {
   };
 
   Kind kind = Kind::Inner;
-  Scope* parent = nullptr;
-  IdentifierMap<Binding*> bindings = {};
+  Scope* parent = nullptr;                // the nearest one around it that is not Inner
+  size_t depth = 0;                       // of an Inner one, from 1
+  IdentifierMap<Binding*> bindings = {};  // an Inner one's are in Locals
+};
+
+// The bindings of the Inner scopes of one top-level form, by name, so that a search takes no longer when it
+// starts from deep inside. Those scopes nest like a stack: opening one ends all others of its depth or more.
+class Locals {
+ public:
+  Scope* open(Scope* outer, Arena& arena) {
+    open_.resize(outer->depth);
+    return open_.emplace_back(
+        arena.make<Scope>(Scope::Kind::Inner, outer->depth ? outer->parent : outer, outer->depth + 1));
+  }
+
+  struct Entry {
+    Scope* scope;
+    Binding* binding;
+    const Entry* shadowed;
+  };
+
+  // The innermost one that is in force there, or null.
+  const Entry* find(const Syntax* id, const Scope* from) const {
+    const auto newest = entries_.find(id);
+    return newest == entries_.end() ? nullptr : in_force(newest->second, from);
+  }
+
+  void bind(const Syntax* id, Binding* binding, Scope* scope, Arena& arena) {
+    const Entry*& newest = entries_[id];
+    newest = arena.make<Entry>(scope, binding, in_force(newest, scope));
+  }
+
+ private:
+  const Entry* in_force(const Entry* entry, const Scope* from) const {
+    while (entry && (entry->scope->depth > from->depth || open_[entry->scope->depth - 1] != entry->scope))
+      entry = entry->shadowed;
+    return entry;
+  }
+
+  std::vector<Scope*> open_;
+  IdentifierMap<const Entry*> entries_;
 };
 
 // A definition or an expression in a body.

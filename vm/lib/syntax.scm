@@ -24,9 +24,9 @@
 
 (define-syntax let*-values
   (syntax-rules ()
-    ((_ () body ...) (let () body ...))
-    ((_ ((formals value) more ...) body ...)
-     (call-with-values (lambda () value) (lambda formals (let*-values (more ...) body ...))))))
+    ((_ () . body) (let () . body))
+    ((_ ((formals value) . more) . body)
+     (call-with-values (lambda () value) (lambda formals (let*-values more . body))))))
 
 (define-syntax let-values
   (syntax-rules ()

@@ -45,7 +45,7 @@ Arena::~Arena() {
 
 std::string_view Arena::copy(std::string_view text) {
   char* copied = static_cast<char*>(allocate(text.size() + 1));
-  std::ranges::copy(text, copied);
+  text.copy(copied, text.size());
   return {copied, text.size()};
 }
 

@@ -62,7 +62,7 @@ Value make_vector(Thread& t, size_t length, Value fill) {
 Value make_bytevector(Thread& t, std::string_view contents) {
   check_length(contents.size());
   const Value result = t.allocate(Type::Bytevector, 0, contents.size());
-  std::ranges::copy(contents, reinterpret_cast<char*>(bytes(result)));
+  contents.copy(reinterpret_cast<char*>(bytes(result)), contents.size());
   return result;
 }
 

@@ -42,7 +42,7 @@ struct Termination {};
 [[noreturn]] void fail_type(std::string_view expected, Value got);
 [[noreturn]] void fail_file(std::string_view action, std::string_view path);  // adds errno's text
 
-// Copies that live as long as the process. The source that it has read bounds their number.
+// Copies that live as long as the process. There is one for each file opened, and each name in source.
 const char* intern_name(std::string_view name);
 const InlinedCall* intern_call(std::string_view procedure, Location call);
 

@@ -111,6 +111,12 @@ Value on_any_integers(Thread& t, Value a, Value b, IntegerOperation operation) {
   return to_inexact(t, on_integers(t, x, y, operation));
 }
 
+// Refuses before the work, not after it.
+void multiply_within_limit(mpz_ptr product, mpz_srcptr a, mpz_srcptr b) {
+  if ((mpz_size(a) + mpz_size(b)) * GMP_NUMB_BITS > kMaxIntegerBits + GMP_NUMB_BITS) fail_integer_size();
+  mpz_mul(product, a, b);
+}
+
 Value divide_integers(Thread& t, Value a, Value b, IntegerOperation operation) {
   if (b == fixnum(0) || (is_flonum(b) && flonum_value(b) == 0)) fail("division by zero");
   return on_any_integers(t, a, b, operation);
@@ -246,7 +252,7 @@ Value subtract(Thread& t, Value a, Value b) {
 
 Value multiply(Thread& t, Value x, Value y) {
   const Level level = level_of(x, y);
-  if (level == Level::Integer) return on_integers(t, x, y, mpz_mul);
+  if (level == Level::Integer) return on_integers(t, x, y, multiply_within_limit);
   if (level == Level::Rational) return on_rationals<std::multiplies<>>(t, x, y, mpq_mul);
   if (level == Level::Real) return make_flonum(t, to_double(x) * to_double(y));
   if (is_real(y)) std::swap(x, y);

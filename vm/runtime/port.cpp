@@ -72,7 +72,11 @@ std::unique_ptr<Port> Port::open(Thread& t, const std::string& path, int traits)
 
 std::unique_ptr<Port> Port::open_source(Thread& t, const std::string& path) {
   const auto file = open(t, path, kInput | kTextual);
-  while (file->fill(t)) check_length(file->buffer_.size());
+  while (file->fill(t)) {
+    if (file->buffer_.size() > kMaxSourceBytes)
+      fail(ErrorKind::File,
+           path + " is above the limit of " + std::to_string(kMaxSourceBytes >> 20) + " MiB of source");
+  }
   auto source = std::make_unique<Port>(file->traits, file->buffer_.substr(file->position_));
   source->where = file->where;
   return source;

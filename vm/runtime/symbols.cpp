@@ -62,7 +62,7 @@ Value intern(Thread& t, std::string_view name) {
 
   const Root symbol(t, t.allocate_pinned(Type::Symbol, 1, name.size()));
   slots(symbol)[0] = fixnum(hash);
-  std::ranges::copy(name, reinterpret_cast<char*>(slots(symbol) + 1));
+  name.copy(reinterpret_cast<char*>(slots(symbol) + 1), name.size());
   const Value entry = t.ephemeron(symbol, kFalse);
   hashes(table)[at] = hash;
   t.store(table, at, entry);

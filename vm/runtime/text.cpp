@@ -50,7 +50,7 @@ Value make_string(Thread& t, std::u32string_view chars) {
 Value make_string(Thread& t, std::string_view utf8) {
   if (is_ascii(utf8)) {
     const Value string = allocate_string(t, utf8.size(), false);
-    std::ranges::copy(utf8, reinterpret_cast<char*>(Text(string).narrow()));
+    utf8.copy(reinterpret_cast<char*>(Text(string).narrow()), utf8.size());
     return string;
   }
   std::u32string chars;

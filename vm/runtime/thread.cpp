@@ -16,8 +16,10 @@ namespace {
 constexpr size_t kStackBytes = 8 * (kMaxStackWords + 2 * kMaxRegisters);
 // A shallow stack stays on small pages, so that many threads are cheap.
 constexpr size_t kShallowBytes = size_t{2} << 20;
-// A program that recurses this deep again and again does not pay for page faults each time.
-constexpr size_t kKeptBytes = size_t{64} << 20;
+// A stack gives back what lies beyond this, but only once it has stayed below for a while: a program that
+// recurses deep again and again does not pay for page faults each time.
+constexpr size_t kKeptBytes = size_t{16} << 20;
+constexpr std::chrono::seconds kTrimDelay{1};
 
 struct Launch {
   Runtime& runtime;
@@ -48,7 +50,7 @@ Thread::Thread(Runtime& shared, int64_t thread_id) : runtime(shared), id(thread_
     fail(ErrorKind::Resource, jd_last_error());
   }
   stack_.base = stack_.clean = stack_.top = static_cast<Value*>(memory);
-  deepest_ = oldest_frame = stack_.base + 1;
+  oldest_frame = stack_.base + 1;
   limit = oldest_frame + kMaxStackWords;
   jd_add_stack(mutator, &stack_);
   jd_push_frame(mutator, &state_frame_, state, kThreadStates);
@@ -135,15 +137,17 @@ void Thread::scrub() {
   }
   if (pc) scrub_frame(fp, pc->site().registers, pc->site().live_before, pc->site().code);
   stack_.top = fp + (pc ? pc->site().registers : argument_count + 1);
-  deepest_ = std::max(deepest_, fp);
   scrub_callers();
-  if (deepest_ > oldest_frame + kKeptBytes / 4 && fp < oldest_frame + kShallowBytes / 8) trim_stack();
+  if (stack_.top >= stack_.base + kKeptBytes / 8)
+    trim_at_ = std::chrono::steady_clock::now() + kTrimDelay;
+  else if (trim_at_ && std::chrono::steady_clock::now() > *trim_at_)
+    trim_stack();
 }
 
 void Thread::trim_stack() {
   if (stack_.top >= stack_.base + kKeptBytes / 8) return;
   madvise(stack_.base + kKeptBytes / 8, kStackBytes - kKeptBytes, MADV_DONTNEED);
-  deepest_ = oldest_frame;
+  trim_at_.reset();
 }
 
 Value Thread::allocate_by(decltype(&jd_allocate_pinned) allocator, Type type, size_t slots,

@@ -12,8 +12,10 @@
 #include <semaphore.h>
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "vm/bytecode/instruction.hpp"
@@ -125,7 +127,7 @@ class Thread {
 
   jd_stack stack_{};
   jd_frame state_frame_{};
-  Value* deepest_;  // the deepest frame that a scrub has seen since the last trim
+  std::optional<std::chrono::steady_clock::time_point> trim_at_;  // set once a scrub finds the stack deep
   std::atomic<int> requests_ = 0;
   int parked_ = 0;
   sem_t wakeups_{};

@@ -1,5 +1,5 @@
 ;;; Deep recursion works, tail calls take no space, and what is past a limit is an error that can be caught.
-(import (scheme base) (scheme eval) (scheme lazy) (srfi 151) (jackdaw gc) (check))
+(import (scheme base) (scheme eval) (scheme lazy) (scheme load) (srfi 151) (jackdaw gc) (check))
 
 (define (stat name) (cdr (assq name (gc-stats))))
 (define (run form) (eval form (environment '(scheme base))))
@@ -29,8 +29,8 @@
        => #t)
 (check (bounded? (lambda (n done)
                    (do ((i 0 (+ i 1)))
-                     ((= i n) (collect) (string->symbol "x") (< (cadr (assq 'symbol (heap-census))) 1000))
-                                    (string->symbol (number->string i)))))
+                       ((= i n) (collect) (string->symbol "x") (< (cadr (assq 'symbol (heap-census))) 1000))
+                     (string->symbol (number->string i)))))
        => #t)
 
 (check (run (nest 3000 (lambda (inner) `(let ((x 1)) (+ x ,inner))) 0)) => 3000)
@@ -45,4 +45,7 @@
 (check-error (expt 7 (expt 10 12)) "limit of 268435456 bits")
 (check-error (arithmetic-shift 1 (expt 10 12)) "limit of 268435456 bits")
 (check-error (string->number "#e1e9999999999") "limit of 268435456 bits")
+(check-error (expt 3 200000000) "limit of 268435456 bits")
+(check-error (square (arithmetic-shift 1 200000000)) "limit of 268435456 bits")
+(check-error (load "/dev/zero") "limit of 256 MiB")
 (finish)
