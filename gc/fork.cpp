@@ -34,7 +34,7 @@ void after_fork() {
 
 void in_child() {
   for (jd_heap* heap : watched().heaps) {
-    for (const auto& mutator : heap->safepoints.mutators()) heap->take_notes(*mutator);
+    for (const auto& mutator : heap->safepoints.mutators()) heap->retire_all(*mutator);
     heap->safepoints.forget_other_threads();
     heap->scheduler.pool.forget_threads();
     heap->timeline.abandon();

@@ -53,7 +53,8 @@ void jd_heap::detach(MutatorState& mutator) {
   if (mutator.is_parked()) safepoints.unpark(mutator);
   {
     const std::lock_guard guard(lock);
-    retire_buffer(mutator);
+    space.pinned.give_up_rest(mutator.pinned_run);
+    retire_all(mutator);
   }
   safepoints.detach(mutator);
 }
@@ -72,6 +73,12 @@ void jd_heap::retire_buffer(MutatorState& mutator) {
   totals.allocated_bytes -= mutator.buffer_end - mutator.top;
   mutator.top = mutator.zeroed_end = mutator.buffer_end = nullptr;
   store_relaxed(mutator.limit, nullptr);
+}
+
+void jd_heap::retire_all(MutatorState& mutator) {
+  retire_buffer(mutator);
+  space.pinned.close(mutator.pinned_run);
+  totals.allocated_bytes -= std::exchange(mutator.pinned_credit, 0);
 }
 
 jd_stats jd_heap::stats() {

@@ -53,10 +53,10 @@ struct jd_heap {
   jackdaw::MutatorState& attach();
   void detach(jackdaw::MutatorState& mutator);
 
-  // The caller of these holds the lock. One records what a mutator has noted privately. The other also takes
-  // back its allocation buffer.
+  // The caller of these holds the lock. Each does what the one before does, and more.
   void take_notes(jackdaw::MutatorState& mutator);
   void retire_buffer(jackdaw::MutatorState& mutator);
+  void retire_all(jackdaw::MutatorState& mutator);  // its hole for pinned objects too
 
   jd_stats stats();
 };

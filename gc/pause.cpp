@@ -80,7 +80,7 @@ void begin(jd_heap& heap, const PauseRequest& request) {
   pause.last_thread = heap.safepoints.last_thread();
   pause.cpu_ms = -thread_cpu_ms();
   heap.scheduler.pool.begin_pause();
-  for (const auto& mutator : heap.safepoints.mutators()) heap.retire_buffer(*mutator);
+  for (const auto& mutator : heap.safepoints.mutators()) heap.retire_all(*mutator);
   heap.space.eden = {};
   heap.due_cause.store(nullptr, std::memory_order_relaxed);
 }

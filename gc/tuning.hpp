@@ -16,6 +16,7 @@ inline constexpr size_t buffers_per_mutator = 8;      // per nursery, so that li
 inline constexpr size_t parked_zeroing_bytes = 1 * MiB;  // zeroing more than this would delay a safepoint
 inline constexpr size_t large_granule_bytes = 256;       // wastes under 2% of a large object
 inline constexpr size_t large_address_factor = 3;        // address space for large objects, which never move
+inline constexpr size_t pinned_credit_bytes = 16 * KiB;  // of pinned objects, between visits to the lock
 inline constexpr size_t buffered_slots = 128;            // several times the misses that a core overlaps
 inline constexpr size_t buffered_ephemerons = 256;       // threads that make many seldom meet at the lock
 inline constexpr size_t buffered_pins = 16;              // more than one call into foreign code takes

@@ -94,18 +94,24 @@ Word* allocate_small(MutatorState& mutator, Word header) {
 
 Word* allocate_pinned(MutatorState& mutator, Word header) {
   jd_heap& heap = mutator.heap;
-  const size_t bytes = small_object_words(header) * word_bytes;
-  Word* object = nullptr;
-  satisfy(mutator, 0, [&](Budget budget) {
-    if (!may_take(heap, bytes, budget)) return false;
-    while (!(object = heap.space.pinned.allocate(header))) {
+  const size_t words = small_object_words(header), bytes = words * word_bytes;
+  const auto refill = [&](Budget budget) {
+    if (mutator.pinned_credit < bytes && !may_take(heap, bytes, budget)) return false;
+    while (!heap.space.pinned.make_room(mutator.pinned_run, words)) {
       if (heap.policy.room() < region_bytes) return false;
       heap.space.pinned.add_region(heap.space.take_region(RegionKind::pinned));
     }
-    charge(heap, bytes);
+    if (mutator.pinned_credit >= bytes) return true;
+    const size_t credit = std::max(bytes, std::min(tuning::pinned_credit_bytes, heap.policy.nursery_left()));
+    charge(heap, credit);
+    mutator.pinned_credit += credit;
     return true;
-  });
-  return object;
+  };
+  if ((mutator.pinned_credit < bytes || mutator.pinned_run.rest.words() < words) &&
+      !satisfy(mutator, 0, refill))
+    return nullptr;
+  mutator.pinned_credit -= bytes;
+  return mutator.pinned_run.allocate(header);
 }
 
 // A heap whose regions are all pinned may still be mostly holes. When a full collection has left no other
@@ -114,10 +120,10 @@ Word* allocate_small_or_pinned(MutatorState& mutator, Word header, Manner manner
   jd_heap& heap = mutator.heap;
   PinnedSpace& pinned = heap.space.pinned;
   const size_t words = small_object_words(header);
-  const auto from_holes = [&] {
-    Word* object = pinned.allocate(header);
-    if (object) charge(heap, words * word_bytes);
-    return object;
+  const auto from_holes = [&]() -> Word* {
+    if (!pinned.make_room(mutator.pinned_run, words)) return nullptr;
+    charge(heap, words * word_bytes);
+    return mutator.pinned_run.allocate(header);
   };
 
   if (load_relaxed(pinned.takes_all)) {

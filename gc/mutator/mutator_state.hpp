@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "gc/mutator/notes.hpp"
-#include "gc/object.hpp"
+#include "gc/space/pinned_space.hpp"
 
 namespace jackdaw {
 
@@ -20,6 +20,8 @@ struct alignas(cache_line) MutatorState : jd_mutator {
   jd_heap& heap;
   char* zeroed_end = nullptr;  // where `limit` is, unless allocation must take the slow path
   char* buffer_end = nullptr;
+  PinnedRun pinned_run;
+  size_t pinned_credit = 0;  // bytes that the nursery has been charged for in advance
   Notes<const jd_value*, tuning::buffered_slots> stored,
       written;                                           // for the remembered set, and for the mirror
   Notes<Word*, tuning::buffered_ephemerons> ephemerons;  // new ones

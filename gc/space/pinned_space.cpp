@@ -32,25 +32,25 @@ void PinnedSpace::add_region(RegionIndex region) {
 }
 
 // The rest of the run stays with it, so that it merges with the dead objects before it.
-void PinnedSpace::close_run() {
-  if (open_.start) young_.push_back(open_);
-  open_ = {};
+void PinnedSpace::close(PinnedRun& run) {
+  if (run.start) young_.push_back(run);
+  run = {};
 }
 
-Word* PinnedSpace::allocate(Word header) {
-  const size_t words = small_object_words(header);
-  if (open_.rest.words() < words) {
-    const Span hole = take_hole(words);
-    if (!hole.top) return nullptr;
-    close_run();
-    open_ = {hole.top, hole};
-    std::atomic_ref(reservation_.youth()[reservation_.region_of(open_.start)])
-        .store(Youth::young, std::memory_order_relaxed);
-  }
-  Word* object = std::exchange(open_.rest.top, open_.rest.top + words);
-  *object = header;
-  std::fill_n(object + 1, words - 1, 0);
-  return object;
+void PinnedSpace::give_up_rest(PinnedRun& run) {
+  add_hole(run.rest);
+  run.rest.end = run.rest.top;
+}
+
+bool PinnedSpace::make_room(PinnedRun& run, size_t words) {
+  if (run.rest.words() >= words) return true;
+  const Span hole = take_hole(words);
+  if (!hole.top) return false;
+  close(run);
+  run = {hole.top, hole};
+  std::atomic_ref(reservation_.youth()[reservation_.region_of(run.start)])
+      .store(Youth::young, std::memory_order_relaxed);
+  return true;
 }
 
 size_t PinnedSpace::room_for(size_t words) const {
@@ -72,10 +72,9 @@ void PinnedSpace::free_between(Word* start, Word* end) {
 }
 
 size_t PinnedSpace::sweep_young() {
-  close_run();
   takes_all = false;
   size_t promoted_words = 0;
-  for (const Run& run : young_) {
+  for (const PinnedRun& run : young_) {
     reservation_.youth()[reservation_.region_of(run.start)] = Youth::old;
     Word* dead_from = run.start;
     for (Word *object = run.start, *next = nullptr; object < run.rest.top; object = next) {
@@ -92,7 +91,6 @@ size_t PinnedSpace::sweep_young() {
 }
 
 void PinnedSpace::sweep(const Marks& marks) {
-  open_ = {};
   takes_all = false;
   young_.clear();
   short_holes_ = {};

@@ -1,26 +1,50 @@
 // Small objects that never move. They have regions of their own, so that they pack tightly and hold no others
 // back.
 //
-// Allocation bumps through one hole at a time, the smallest that fits. A minor collection makes holes of the
+// Each mutator bumps through a hole of its own, the smallest that fits. A minor collection makes holes of the
 // young objects that it did not reach; a full one finds all holes afresh from the marks. The caller locks.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <vector>
 
+#include "gc/os/atomic.hpp"
 #include "gc/space/marks.hpp"
 #include "gc/space/region_pool.hpp"
 
 namespace jackdaw {
+
+// A hole that a mutator is filling. Young objects lie from `start` to `rest.top` with nothing between them.
+struct PinnedRun {
+  Word* start = nullptr;
+  Span rest;
+
+  // A zeroed young object with this header, which must fit. It needs no lock. A child that is forked
+  // meanwhile finds the header if it finds the object in the run.
+  Word* allocate(Word header) {
+    Word *object = rest.top, *end = object + small_object_words(header);
+    *object = header;
+    std::fill(object + 1, end, 0);
+    store_release(rest.top, end);
+    return object;
+  }
+};
 
 class PinnedSpace {
  public:
   PinnedSpace(const Reservation& reservation, RegionPool& regions, bool poisons)
       : reservation_(reservation), regions_(regions), poisons_(poisons) {}
 
-  // A zeroed young object with this header, or null if no hole fits.
-  Word* allocate(Word header);
+  // Replaces the run if it has no room for `words`. False if no hole has.
+  bool make_room(PinnedRun& run, size_t words);
+
+  // Every run must be closed before a collection. For a mutator that leaves, the rest of its hole can serve
+  // others first.
+  void close(PinnedRun& run);
+  void give_up_rest(PinnedRun& run);
+
   void add_region(RegionIndex region);
 
   // Frees the objects that a minor collection left young. Returns the words of the others.
@@ -39,18 +63,12 @@ class PinnedSpace {
   bool takes_all = false;
 
  private:
-  // Young objects lie from `start` to `rest.top` with nothing between them.
-  struct Run {
-    Word* start = nullptr;
-    Span rest;
-  };
-
   // Shorter holes may be very many, and have a list for each length.
   static constexpr size_t long_hole_words = 128;
 
   // The shortest that is long enough, or an empty one.
   Span take_hole(size_t words);
-  void close_run();
+
   void add_hole(Span hole);
   void free_between(Word* start, Word* end);
 
@@ -59,8 +77,7 @@ class PinnedSpace {
   bool poisons_;
   std::array<std::vector<Word*>, long_hole_words> short_holes_;
   std::multimap<size_t, Word*> long_holes_;  // by length
-  Run open_;
-  std::vector<Run> young_;
+  std::vector<PinnedRun> young_;
   size_t region_count_ = 0;
 };
 

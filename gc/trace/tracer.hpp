@@ -150,7 +150,7 @@ class Tracer final : public Trace {
     return others_idle ? turn.steps * wait_units / tuning::near_steps_per_wait : 0;
   }
 
-  // Offers the oldest tasks of both the ring and the stack: either may hold the large ones.
+  // Offers the oldest tasks of the stack. If it has few, the ring may hold the large ones.
   bool offer(unsigned id, TraceWorker& worker) {
     const unsigned wanting = scheduler_.wanting();
     if (wanting == 0 || scheduler_.is_offering(id)) return false;
@@ -158,7 +158,7 @@ class Tracer final : public Trace {
     const size_t share =
         std::clamp<size_t>(wanting, stack.size() / tuning::share_divisor, (stack.size() + 1) / 2);
     stack.bottom += scheduler_.offer(id, {stack.bottom, share});
-    if (stack.size() >= tuning::ring_size * tuning::share_divisor) return true;
+    if (stack.size() >= tuning::ring_size) return true;
     for (unsigned count = worker.ring.size() / 2; count > 0; --count) {
       const Task oldest = worker.ring.pop().task;
       if (scheduler_.offer(id, {&oldest, 1}) == 0) stack.push(oldest);

@@ -242,6 +242,14 @@ TEST(PinsFragmentTheHeap, ObjectsAllocatedPinnedPackTightly) {
   EXPECT_EQ(heap.stats().pinned_bytes, 0U);
 }
 
+TEST(PinsFragmentTheHeap, ShortLivedThreadsShareARegion) {
+  TestHeap heap;
+  for (int thread = 0; thread < 100; ++thread)
+    heap.on_threads(1, [](Attached& visitor, unsigned) { visitor.make_pinned(0, 64); });
+  EXPECT_EQ(heap.stats().pinned_bytes, region_bytes);
+  heap.expect_intact();
+}
+
 TEST(PinsFragmentTheHeap, ObjectsPinnedAfterwardsHoldARegionEach) {
   TestHeap heap;
   const std::vector<jd_object*> kept = churn_around(heap, [&] {
