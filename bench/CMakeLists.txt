@@ -42,5 +42,5 @@ install(TARGETS jackdaw-bench)
 
 add_subdirectory(workloads)
 
-# Nothing in these is timed, and their libraries are slow to optimise.
-set_source_files_properties(main.cpp lab/result_file.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# Nothing in it is timed, and its library is slow to optimise.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)

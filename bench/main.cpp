@@ -177,6 +177,12 @@ class Program {
   void add_peer_options(CLI::App& command) {
     command.add_flag("--no-peers", settings_.no_peers, "Time Jackdaw alone");
     add_list(command, "--peer", settings_.peer_filters, "Only peers whose name has this text");
+    command
+        .add_option_function<int>(
+            "--timeout", [this](int seconds) { settings_.time_limit = std::chrono::seconds(seconds); },
+            "Kill a run's process after this many seconds")
+        ->check(CLI::PositiveNumber)
+        ->default_str(std::to_string(kDefaultTimeLimit.count()));
   }
 
   void add_output_options(CLI::App& command) {
@@ -231,6 +237,7 @@ class Program {
 
 int main(int argc, char** argv) {
   try {
+    jackdaw::bench::clean_up_on_signals();
     return jackdaw::bench::Program().run(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "jackdaw-bench: %s\n", error.what());

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "bench/lab/text.hpp"
+
 namespace jackdaw::bench {
 namespace {
 
@@ -58,8 +60,7 @@ std::string join_options(const std::string& defaults, const std::string& overrid
 
 void interleave(Result& result, const std::string& group, const std::string& name,
                 const std::vector<Contender>& contenders, int repeat) {
-  for (const Contender& contender : contenders)
-    if (std::ranges::count(result.series, contender.series) == 0) result.series.push_back(contender.series);
+  for (const Contender& contender : contenders) add_once(result.series, contender.series);
 
   fmt::print(stderr, "{} ", name);
   std::vector<bool> failed(contenders.size());

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/lab/process.hpp"
 #include "bench/lab/result.hpp"
 
 namespace jackdaw::bench {
@@ -24,7 +25,8 @@ struct Settings {
   std::vector<std::string> peer_filters;
   bool no_peers = false;
   int repeat = 3;
-  int workers = 0;  // for every collector
+  int workers = 0;                                      // for every collector
+  std::chrono::seconds time_limit = kDefaultTimeLimit;  // of each process that a run starts
 
   // Checks the heap options and fills in the defaults that depend on the machine.
   void complete();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace jackdaw::bench {
 namespace {
@@ -13,6 +14,22 @@ void add_percentiles(Run& run, const std::string& subject, const Histogram& hist
   run.figures[subject + "_p99.9_ms"] = percentile(histogram, 0.999);
   run.figures[subject + "_max_ms"] = percentile(histogram, 1);
 }
+
+// The time spent in pauses up to each of a rising series of times.
+class PausedTime {
+ public:
+  explicit PausedTime(std::span<const Pause> pauses) : rest_(pauses) {}
+
+  double until(double time) {
+    for (; rest_.size() > 1 && rest_[1].start_ms <= time; rest_ = rest_.subspan(1))
+      passed_ += rest_[0].pause_ms;
+    return passed_ + std::max(0.0, std::min(rest_[0].pause_ms, time - rest_[0].start_ms));
+  }
+
+ private:
+  std::span<const Pause> rest_;  // from the last that has begun
+  double passed_ = 0;
+};
 
 }  // namespace
 
@@ -38,17 +55,11 @@ Histogram pause_histogram(const std::vector<Pause>& pauses) {
 double minimum_utilisation(const std::vector<Pause>& pauses, double total_ms, double window_ms) {
   window_ms = std::min(window_ms, total_ms);
   if (window_ms <= 0) return 1;
-  std::vector<double> paused_before{0};
-  for (const Pause& pause : pauses) paused_before.push_back(paused_before.back() + pause.pause_ms);
-  const auto paused_until = [&](double time) {
-    const size_t begun = std::ranges::upper_bound(pauses, time, {}, &Pause::start_ms) - pauses.begin();
-    if (begun == 0) return 0.0;
-    return paused_before[begun - 1] + std::min(pauses[begun - 1].pause_ms, time - pauses[begun - 1].start_ms);
-  };
+  PausedTime before_start(pauses), before_end(pauses);
   double worst = 0;
   for (const Pause& pause : pauses) {
     const double start = std::min(pause.start_ms, total_ms - window_ms);
-    worst = std::max(worst, paused_until(start + window_ms) - paused_until(start));
+    worst = std::max(worst, before_end.until(start + window_ms) - before_start.until(start));
   }
   const double share = 1 - worst / window_ms;
   return share < 1e-9 ? 0 : share;  // rounding must not leave a trace of utilisation
@@ -56,13 +67,14 @@ double minimum_utilisation(const std::vector<Pause>& pauses, double total_ms, do
 
 void add_figures(Run& run) {
   add_percentiles(run, "latency", run.latency);
-  for (const char* figure : {"paused_ms", "pause_max_ms"}) run.figures[figure] = 0;
+  run.figures["pause_max_ms"] = 0;
   add_percentiles(run, "pause", pause_histogram(run.pauses));
   run.figures["pauses"] = run.pauses.size();
-  for (const Pause& pause : run.pauses) {
-    run.figures["paused_ms"] += pause.pause_ms;
-    run.figures["safepoint_max_ms"] = std::max(run.figures["safepoint_max_ms"], pause.safepoint_ms);
-  }
+  double& paused = run.figures["paused_ms"] = 0;
+  for (const Pause& pause : run.pauses) paused += pause.pause_ms;
+  if (!run.pauses.empty())
+    run.figures["safepoint_max_ms"] =
+        std::ranges::max_element(run.pauses, {}, &Pause::safepoint_ms)->safepoint_ms;
   for (const int window : {10, 100})
     run.figures["mmu_" + std::to_string(window) + "ms"] =
         minimum_utilisation(run.pauses, run.figures.at("total_ms"), window);

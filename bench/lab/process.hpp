@@ -1,6 +1,7 @@
-// Finds programs and files, and runs a program to its end.
+// Finds programs and files, runs a program to its end, and leaves nothing behind.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -17,9 +18,16 @@ struct Finished {
   double peak_rss_mib = 0;
 };
 
+// Far more than any peer needs for a case of the default size.
+inline constexpr std::chrono::seconds kDefaultTimeLimit{600};
+
 // No shell is involved, and standard input is empty. Throws, with the end of the output, unless the program
-// exits with 0.
-Finished execute(const Command& command);
+// exits with 0. At the limit it is killed, with all that it has started.
+Finished execute(const Command& command, std::chrono::seconds limit = kDefaultTimeLimit);
+
+// From now on, a signal that ends this process first kills the running program and removes the scratch
+// folders. Call it before any other thread starts.
+void clean_up_on_signals();
 
 std::optional<Path> find_on_path(const std::string& program);
 

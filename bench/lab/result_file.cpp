@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <sstream>
+#include <optional>
 
 #include "bench/lab/figures.hpp"
 
@@ -31,16 +31,20 @@ std::string reason(const std::exception& error) {
   return dynamic_cast<const Json::exception*>(&error) ? message.substr(message.find("] ") + 2) : message;
 }
 
-double quantity(const Json& object, const std::string& field) {
-  if (!object.contains(field)) throw std::runtime_error(fmt::format("\"{}\" is missing", field));
-  const Json& value = object[field];
+double as_quantity(const Json& value, std::string_view field) {
   if (!value.is_number() || value < 0)
     throw std::runtime_error(fmt::format("\"{}\" must be a number, and not negative", field));
   return value;
 }
 
+double quantity(const Json& object, std::string_view field, std::optional<double> if_missing = {}) {
+  if (const auto found = object.find(field); found != object.end()) return as_quantity(*found, field);
+  if (!if_missing) throw std::runtime_error(fmt::format("\"{}\" is missing", field));
+  return *if_missing;
+}
+
 void require_known_schema(const Json& json, int known) {
-  if (const double schema = json.contains("schema") ? quantity(json, "schema") : known; schema > known)
+  if (const double schema = quantity(json, "schema", known); schema > known)
     throw std::runtime_error(fmt::format("schema {} is newer than this program's, {}", schema, known));
 }
 
@@ -48,16 +52,17 @@ Pause parse_pause(const Json& line) {
   if (!line.is_object()) throw std::runtime_error("a pause must be a JSON object");
   require_known_schema(line, kLogSchema);
   if (!line.value("kind", Json("")).is_string()) throw std::runtime_error("\"kind\" must be a string");
-  const auto optional = [&](const char* field) { return line.contains(field) ? quantity(line, field) : 0; };
-  Pause pause{quantity(line, "start_ms"), quantity(line, "pause_ms"), optional("safepoint_ms"),
-              optional("live_bytes"),     line.value("kind", ""),     {}};
-  const Json phases = line.value("phases", Json::object());
-  if (!phases.is_object()) throw std::runtime_error("\"phases\" must be an object of milliseconds by name");
-  for (const auto& phase : phases.items()) pause.phases[phase.key()] = quantity(phases, phase.key());
+  Pause pause{quantity(line, "start_ms"),      quantity(line, "pause_ms"), quantity(line, "safepoint_ms", 0),
+              quantity(line, "live_bytes", 0), line.value("kind", ""),     {}};
+  const auto phases = line.find("phases");
+  if (phases == line.end()) return pause;
+  if (!phases->is_object()) throw std::runtime_error("\"phases\" must be an object of milliseconds by name");
+  for (const auto& phase : phases->items())
+    pause.phases[phase.key()] = as_quantity(phase.value(), phase.key());
   return pause;
 }
 
-Result parse_log(const std::string& text, const std::string& path) {
+Result parse_log(std::string_view text, const std::string& path) {
   Result result;
   result.series.push_back({path, std::string(kOwnFamily), ""});
   Run& run = result.runs.emplace_back();
@@ -65,17 +70,18 @@ Result parse_log(const std::string& text, const std::string& path) {
   run.name = "whole run";
   run.series = path;
 
-  std::istringstream lines(text);
-  std::string line;
-  for (size_t number = 1; std::getline(lines, line); ++number) {
+  for (size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    const bool has_ending = line.size() < text.size();
+    text.remove_prefix(line.size() + has_ending);
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     try {
-      const Pause pause = parse_pause(Json::parse(line));
+      Pause pause = parse_pause(Json::parse(line));
       if (!run.pauses.empty() && pause.start_ms < run.pauses.back().start_ms)
         throw std::runtime_error("\"start_ms\" goes back in time; give each heap and run a log of its own");
-      run.pauses.push_back(pause);
+      run.pauses.push_back(std::move(pause));
     } catch (const Json::parse_error& error) {
-      const bool cut_off = lines.eof() && error.byte > line.size();
+      const bool cut_off = !has_ending && error.byte > line.size();
       if (!cut_off)
         throw std::runtime_error(fmt::format(
             "{}, line {}: a line must be one JSON object in UTF-8, and this one fails at column {}", path,

@@ -1,6 +1,7 @@
 #include "bench/lab/text.hpp"
 
 #include <cerrno>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <system_error>
@@ -11,7 +12,11 @@ std::string read_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   file.peek();  // a folder opens, and fails only here
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-  std::ostringstream contents;
+  std::error_code no_size;  // as of a pipe
+  const uintmax_t size = std::filesystem::file_size(path, no_size);
+  std::string room;
+  room.reserve(no_size ? 0 : size + 1);
+  std::ostringstream contents(std::move(room));
   contents << file.rdbuf();
   return std::move(contents).str();
 }
@@ -23,8 +28,11 @@ void write_file(const std::string& path, std::string_view contents) {
 }
 
 void require_writable(const std::string& path) {
+  std::error_code ignored;
+  const bool existed = exists(std::filesystem::symlink_status(path, ignored));
   if (!std::ofstream(path, std::ios::app))
     throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+  if (!existed) std::filesystem::remove(path);
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

@@ -11,7 +11,7 @@ namespace jackdaw::bench {
 // These throw an error that names the file.
 std::string read_file(const std::string& path);
 void write_file(const std::string& path, std::string_view contents);
-void require_writable(const std::string& path);  // creates the file, but keeps what it holds
+void require_writable(const std::string& path);  // and leaves it as it was
 
 // The parts that are not empty.
 std::vector<std::string> split(std::string_view text, char separator);

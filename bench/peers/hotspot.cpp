@@ -64,7 +64,7 @@ bool is_collector_operation(std::string_view name) {
 }  // namespace
 
 HotSpot::HotSpot(const Settings& settings, Collectors which, std::string program, Result& result)
-    : program_(std::move(program)), workers_(settings.workers) {
+    : program_(std::move(program)), settings_(settings) {
   std::vector<Collector> wanted = candidates(which);
   std::erase_if(wanted,
                 [&](const Collector& collector) { return !settings.wants_peer(collector.series.name); });
@@ -106,7 +106,8 @@ HotSpot::HotSpot(const Settings& settings, Collectors which, std::string program
 Run HotSpot::run(const Collector& collector, size_t heap_mib, const Command& flags,
                  const Command& arguments) const {
   Command all_flags{fmt::format("-Xms{}m", heap_mib), fmt::format("-Xmx{}m", heap_mib), "-XX:+AlwaysPreTouch",
-                    "-XX:+UseTransparentHugePages", fmt::format("-XX:ParallelGCThreads={}", workers_)};
+                    "-XX:+UseTransparentHugePages",
+                    fmt::format("-XX:ParallelGCThreads={}", settings_.workers)};
   all_flags.insert(all_flags.end(), collector.flags.begin(), collector.flags.end());
   all_flags.insert(all_flags.end(), flags.begin(), flags.end());
 
@@ -116,7 +117,7 @@ Run HotSpot::run(const Collector& collector, size_t heap_mib, const Command& fla
   command.insert(command.end(), all_flags.begin(), all_flags.end());
   command.push_back(program_);
   command.insert(command.end(), arguments.begin(), arguments.end());
-  const Finished finished = execute(command);
+  const Finished finished = execute(command, settings_.time_limit);
 
   Run run = parse_transcript(finished.output + transcribe_hotspot_log(read_file(log)));
   run.flags = join(all_flags, " ");
@@ -126,8 +127,7 @@ Run HotSpot::run(const Collector& collector, size_t heap_mib, const Command& fla
 
 // A collection's line comes before that of its safepoint:
 //   [9033ns] GC(2) Pause Young (Allocation Failure) 300M->96M(1050M) 51.950ms
-//   [9051ns] Safepoint "ParallelCollectForAllocation", ... Reaching safepoint: 2034 ns, ... Total: 52011034
-//   ns
+//   [9051ns] Safepoint "ParallelCollectForAllocation", ... Reaching safepoint: 2034 ns, Total: 52011034 ns
 std::string transcribe_hotspot_log(const std::string& log) {
   std::string transcript;
   std::string kind = "other";

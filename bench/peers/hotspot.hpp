@@ -29,7 +29,7 @@ class HotSpot {
 
  private:
   std::string program_;
-  int workers_;
+  const Settings& settings_;
   Path java_;
   ScratchFolder scratch_;
   std::vector<Collector> collectors_;

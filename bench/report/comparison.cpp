@@ -20,7 +20,7 @@ bool overlap(const Result& a, const Result& b) {
   return std::ranges::any_of(b.runs, [&](const Run& run) { return measured.contains(key(run)); });
 }
 
-void append(Result& whole, const Result& piece) {
+void append(Result& whole, Result piece) {
   if (!piece.command_line.empty()) whole.command_line += "; " + piece.command_line;
   if (piece.machine != whole.machine || piece.version != whole.version)
     add_once(whole.notes,
@@ -29,7 +29,7 @@ void append(Result& whole, const Result& piece) {
   for (const std::string& note : piece.notes) add_once(whole.notes, note);
   for (const Series& series : piece.series)
     if (std::ranges::count(whole.series, series.name, &Series::name) == 0) whole.series.push_back(series);
-  whole.runs.insert(whole.runs.end(), piece.runs.begin(), piece.runs.end());
+  std::ranges::move(piece.runs, std::back_inserter(whole.runs));
 }
 
 struct Changes {
@@ -63,15 +63,15 @@ struct Changes {
 
 }  // namespace
 
-std::vector<Result> join_pieces(const std::vector<Result>& pieces) {
+std::vector<Result> join_pieces(std::vector<Result> pieces) {
   std::vector<Result> wholes;
-  for (const Result& piece : pieces) {
+  for (Result& piece : pieces) {
     const auto whole =
         std::ranges::find_if(wholes, [&](const Result& other) { return !overlap(other, piece); });
     if (whole == wholes.end())
-      wholes.push_back(piece);
+      wholes.push_back(std::move(piece));
     else
-      append(*whole, piece);
+      append(*whole, std::move(piece));
   }
   return wholes;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "bench/lab/experiment.hpp"
 #include "bench/lab/result_file.hpp"
@@ -39,7 +40,7 @@ std::vector<Result> read_results(const std::vector<std::string>& paths) {
   std::vector<Result> pieces;
   pieces.reserve(paths.size());
   for (const std::string& path : paths) pieces.push_back(parse_result_or_log(read_file(path), path));
-  std::vector<Result> results = join_pieces(pieces);
+  std::vector<Result> results = join_pieces(std::move(pieces));
   for (const Result& result : results)
     for (const std::string& note : result.notes) fmt::print(stderr, "{}\n", note);
   return results;
@@ -52,6 +53,7 @@ void present(const std::vector<Result>& results, const Outputs& outputs) {
     for (const Grid& grid : arrange(result)) print_group(grid, outputs.figures);
     if (!result.idle_hiccups.empty()) fmt::print("\nIdle hiccups: {}\n", describe_hiccups(result));
     if (index > 0) fmt::print("\n{}", to_markdown(compare(results[0], result)));
+    std::fflush(stdout);  // so that the failures come last in a file that takes both streams
     for (const std::string& failure : list_failures(result)) fmt::print(stderr, "{}\n", failure);
   }
   if (!outputs.html.empty()) write_file(outputs.html, to_html(results));

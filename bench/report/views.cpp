@@ -64,7 +64,7 @@ std::vector<Point> utilisation_curve(const Runs& runs) {
   std::vector<Point> points;
   for (int step = 0; !run.pauses.empty(); ++step) {
     const double window = kLeastWindowMs * std::pow(10, step / kWindowsPerDecade);
-    if (window > total_ms) break;
+    if (window >= total_ms) break;
     points.push_back({window, 100 * minimum_utilisation(run.pauses, total_ms, window)});
   }
   return points;

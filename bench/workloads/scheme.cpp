@@ -43,23 +43,6 @@ std::vector<Program> programs_for(const WorkloadSettings& workloads) {
 // The program's own output may hold anything, so only a peer that prints a transcript has it read.
 enum class Output { ignored, transcript };
 
-Run run_process(Command command, const Program& program, Output output) {
-  const std::string flags = join(command, " ");
-  command.insert(command.end(), program.invocation.begin(), program.invocation.end());
-  const auto now_ns = [] {
-    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  };
-  const int64_t start = now_ns();
-  const Finished finished = execute(command);
-  const std::string window = fmt::format("\n@window {} {}\n", start, now_ns());
-  Run run = parse_transcript(output == Output::transcript ? finished.output + window : window);
-  run.flags = flags;
-  run.figures["cpu_ms"] = finished.cpu_ms;
-  run.figures["peak_rss_mib"] = finished.peak_rss_mib;
-  if (output == Output::transcript) add_figures(run);
-  return run;
-}
-
 class SchemeExperiment {
  public:
   SchemeExperiment(const Settings& settings, Result& result)
@@ -92,6 +75,23 @@ class SchemeExperiment {
     return std::nullopt;
   }
 
+  Run run_process(Command command, const Program& program, Output output) const {
+    const std::string flags = join(command, " ");
+    command.insert(command.end(), program.invocation.begin(), program.invocation.end());
+    const auto now_ns = [] {
+      return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+    };
+    const int64_t start = now_ns();
+    const Finished finished = execute(command, settings_.time_limit);
+    const std::string window = fmt::format("\n@window {} {}\n", start, now_ns());
+    Run run = parse_transcript(output == Output::transcript ? finished.output + window : window);
+    run.flags = flags;
+    run.figures["cpu_ms"] = finished.cpu_ms;
+    run.figures["peak_rss_mib"] = finished.peak_rss_mib;
+    if (output == Output::transcript) add_figures(run);
+    return run;
+  }
+
   Run run_jackdaw(const Program& program, const std::string& gc) const {
     const std::string options = join_options(fmt::format("workers={}", settings_.workers), gc);
     const std::string log = scratch_.path() / "pauses";
@@ -118,7 +118,7 @@ class SchemeExperiment {
         "((@ (system base compile) compile-file) (caddr (command-line)) #:output-file (cadr "
         "(command-line)))");
     compile.push_back(program.invocation[0]);
-    execute(compile);
+    execute(compile, settings_.time_limit);
     return run_process(evaluating("(let ((words (cdr (command-line)))) (set-program-arguments (cdr words)) "
                                   "(load-compiled (car words)))"),
                        program, Output::ignored);

@@ -1,7 +1,7 @@
 // The workloads in Scheme, or the user's programs, on the `jackdaw` command, Chez Scheme and Guile.
 //
-// A run is a whole process, start-up included, and each system sizes its own heap: Chez cannot
-// be given a limit.
+// A run is a whole process, start-up included, and each system sizes its own heap: Chez cannot be given a
+// limit.
 #pragma once
 
 #include "bench/workloads/workloads.hpp"

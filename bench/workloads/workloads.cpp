@@ -45,12 +45,12 @@ struct Runner {
   std::function<Run(const Command& arguments, size_t heap_mib)> run;
 };
 
-Runner native_runner(const Series& series, const std::string& manager, int workers,
+Runner native_runner(const Series& series, const std::string& manager, const Settings& settings,
                      const std::string& options) {
-  const auto run = [=](Command command, size_t heap_mib) {
+  const auto run = [=, &settings](Command command, size_t heap_mib) {
     command.insert(command.begin(), support_folder() / ("workload-" + manager));
-    command.insert(command.end(), {std::to_string(heap_mib), std::to_string(workers), options});
-    const Finished finished = execute(command);
+    command.insert(command.end(), {std::to_string(heap_mib), std::to_string(settings.workers), options});
+    const Finished finished = execute(command, settings.time_limit);
     Run parsed = parse_transcript(finished.output);
     parsed.figures["peak_rss_mib"] = finished.peak_rss_mib;
     return parsed;
@@ -85,7 +85,7 @@ class NativeExperiment {
         result_(result),
         hotspot_(settings, HotSpot::Collectors::parallel_and_concurrent, "Workloads", result) {
     for (const std::string& gc : settings.gc)
-      runners_.push_back(native_runner(own_series(gc), "jackdaw", settings.workers, gc));
+      runners_.push_back(native_runner(own_series(gc), "jackdaw", settings, gc));
     for (const HotSpot::Collector& collector : hotspot_.collectors()) {
       runners_.push_back(
           {collector.series, true, true, [this, &collector](const Command& arguments, size_t heap_mib) {
@@ -95,7 +95,7 @@ class NativeExperiment {
     for (const std::string peer : {"bdwgc", "mimalloc"}) {
       if (!settings.wants_peer(peer)) continue;
       if (exists(support_folder() / ("workload-" + peer)))
-        runners_.push_back(native_runner({peer, peer, ""}, peer, settings.workers, ""));
+        runners_.push_back(native_runner({peer, peer, ""}, peer, settings, ""));
       else
         note(result, peer + " is left out: it was not found when jackdaw-bench was built.");
     }

@@ -125,6 +125,45 @@ TEST_F(BenchCommand, SchemeWorkloadsAndAUsersProgramRun) {
               AllOf(HasSubstr("exit status 1"), HasSubstr("a wrong result")));
 }
 
+// A peer that never ends, and that starts a process of its own.
+class HungPeer : public BenchCommand {
+ protected:
+  void SetUp() override {
+    if (!exists(program_folder() / "jackdaw")) GTEST_SKIP() << "the VM is not built";
+    create_directory(Path(path("tmp")));
+    write_file(path("mine.scm"), "1");
+    environment_.insert(environment_.end(),
+                        {"TMPDIR=" + path("tmp"), "PATH=" + path("") + ":" + std::getenv("PATH")});
+  }
+
+  std::string run_beside(const std::string& then, const std::string& options) const {
+    write_file(path("chezscheme"),
+               "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 1\n"
+               "flock -F '" +
+                   path("held") + "' sh -c \"" + then + "; exec sleep 1000\" & wait\n");
+    permissions(Path(path("chezscheme")), std::filesystem::perms::owner_all);
+    return run("workloads --peer Chez --repeat 1 --json " + path("result") + options + " " +
+               path("mine.scm"));
+  }
+
+  void expect_no_leftovers() const {
+    EXPECT_TRUE(exists(Path(path("held"))));
+    EXPECT_NO_THROW(execute({"flock", "-w", "30", path("held"), "true"}));
+    EXPECT_TRUE(is_empty(Path(path("tmp"))));
+  }
+};
+
+TEST_F(HungPeer, IsKilledAtTheTimeLimit) {
+  EXPECT_THAT(run_beside("true", " --timeout 2"), AllOf(HasSubstr("exit status 1"), HasSubstr("after 2 s")));
+  expect_no_leftovers();
+}
+
+TEST_F(HungPeer, EndsWithABenchmarkThatIsInterrupted) {
+  EXPECT_THAT(run_beside("kill -TERM $PPID", ""), HasSubstr("Terminated"));
+  expect_no_leftovers();
+  EXPECT_FALSE(exists(Path(path("result"))));
+}
+
 TEST_F(BenchCommand, ScalingKeepsSimulatedFiguresApart) {
   const Result result = measure("scaling --nodes 5000 --repeat 1 --workers 2 --filter graph");
   const std::vector<Grid> grids = arrange(result);
@@ -133,6 +172,12 @@ TEST_F(BenchCommand, ScalingKeepsSimulatedFiguresApart) {
   EXPECT_EQ(grids.at(0).series.size(), 4);
   EXPECT_EQ(grids.at(1).cases.back(), "simulated/graph/256");
   EXPECT_THAT(grids.at(1).figures, AllOf(Contains("simulated_ms"), testing::Not(Contains("pause_ms"))));
+}
+
+TEST_F(BenchCommand, ALogOfAbsurdTimesIsStillDrawn) {
+  write_file(path("log"), R"({"start_ms":1e308,"pause_ms":1e308})");
+  EXPECT_THAT(run("report " + path("log") + " --html " + path("page")), HasSubstr("| whole run "));
+  EXPECT_THAT(read_file(path("page")), HasSubstr("</html>"));
 }
 
 TEST_F(BenchCommand, MistakesAreNamed) {
