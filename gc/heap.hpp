@@ -33,7 +33,7 @@ struct jd_heap {
   jackdaw::Mutex lock;
   jackdaw::Space space;
   jackdaw::Roots roots{space.reservation, safepoints};
-  jackdaw::WeakObjects weak{space.reservation};
+
   jd_stats totals{};
   jd_pause_callback callback = nullptr;
   void* callback_context = nullptr;
@@ -44,6 +44,7 @@ struct jd_heap {
   jackdaw::Timeline timeline{options.trace, static_cast<unsigned>(options.workers)};
   jackdaw::Scheduler scheduler;
   jackdaw::Context context{options, space, scheduler, timeline, pause};
+  jackdaw::WeakObjects weak{space.reservation, scheduler.pool};  // mutators add to it, under the lock
   jackdaw::MinorCollector minor{context, weak};
   jackdaw::FullCollector full{context, weak};
   jackdaw::Policy policy{options, space, scheduler.pool.size()};

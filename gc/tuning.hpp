@@ -80,7 +80,8 @@ inline constexpr unsigned max_patience = 64;       // turns between offers, whil
 inline constexpr size_t queue_tasks = 512;         // in a steal queue, unless `queue-size` says otherwise
 inline constexpr size_t deferred_words = 128;      // a smaller body is copied faster than it is handed over
 inline constexpr size_t update_batch_slots = 256;  // relocated together, while their objects are still in L1
-inline constexpr size_t regions_per_helper = 4;    // of planning or compacting, to repay waking one
+inline constexpr size_t ephemeron_round_divisor = 3;  // rounds that each settle this part stay linear in all
+inline constexpr size_t regions_per_helper = 4;       // of planning or compacting, to repay waking one
 inline constexpr size_t helper_heap_bytes = 8 * MiB;  // a smaller heap starts its threads only on demand
 
 // ---- Long survivors ----

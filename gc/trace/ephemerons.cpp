@@ -4,7 +4,7 @@
 #include <bit>
 #include <ranges>
 
-#include "gc/os/atomic.hpp"
+#include "gc/scheduler/sift.hpp"
 
 namespace jackdaw {
 namespace {
@@ -51,7 +51,7 @@ void Ephemerons::note_change(Word* object) {
 
 void Ephemerons::begin(jd_collection kind) {
   if (kind == JD_FULL) {
-    std::erase_if(recent_, [&](jd_value reference) { return at(reference).settled; });
+    sift(pool_, recent_, [&](jd_value reference) { return !at(reference).settled; });
     settled_.insert(settled_.end(), recent_.begin(), recent_.end());
     recent_.clear();
   }
@@ -59,23 +59,38 @@ void Ephemerons::begin(jd_collection kind) {
   pending_ = collected_;
 }
 
-jd_value Ephemerons::try_resolve(jd_value& reference, Trace& trace, jd_work& work) {
-  ++work.ephemeron_steps;
+jd_value Ephemerons::awaited_by(jd_value& reference, const Trace& trace) const {
   if (!trace.survives(reference)) return reference;
-  Ephemeron& ephemeron = at(reference);
-  if (!trace.survives(ephemeron.key)) return ephemeron.key;
-  if (!trace.survives(ephemeron.value)) trace.add_roots({&ephemeron.value, 1});
-
-  return 0;
+  jd_value& key = at(reference).key;
+  return trace.survives(key) ? 0 : key;
 }
 
-// Tries each pending ephemeron once, in the order of `entries`. Returns how many it resolved.
-template <class Entries, class After>
-size_t Ephemerons::sweep(Entries&& entries, Trace& trace, jd_work& work, After after_each) {
+jd_value Ephemerons::try_resolve(jd_value& reference, Trace& trace, jd_work& work) {
+  ++work.ephemeron_steps;
+  const jd_value awaited = awaited_by(reference, trace);
+  if (!awaited) trace.add_roots({&at(reference).value, 1});
+  return awaited;
+}
+
+size_t Ephemerons::resolve_together(Trace& trace, jd_work& work) {
+  const size_t before = pending_.size();
+  work.ephemeron_steps += before;
+  const auto unreached = sift_aside<jd_value*>(pool_, pending_, [&](jd_value& reference, auto& values) {
+    if (awaited_by(reference, trace)) return true;
+    if (jd_value& value = at(reference).value; !trace.survives(value)) values.push_back(&value);
+    return false;
+  });
+  for (jd_value* value : unreached) trace.add_roots({value, 1});
+  trace.run();
+  return before - pending_.size();
+}
+
+template <class Entries>
+size_t Ephemerons::resolve_in_turn(Entries&& entries, Trace& trace, jd_work& work) {
   for (jd_value& reference : entries) {
     if (try_resolve(reference, trace, work)) continue;
     reference = 0;
-    after_each();
+    trace.run_watched();
   }
   return std::erase(pending_, 0);
 }
@@ -83,13 +98,11 @@ size_t Ephemerons::sweep(Entries&& entries, Trace& trace, jd_work& work, After a
 void Ephemerons::trace_values(Trace& trace, jd_work& work) {
   size_t resolved = 0;
   do {
-    resolved = sweep(pending_, trace, work, [] {});
+    resolved = resolve_together(trace, work);
     if (resolved == 0) return;
-    trace.run();
-  } while (resolved * 3 >= pending_.size());
-  const auto trace_value = [&] { trace.run_watched(); };
-  if (sweep(pending_ | std::views::reverse, trace, work, trace_value) == 0) return;
-  if (sweep(pending_, trace, work, trace_value) != 0 && !pending_.empty()) resolve_by_table(trace, work);
+  } while (resolved * tuning::ephemeron_round_divisor >= pending_.size());
+  if (resolve_in_turn(pending_ | std::views::reverse, trace, work) == 0) return;
+  if (resolve_in_turn(pending_, trace, work) != 0 && !pending_.empty()) resolve_by_table(trace, work);
 }
 
 void Ephemerons::resolve_by_table(Trace& trace, jd_work& work) {
@@ -112,42 +125,40 @@ void Ephemerons::resolve_by_table(Trace& trace, jd_work& work) {
 
 // Unreached ephemerons are cleared too, in case finalization revives them.
 void Ephemerons::clear_dead_keys(const Trace& trace) {
-  std::erase_if(pending_, [&](jd_value reference) {
+  sift(pool_, pending_, [&](jd_value reference) {
     Ephemeron& ephemeron = at(reference);
-    if (trace.survives(ephemeron.key)) return false;
+    if (trace.survives(ephemeron.key)) return true;
     ephemeron.key = ephemeron.value = 0;
     ephemeron.cleared = true;
-    return true;
+    return false;
   });
 }
 
 void Ephemerons::drop_dead(const Trace& trace) {
-  size_t kept = 0;
-  for (jd_value reference : collected_)
-    if (trace.survives(reference) && !at(reference).cleared) collected_[kept++] = reference;
-  collected_.resize(kept);
+  sift(pool_, collected_,
+       [&](jd_value& reference) { return trace.survives(reference) && !at(reference).cleared; });
   pending_.clear();
 }
 
 void Ephemerons::end_minor() {
-  for (const jd_value reference : collected_) {
+  const auto newly_settled = sift_aside<jd_value>(pool_, collected_, [&](jd_value reference, auto& settled) {
     Ephemeron& ephemeron = at(reference);
     ephemeron.recent = reservation_.may_be_young(reference) || reservation_.may_be_young(ephemeron.key) ||
                        reservation_.may_be_young(ephemeron.value);
-    if (ephemeron.recent)
-      recent_.push_back(reference);
-    else if (!std::exchange(ephemeron.settled, true))
-      settled_.push_back(reference);
-  }
-  collected_.clear();
+    if (!ephemeron.recent && !std::exchange(ephemeron.settled, true)) settled.push_back(reference);
+    return ephemeron.recent;
+  });
+  settled_.insert(settled_.end(), newly_settled.begin(), newly_settled.end());
+  recent_.swap(collected_);
 }
 
 void Ephemerons::end_full(const std::function<jd_value(jd_value)>& relocate) {
-  for (jd_value& reference : collected_) {
+  sift(pool_, collected_, [&](jd_value& reference) {
     Ephemeron& ephemeron = at(reference);
     ephemeron = {relocate(ephemeron.key), relocate(ephemeron.value), false, false, true};
     reference = relocate(reference);
-  }
+    return true;
+  });
   settled_.swap(collected_);
   if (pending_.capacity() > 4 * settled_.size()) {
     settled_.shrink_to_fit();

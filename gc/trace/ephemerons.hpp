@@ -12,6 +12,7 @@
 #include <functional>
 #include <vector>
 
+#include "gc/scheduler/worker_pool.hpp"
 #include "gc/space/reservation.hpp"
 #include "gc/trace/trace.hpp"
 
@@ -30,7 +31,7 @@ struct Ephemeron {
 
 class Ephemerons {
  public:
-  explicit Ephemerons(const Reservation& reservation) : reservation_(reservation) {}
+  Ephemerons(const Reservation& reservation, WorkerPool& pool) : reservation_(reservation), pool_(pool) {}
 
   // For a new ephemeron, or one whose value has been set. The caller holds the heap's lock.
   void note_change(Word* object);
@@ -48,16 +49,23 @@ class Ephemerons {
  private:
   Ephemeron& at(jd_value reference) const { return Ephemeron::of(reservation_.object_of(reference)); }
 
-  // Traces the value and returns zero; or returns the ephemeron or its key, whichever has yet to be reached.
+  // Zero if the ephemeron and its key have both been reached; otherwise one that has not.
+  jd_value awaited_by(jd_value& reference, const Trace& trace) const;
+  // The same, and if zero, adds the value to the trace.
   jd_value try_resolve(jd_value& reference, Trace& trace, jd_work& work);
-  template <class Entries, class After>
-  size_t sweep(Entries&& entries, Trace& trace, jd_work& work, After after_each);
+
+  // Each tries every pending ephemeron once, and returns how many it resolved.
+  size_t resolve_together(Trace& trace, jd_work& work);
+  template <class Entries>
+  size_t resolve_in_turn(Entries&& entries, Trace& trace, jd_work& work);
+
   void resolve_by_table(Trace& trace, jd_work& work);
 
   const Reservation& reservation_;
+  WorkerPool& pool_;
   std::vector<jd_value> recent_, settled_;
-  std::vector<jd_value> collected_,
-      pending_;  // during a collection: all that it looks at, and the unresolved
+  // During a collection: all that it looks at, and the unresolved.
+  std::vector<jd_value> collected_, pending_;
 };
 
 }  // namespace jackdaw

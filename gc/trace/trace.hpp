@@ -10,7 +10,7 @@ namespace jackdaw {
 class Trace {
  public:
   // Whether a value is known to survive: it is no object of this collection, or has been reached.
-  // If so, and the object has moved, the value is brought up to date.
+  // If so, and the object has moved, the value is brought up to date. Between runs, any worker may ask.
   virtual bool survives(jd_value& value) const = 0;
 
   // The slots must stay where they are until the next run has ended, and each may be added only once.

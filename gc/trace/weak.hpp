@@ -7,7 +7,8 @@
 namespace jackdaw {
 
 struct WeakObjects {
-  explicit WeakObjects(const Reservation& reservation) : ephemerons(reservation), finalizers(reservation) {}
+  WeakObjects(const Reservation& reservation, WorkerPool& pool)
+      : ephemerons(reservation, pool), finalizers(reservation) {}
 
   Ephemerons ephemerons;
   Finalizers finalizers;
