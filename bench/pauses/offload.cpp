@@ -62,8 +62,7 @@ Run take_sample(OldHeap& heap, const Side& side, int percent) {
 // Each side builds its heap once, for all its samples.
 void measure_size(const Settings& settings, const std::vector<Side>& sides, const OldShape& shape,
                   size_t live_mib, Result& result) {
-  const std::string sizes =
-      fmt::format("max-heap={}m,workers={}", OldHeap::heap_mib(live_mib), settings.workers);
+  const std::string workers = fmt::format("workers={}", settings.workers);
   std::vector<std::optional<OldHeap>> heaps(sides.size());
   for (const int percent : kWrittenPercents) {
     const std::string name = case_name(shape, live_mib, percent);
@@ -73,7 +72,7 @@ void measure_size(const Settings& settings, const std::vector<Side>& sides, cons
     for (size_t i = 0; i < sides.size(); ++i)
       contenders.push_back({sides[i].series, [&, i] {
                               if (!heaps[i])
-                                heaps[i].emplace(join_options(sizes, sides[i].options), shape, live_mib);
+                                heaps[i].emplace(join_options(workers, sides[i].options), shape, live_mib);
                               return take_sample(*heaps[i], sides[i], percent);
                             }});
     interleave(result, "Full collections of an old heap", name, contenders, settings.repeat);
@@ -122,7 +121,7 @@ void measure_offload(const Settings& settings, std::vector<size_t> live_mib, Res
 
   for (const OldShape& shape : kOldShapes)
     for (const size_t mib : live_mib)
-      if (fits(sides.size() * OldHeap::heap_mib(mib), result))
+      if (fits(sides.size() * OldHeap::memory_mib(mib), result))
         measure_size(settings, sides, shape, mib, result);
   for (const std::string& line : describe_crossovers(result, live_mib)) note(result, line);
 }

@@ -6,7 +6,7 @@
 
 namespace jackdaw::bench {
 
-inline constexpr size_t kMinLiveMib = 2;
+inline constexpr size_t kMinLiveMib = 8;
 inline constexpr size_t kMaxLiveMib = size_t{1} << 20;
 
 // With no sizes given, 64 MiB to 8 GiB; on the emulator, which gives work and no time, the least.

@@ -1,6 +1,11 @@
 #include "bench/pauses/old_heap.hpp"
 
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
 #include <bit>
+#include <future>
 #include <random>
 #include <vector>
 
@@ -10,7 +15,7 @@ namespace jackdaw::bench {
 namespace {
 
 constexpr size_t kPairBytes = 24, kGraphRoots = 1024;
-constexpr double kReachableShare = 0.797;  // of a graph in which each node has two random edges
+constexpr size_t kMibPerThread = 64;  // what the threads leave of their buffers is then not worth compacting
 
 // A permutation of the numbers below `count`, with no table: one of the next power of two, repeated until the
 // result is in range.
@@ -25,91 +30,109 @@ size_t shuffle(size_t index, size_t count) {
   return index;
 }
 
-// Links the nodes from `first` up to `end`, in pre-order.
+// Of the tree whose pre-order is from `first` up to `end`, links the nodes from `low` up to `high`.
 template <class Link>
-void link_tree(size_t first, size_t end, const Link& link) {
+void link_tree(size_t first, size_t end, size_t low, size_t high, const Link& link) {
+  if (first >= end || end <= low || first >= high) return;
   const size_t right = first + 1 + (end - first) / 2;
-  if (first + 1 < right) {
-    link(first, 0, first + 1);
-    link_tree(first + 1, right, link);
-  }
-  if (right < end) {
-    link(first, 1, right);
-    link_tree(right, end, link);
-  }
+  if (first >= low && first + 1 < right) link(first, 0, first + 1);
+  if (first >= low && right < end) link(first, 1, right);
+  link_tree(first + 1, right, low, high, link);
+  link_tree(right, end, low, high, link);
 }
 
-// Counts the references that a walk of the heap meets, and chooses each slot with the same odds.
-struct Survey {
-  double odds;
-  std::vector<jd_value> objects;  // of the chosen slots, and then nulls
-  std::vector<size_t> slots{};
-  std::mt19937_64 random{1};
-  uint64_t references = 0;
-  size_t slots_to_pass = 0;
-
-  void visit(jd_object* object) {
-    for (size_t slot = 0; slot < jd_slot_count(object); ++slot) {
-      references += jd_load(object, slot) != 0;
-      if (slots.size() == objects.size() || slots_to_pass-- != 0) continue;
-      objects[slots.size()] = jd_ref(object);
-      slots.push_back(slot);
-      slots_to_pass = std::geometric_distribution<size_t>(odds)(random);
-    }
-  }
-};
+// In huge pages: linking reads it at random.
+jd_object** allocate_table(size_t count) {
+  constexpr size_t kHugePage = 2 * kMiB;
+  const size_t bytes = (count * sizeof(void*) / kHugePage + 1) * kHugePage;
+  void* table = std::aligned_alloc(kHugePage, bytes);
+  if (!table) throw std::bad_alloc();
+  madvise(table, bytes, MADV_HUGEPAGE);
+  return static_cast<jd_object**>(table);
+}
 
 }  // namespace
 
-OldHeap::OldHeap(const std::string& options, const OldShape& shape, size_t live_mib) : heap_(options) {
+OldHeap::OldHeap(const std::string& options, const OldShape& shape, size_t live_mib)
+    : heap_(join_options(
+          options, fmt::format("max-heap={}m,nursery={}m", 3 * live_mib + 64, live_mib + live_mib / 4 + 8))),
+      count_(live_mib * kMiB / (kPairBytes + (shape.links == OldShape::array ? sizeof(jd_value) : 0))),
+      threads_(std::clamp<size_t>(live_mib / kMibPerThread, 1, heap_.stats().workers)),
+      nodes_(allocate_table(count_), std::free) {
   jd_on_pause(
       heap_.get(), [](const jd_pause* pause, void* last) { *static_cast<jd_pause*>(last) = *pause; },
       &last_pause_);
-  build(shape, live_mib);
-  mutator_.collect();
+  allocate(shape);
+  link(shape);
+  collect();
 }
 
-void OldHeap::build(const OldShape& shape, size_t live_mib) {
-  size_t count = live_mib * kMiB / (kPairBytes + (shape.links == OldShape::array ? sizeof(jd_value) : 0));
-  if (shape.links == OldShape::graph) count = static_cast<size_t>(count / kReachableShare);
+void OldHeap::in_parallel(size_t count, const Share& body) {
+  const Parked parked(mutator_);
+  std::vector<std::future<void>> shares(threads_);
+  for (size_t i = 0; i < threads_; ++i)
+    shares[i] = std::async(std::launch::async, [&, i] {
+      body(Mutator(heap_).get(), count * i / threads_, count * (i + 1) / threads_);
+    });
+  for (std::future<void>& share : shares) share.get();
+}
+
+void OldHeap::allocate(const OldShape& shape) {
   const jd_type pair = heap_.define_type("pair"), vector = heap_.define_type("vector");
-  const Root table = mutator_.allocate(vector, count);
-  for (size_t i = 0; i < count; ++i) mutator_.store(table, i, mutator_.allocate(pair, 2));
-
-  const auto node = [&](size_t i) { return mutator_.load(table, shape.shuffled ? shuffle(i, count) : i); };
-  const auto link = [&](size_t from, size_t slot, size_t to) { mutator_.store(node(from), slot, node(to)); };
-  root_ = shape.links == OldShape::array ? table : node(0);
-  if (shape.links == OldShape::tree) link_tree(0, count, link);
-  if (shape.links == OldShape::list)
-    for (size_t i = 1; i < count; ++i) link(i - 1, 1, i);
-  if (shape.links == OldShape::graph) {
-    std::mt19937_64 random(count);
-    for (size_t i = 0; i < 2 * count; ++i) link(i / 2, i % 2, random() % count);
-    root_ = mutator_.allocate(vector, kGraphRoots);
-    for (size_t i = 0; i < kGraphRoots; ++i) mutator_.store(root_, i, node(random() % count));
+  in_parallel(count_, [&](jd_mutator* mutator, size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) nodes_[i] = jd_allocate(mutator, pair, 2, 0);
+  });
+  live_bytes_ = count_ * kPairBytes;
+  if (shape.links == OldShape::array || shape.links == OldShape::graph) {
+    root_ = mutator_.allocate(vector, shape.links == OldShape::array ? count_ : kGraphRoots);
+    live_bytes_ += sizeof(jd_value) * (1 + mutator_.slot_count(root_));
   }
+  if (last_pause_.cause) throw std::runtime_error("the heap collected while it was being built");
 }
 
-// A table of the objects would change the heap's shape. So the chosen ones are roots only from the middle of
-// the walk's collection, which marks before it visits and moves afterwards.
-jd_pause OldHeap::write_and_collect(int percent) {
-  const uint64_t live_bytes = last_pause_.live_bytes;
-  Survey survey{percent / 100.0, std::vector<jd_value>(live_bytes / sizeof(jd_value) * percent / 100)};
-  jd_frame frame;
-  jd_push_frame(mutator_.get(), &frame, survey.objects.data(), survey.objects.size());
-  jd_walk(
-      mutator_.get(), [](jd_object* object, void* into) { static_cast<Survey*>(into)->visit(object); },
-      &survey);
-  jd_pop_frame(mutator_.get(), &frame);
+// A graph's first slots make a shuffled list, which keeps every node alive, and its second ones are random.
+void OldHeap::link(const OldShape& shape) {
+  const auto node = [&](size_t i) { return nodes_[shape.shuffled ? shuffle(i, count_) : i]; };
+  jd_object* array = mutator_.object(root_);
+  in_parallel(count_, [&](jd_mutator* mutator, size_t first, size_t end) {
+    const auto link = [&](size_t from, size_t slot, size_t to) {
+      jd_store(mutator, node(from), slot, jd_ref(node(to)));
+    };
+    if (shape.links == OldShape::tree) return link_tree(0, count_, first, end, link);
+    std::mt19937_64 random(first);
+    for (size_t i = first; i < end; ++i) {
+      if (shape.links == OldShape::list && i + 1 < count_) link(i, 1, i + 1);
+      if (shape.links == OldShape::array) jd_store(mutator, array, i, jd_ref(nodes_[i]));
+      if (shape.links != OldShape::graph) continue;
+      link(i, 0, (i + 1) % count_);
+      jd_store(mutator, nodes_[i], 1, jd_ref(nodes_[random() % count_]));
+      if (i < kGraphRoots) jd_store(mutator, array, i, jd_ref(nodes_[random() % count_]));
+    }
+  });
+  if (!array) root_ = Root(mutator_, jd_ref(node(0)));
+}
 
-  for (size_t i = 0; i < survey.slots.size(); ++i) {
-    jd_object* object = jd_deref(survey.objects[i]);
-    jd_store(mutator_.get(), object, survey.slots[i], jd_load(object, survey.slots[i]));
-  }
+void OldHeap::collect() {
   mutator_.collect();
-  if (last_pause_.live_bytes != live_bytes || references_.value_or(survey.references) != survey.references)
-    throw std::runtime_error("a collection changed the live data");
-  references_ = survey.references;
+  if (last_pause_.live_bytes != live_bytes_) throw std::runtime_error("a collection changed the live data");
+  if (last_pause_.work.copied_bytes != 0) throw std::runtime_error("a collection moved the live data");
+}
+
+jd_pause OldHeap::write_and_collect(int percent) {
+  jd_object* root = mutator_.object(root_);
+  const size_t node_slots = 2 * count_, slots = node_slots + jd_slot_count(root);
+  const auto write = [&](jd_mutator* mutator, size_t first, size_t end) {
+    std::minstd_rand random(1 + first + rounds_);
+    std::uniform_int_distribution<size_t> gap(1, 2 * 100 / percent - 1);
+    for (size_t i = first; i < end; i += gap(random)) {
+      jd_object* object = i < node_slots ? nodes_[i / 2] : root;
+      const size_t slot = i < node_slots ? i % 2 : i - node_slots;
+      jd_store(mutator, object, slot, jd_load(object, slot));
+    }
+  };
+  if (percent != 0) in_parallel(slots, write);
+  ++rounds_;
+  collect();
   return last_pause_;
 }
 

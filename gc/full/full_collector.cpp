@@ -68,6 +68,7 @@ void FullCollector::mark(std::span<const Slots> roots) {
   for (const Slots range : roots) pause.work.root_slots += range.size();
   CpuMarker cpu(context_);
   if (device_ && device_->mark(roots)) {
+    if (!weak_.empty()) device_->fetch_all_marks();
     WatchedTrace trace(cpu.trace());
     weak_.settle(JD_FULL, trace, pause.work);
     pause.end_phase("weak");
@@ -93,6 +94,7 @@ void FullCollector::make_plan(const RootSet& roots, size_t allowed_waste_bytes) 
   std::vector<bool> held(space_.regions.extent());
   space_.old_gaps.clear();
   space_.pin_waste_bytes = space_.kept_waste_bytes = 0;
+  if (device_) device_->fetch_marks_around(roots.pinned);
   for (const Word* object : roots.pinned) {
     const RegionIndex region = space_.reservation.region_of(object);
     if (region >= held.size() || held[region] || space_.regions.kind(region) == RegionKind::pinned) continue;
@@ -123,6 +125,7 @@ size_t FullCollector::collect(const RootSet& roots, size_t usable_bytes, const I
   pause.end_phase("roots");
   mark(all_roots());
   if (inspect) {
+    if (device_) device_->fetch_all_marks();
     inspect(all_roots());
     pause.end_phase("walk");
   }

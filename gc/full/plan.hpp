@@ -36,7 +36,7 @@ struct Relocator {
 };
 
 // The slots that refer to a source and do not move themselves, sorted by the area that they lie in. The first
-// areas are the regions of Plan::staying, and the others are parts of large objects.
+// areas are the regions of Plan::staying, and the others are further regions and parts of large objects.
 struct SlotList {
   std::vector<Slots> areas;
   std::vector<uint64_t> starts;   // by area, and one more: where its offsets start

@@ -26,6 +26,7 @@ struct alignas(cache_line) MutatorState : jd_mutator {
       written;                                           // for the remembered set, and for the mirror
   Notes<Word*, tuning::buffered_ephemerons> ephemerons;  // new ones
   Notes<Word*, tuning::buffered_pins> pins;
+  uint64_t watched_stores = 0;             // noted for the mirror since the last pause
   std::unordered_set<jd_stack*> stacks;    // one per coroutine, perhaps
   uint64_t next_hash = 0, hashes_end = 0;  // a block of the heap's serial numbers
   uint64_t allocations = 0;                // counted only under `stress`

@@ -1,8 +1,9 @@
 # The only part of the heap that sees the GPU library.
 add_library(jackdaw_offload STATIC
-  arbiter.cpp background.cpp cross_check.cpp device_collection.cpp device_marker.cpp mirror.cpp offload.cpp
-  phase.cpp replica.cpp stale_memory.cpp)
-jackdaw_kernel_sources(jackdaw_offload kernels/link.cpp kernels/marking.cpp kernels/object_lists.cpp)
+  arbiter.cpp background.cpp cross_check.cpp device_collection.cpp device_marker.cpp fetched_marks.cpp
+  mirror.cpp offload.cpp phase.cpp replica.cpp stale_memory.cpp transfers.cpp)
+jackdaw_kernel_sources(jackdaw_offload
+  kernels/chains.cpp kernels/compaction.cpp kernels/link.cpp kernels/marking.cpp kernels/object_lists.cpp)
 target_include_directories(jackdaw_offload PRIVATE ${PROJECT_SOURCE_DIR} ../include)
 target_link_libraries(jackdaw_offload PRIVATE Jackdaw::gpu)
 target_compile_options(jackdaw_offload PRIVATE $<TARGET_PROPERTY:jackdaw_parts,COMPILE_OPTIONS>)

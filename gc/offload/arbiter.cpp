@@ -6,9 +6,8 @@
 namespace jackdaw {
 namespace {
 
-// Pauses differ in how much is alive and how much of it moves.
 double cost_of(const Arbiter::Timing& timing) {
-  return timing.ms / static_cast<double>(std::max<size_t>(timing.live_bytes + timing.copied_bytes, 1));
+  return timing.ms / static_cast<double>(std::max<size_t>(timing.live_bytes, 1));
 }
 
 }  // namespace
@@ -32,9 +31,22 @@ Arbiter::Verdict Arbiter::decide(size_t used_bytes, size_t backlog_bytes) const 
                              "% of the CPU's time"};
 }
 
+double Arbiter::cpu_ms(size_t bytes) const {
+  return (cpu_cost_ != 0 ? cpu_cost_ : tuning::first_cpu_ms_per_gib / GiB) * static_cast<double>(bytes);
+}
+
+// The next collection cannot save more than the CPU would take.
+void Arbiter::mutators_ran(double ms, uint64_t watched_stores, size_t old_bytes) {
+  barrier_ms_ +=
+      static_cast<double>(watched_stores) * tuning::watched_store_ms - ms * tuning::tolerated_barrier_share;
+  if (!rest_left_ && barrier_ms_ > cpu_ms(old_bytes))
+    rest("the device rests, as watching stores cost more than it saves");
+}
+
 // A collection of little data mostly measures fixed costs, and would make any device look fast.
 void Arbiter::ran_on_cpu(const Timing& timing) {
   if (rest_left_) --rest_left_;
+  barrier_ms_ = 0;
   mirror_has_moved_ = false;
   if (timing.live_bytes < threshold_bytes_ / 2) return;
   cpu_cost_ = cost_of(timing);
@@ -42,6 +54,7 @@ void Arbiter::ran_on_cpu(const Timing& timing) {
 }
 
 void Arbiter::passed_trial(bool moved) {
+  barrier_ms_ = 0;
   marks_matched_ = true;
   moves_matched_ |= mirror_has_moved_;
   mirror_has_moved_ |= moved;
@@ -50,6 +63,7 @@ void Arbiter::passed_trial(bool moved) {
 void Arbiter::ran_on_device(const Timing& timing, bool moved) {
   mirror_has_moved_ |= moved;
   ++since_cpu_timing_;
+  barrier_ms_ = 0;
   if (timing.live_bytes < threshold_bytes_ / 2) return;
   device_cost_ = cost_of(timing);
   if (device_cost_ >= cpu_cost_)

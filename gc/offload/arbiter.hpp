@@ -2,9 +2,9 @@
 //
 //   the CPU is timed --> trial: both work, and their results are compared --> the device, while it is faster
 //
-// A device that is slower or fails rests, for longer each time, and no mirror is kept meanwhile. The first
-// collection after the device has compacted its mirror is a trial too, since only marks can show that it did
-// that right.
+// A device that is slower, fails, or costs the mutators more than it saves rests, for longer each time, and
+// no mirror is kept meanwhile. The first collection after the device has compacted its mirror is a trial too,
+// since only marks can show that it did that right.
 #pragma once
 
 #include <cstddef>
@@ -24,8 +24,8 @@ class Arbiter {
   };
 
   struct Timing {
-    double ms;  // the whole collection
-    size_t live_bytes, copied_bytes;
+    double ms;  // to mark and plan, transfers included: the rest never takes longer after the device
+    size_t live_bytes;
   };
 
   explicit Arbiter(size_t threshold_bytes) : threshold_bytes_(threshold_bytes) {}
@@ -36,8 +36,11 @@ class Arbiter {
   // For a heap that has a mirror, which lacks `backlog_bytes` of its old data.
   Verdict decide(size_t used_bytes, size_t backlog_bytes) const;
 
-  // About the longest that the CPU would take.
-  double cpu_ms(size_t used_bytes) const { return cpu_cost_ * static_cast<double>(used_bytes); }
+  // About how long the CPU would take if so much were alive.
+  double cpu_ms(size_t bytes) const;
+
+  // At each pause of a heap that has a mirror. The stores are those of the mutator that made most.
+  void mutators_ran(double ms, uint64_t watched_stores, size_t old_bytes);
 
   // After each full collection, one of these. `moved` says whether the device compacted its mirror.
   void ran_on_cpu(const Timing& timing);
@@ -49,7 +52,8 @@ class Arbiter {
   void rest(const char* reason);
 
   size_t threshold_bytes_;
-  double cpu_cost_ = 0, device_cost_ = 0;  // milliseconds per byte marked or copied; 0 until known
+  double cpu_cost_ = 0, device_cost_ = 0;  // milliseconds per live byte; 0 until known
+  double barrier_ms_ = 0;                  // beyond what is tolerated, since the last full collection
   unsigned since_cpu_timing_ = 0;
   bool marks_matched_ = false, moves_matched_ = false, mirror_has_moved_ = false;
   size_t rest_left_ = 0, next_rest_ = tuning::first_rest_collections;

@@ -72,9 +72,10 @@ bool lists_the_right_slots(Context& context, const Plan& plan) {
   return right;
 }
 
-std::string find_mirror_fault(Context& context, Mirror& mirror, std::span<const RegionIndex> regions) {
+std::string find_mirror_fault(Context& context, Replica& replica, std::span<const RegionIndex> regions) {
   const Space& space = context.space;
-  const kernels::HeapView heap = mirror.view();
+  const kernels::HeapView heap = replica.mirror().view();
+  const Transfers transfers = replica.transfers(&context.scheduler.pool);
   std::mutex lock;
   char fault[128] = "";
   const auto compare = [&](Word* object, Span part, std::span<const Word> copy) {
@@ -85,11 +86,10 @@ std::string find_mirror_fault(Context& context, Mirror& mirror, std::span<const 
                   static_cast<void*>(object), word - object - 1);
   };
 
-  mirror.fetch(heap.words, region_words, regions, context.scheduler.pool,
-               [&](RegionIndex region, std::span<const Word> copy) {
-                 space.marks.for_each_object(
-                     region, [&](Word* object) { compare(object, space.reservation.region(region), copy); });
-               });
+  transfers.fetch(heap.words, region_words, regions, [&](RegionIndex region, std::span<const Word> copy) {
+    space.marks.for_each_object(
+        region, [&](Word* object) { compare(object, space.reservation.region(region), copy); });
+  });
 
   // The same for each region's worth of the large part, with the marked objects that reach into it.
   const auto row_of = [&](const Word* word) {
@@ -105,12 +105,10 @@ std::string find_mirror_fault(Context& context, Mirror& mirror, std::span<const 
   std::vector<uint32_t> rows;
   rows.reserve(objects_by_row.size());
   for (const auto& entry : objects_by_row) rows.push_back(entry.first);
-  mirror.fetch(heap.words, region_words, rows, context.scheduler.pool,
-               [&](uint32_t row, std::span<const Word> copy) {
-                 Word* start = space.reservation.large_part().top + (row * region_words - heap.small_words);
-                 for (Word* object : objects_by_row.at(row))
-                   compare(object, {start, start + region_words}, copy);
-               });
+  transfers.fetch(heap.words, region_words, rows, [&](uint32_t row, std::span<const Word> copy) {
+    Word* start = space.reservation.large_part().top + (row * region_words - heap.small_words);
+    for (Word* object : objects_by_row.at(row)) compare(object, {start, start + region_words}, copy);
+  });
   return fault;
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "gc/full/plan.hpp"
-#include "gc/offload/mirror.hpp"
+#include "gc/offload/replica.hpp"
 
 namespace jackdaw {
 
@@ -20,6 +20,6 @@ Digest digest_index(Context& context, const Plan& plan);
 bool lists_the_right_slots(Context& context, const Plan& plan);
 
 // Where the mirror first differs from a marked object in a size, a type or a slot; or nothing.
-std::string find_mirror_fault(Context& context, Mirror& mirror, std::span<const RegionIndex> regions);
+std::string find_mirror_fault(Context& context, Replica& replica, std::span<const RegionIndex> regions);
 
 }  // namespace jackdaw

@@ -1,10 +1,11 @@
 #include "gc/offload/device_collection.hpp"
 
 #include <numeric>
+#include <unordered_set>
 
 #include "gc/error.hpp"
-#include "gc/full/cpu_marker.hpp"
 #include "gc/offload/cross_check.hpp"
+#include "gc/offload/kernels/compaction.hpp"
 #include "gc/offload/kernels/object_lists.hpp"
 #include "gc/offload/phase.hpp"
 
@@ -32,28 +33,31 @@ void DeviceCollection::expect(bool same, const char* what) {
   disagreed_ = true;
 }
 
-void DeviceCollection::clear_marks() {
+// Whoever goes on after a failure needs all the marks. If some never came, nothing has been revived or moved
+// yet, so the roots still give them.
+bool DeviceCollection::ok_or_fall_back() {
+  if (device_.ok()) return true;
+  if (!fetched_ || fetched_->has_all()) return false;
+  fetched_->replace_with_cpus(roots_);
   const Space& space = context_.space;
-  const std::span regions = marker_->regions_on_host();
-  context_.for_each(Activity::marking, regions.size(), 16 * tuning::regions_per_helper,
-                    [&](size_t i) { space.marks.clear(regions[i]); });
-  space.large.for_each([&](const Word* object) { space.marks.of(object) = 0; });
+  if (large_are_swept_) space.large.for_each([&](const Word* object) { space.marks.of(object) = 0; });
+  marked_ = false;
+  return false;
 }
 
 void DeviceCollection::check_mirror() {
   if (!context_.options.verifies()) return;
-  const std::string fault = find_mirror_fault(context_, mirror_, marker_->regions_on_host());
+  const std::string fault = find_mirror_fault(context_, replica_, marker_->regions_on_host());
   if (!fault.empty())
     fatal("verify, on the device: the mirror differs from %s. Write to an object only with jd_store",
           fault.c_str());
 }
 
 // Leaves the CPU's marks.
-void DeviceCollection::check_marks(std::span<const Slots> roots) {
+void DeviceCollection::check_marks() {
   const Phase phase(context_.pause, "verify");
   const Digest devices = digest_marks(context_);
-  clear_marks();
-  CpuMarker(context_).mark(roots);
+  fetched_->replace_with_cpus(roots_);
   check_mirror();
   expect(digest_marks(context_) == devices, "marks");
 }
@@ -69,17 +73,37 @@ bool DeviceCollection::mark(std::span<const Slots> roots) {
   if (!device_.ok()) return false;
   context_.pause.work.gpu_spills += marker_->progress().spilled;
 
-  marker_->fetch_marks();
-  if (!device_.ok()) {
-    clear_marks();
-    return false;
+  roots_.assign(roots.begin(), roots.end());
+  fetched_.emplace(context_, replica_, *marker_);
+  {
+    const Phase phase(context_.pause, "fetch");
+    fetched_->fetch_large();
+    const RegionPool& regions = context_.space.regions;
+    fetched_->fetch_if(
+        [&](RegionIndex region) { return checked_ || regions.kind(region) == RegionKind::pinned; });
   }
+  if (!ok_or_fall_back()) return true;
   if (checked_)
-    check_marks(roots);
+    check_marks();
   else
     context_.pause.work.traced_objects += marker_->progress().claimed;
   marked_ = !disagreed_;
   return true;
+}
+
+void DeviceCollection::fetch_all_marks() {
+  if (!fetched_) return;
+  const Phase phase(context_.pause, "fetch");
+  fetched_->fetch_if([](RegionIndex) { return true; });
+  ok_or_fall_back();
+}
+
+void DeviceCollection::fetch_marks_around(std::span<Word* const> objects) {
+  if (!fetched_ || objects.empty()) return;
+  std::unordered_set<RegionIndex> regions;
+  for (const Word* object : objects) regions.insert(context_.space.reservation.region_of(object));
+  fetched_->fetch_if([&](RegionIndex region) { return regions.contains(region); });
+  ok_or_fall_back();
 }
 
 // Marking these again costs less than sending the marks, which are a sixteenth of the heap.
@@ -105,7 +129,7 @@ bool DeviceCollection::take_census(std::span<jd_census_row> rows) {
       });
     expect(totals == own, "census");
   }
-  if (!device_.ok()) return false;
+  if (!ok_or_fall_back()) return false;
   for (size_t type = 0; type < totals.size(); ++type) {
     rows[type].objects += totals[type].objects;
     rows[type].bytes += totals[type].words * word_bytes;
@@ -116,11 +140,10 @@ bool DeviceCollection::take_census(std::span<jd_census_row> rows) {
 bool DeviceCollection::rank_regions(Plan& plan) {
   const Phase phase(context_.pause, "plan");
   const size_t regions = context_.space.regions.extent();
-  blocks_ = gpu::Buffer<PlanBlock>(device_, mirror_.view().small_words / plan_block_words);
+  large_are_swept_ = true;
   live_words_ = gpu::Buffer<uint32_t>::zeroed(device_, regions);
   const gpu::Buffer<uint32_t> densest_first(device_, regions);
-  if (!device_.ok()) return false;
-  kernels::index_regions(device_, marked_heap(), marker_->regions(), blocks_, live_words_);
+  kernels::count_live_words(device_, marked_heap(), marker_->regions(), live_words_);
   kernels::sort_regions(device_, live_words_, densest_first);
   plan.live_words = live_words_.to_host();
   plan.densest_first = densest_first.to_host();
@@ -132,36 +155,61 @@ bool DeviceCollection::rank_regions(Plan& plan) {
     expect(words == plan.live_words, "counts of live words");
     expect(order == plan.densest_first, "order of regions");
   }
-  return device_.ok();
+  return ok_or_fall_back();
 }
 
 bool DeviceCollection::index_sources(Plan& plan) {
   const Phase phase(context_.pause, "plan");
-  mirror_.fetch(blocks_.span(), region_plan_blocks, plan.sources, context_.scheduler.pool,
-                [&](RegionIndex source, std::span<const PlanBlock> blocks) {
-                  std::ranges::copy(blocks, plan.blocks_of(source).begin());
-                });
+  if (!ok_or_fall_back()) return false;
+  // The compactor moves the sources' objects, and ages the young ones that stay.
+  const Youth* youth = context_.space.reservation.youth();
+  fetched_->fetch_if([&](RegionIndex region) {
+    return plan.move(region).moves || (youth[region] != Youth::old && plan.live_words[region] != 0);
+  });
+  if (plan.sources.empty()) return ok_or_fall_back();
+
+  blocks_ = gpu::Buffer<PlanBlock>(device_, mirror_.view().small_words / plan_block_words);
+  sources_ = gpu::Buffer<uint32_t>(device_, plan.sources);
+  kernels::index_regions(device_, marked_heap(), sources_, blocks_);
+  replica_.transfers(&context_.scheduler.pool)
+      .fetch(blocks_.span(), region_plan_blocks, plan.sources,
+             [&](RegionIndex source, std::span<const PlanBlock> blocks) {
+               std::ranges::copy(blocks, plan.blocks_of(source).begin());
+             });
   if (checked_ && device_.ok()) {
     const Digest devices = digest_index(context_, plan);
     plan.index_sources();
     expect(digest_index(context_, plan) == devices, "new addresses");
   }
-  return device_.ok();
+  return ok_or_fall_back();
 }
 
 void DeviceCollection::fetch_offsets(gpu::Span<uint16_t> offsets, SlotList& list) {
   std::vector<uint32_t> rows(offsets.size() / row_offsets);
   std::iota(rows.begin(), rows.end(), 0);
   if (list.offsets.size() < offsets.size()) list.offsets.resize(offsets.size());
-  mirror_.fetch(offsets, row_offsets, rows, context_.scheduler.pool,
-                [&](uint32_t row, std::span<const uint16_t> some) {
-                  std::ranges::copy(some, list.offsets.data() + row * row_offsets);
-                });
+  replica_.transfers(&context_.scheduler.pool)
+      .fetch(offsets, row_offsets, rows, [&](uint32_t row, std::span<const uint16_t> some) {
+        std::ranges::copy(some, list.offsets.data() + row * row_offsets);
+      });
 }
 
 bool DeviceCollection::list_slots(Plan& plan, std::span<const Slots> large_slots) {
-  if (plan.sources.empty() || !device_.ok()) return false;
+  if (!ok_or_fall_back()) return false;
   const Phase phase(context_.pause, "plan");
+  // The compactor need not visit a region whose marks never came, beyond its listed slots.
+  const auto unfetched =
+      std::ranges::stable_partition(plan.staying, [&](RegionIndex region) { return fetched_->has(region); });
+  if (!plan.sources.empty()) list_and_move(plan, large_slots);
+  if (!ok_or_fall_back()) {
+    plan.to_update.areas.clear();
+    return false;
+  }
+  plan.staying.erase(unfetched.begin(), unfetched.end());
+  return true;
+}
+
+void DeviceCollection::list_and_move(Plan& plan, std::span<const Slots> large_slots) {
   const Reservation& reservation = context_.space.reservation;
   mirror_.grow_to(replica_.stale()->measure());  // for the destinations
 
@@ -180,7 +228,6 @@ bool DeviceCollection::list_slots(Plan& plan, std::span<const Slots> large_slots
 
   const gpu::Buffer<kernels::Area> areas_on_device(device_, areas);
   const gpu::Buffer<Move> moves(device_, plan.moves());
-  const gpu::Buffer<uint32_t> sources(device_, plan.sources);
   const gpu::Buffer<uint64_t> starts(device_, areas.size() + 1);
   const kernels::Compaction compaction{marked, moves, blocks_};
   kernels::count_slots(device_, compaction, areas_on_device, starts);
@@ -191,15 +238,10 @@ bool DeviceCollection::list_slots(Plan& plan, std::span<const Slots> large_slots
     fetch_offsets(offsets, list);
   }
   if (checked_ && device_.ok()) expect(lists_the_right_slots(context_, plan), "slots to update");
-  if (!device_.ok()) {
-    list.areas.clear();
-    return false;
-  }
 
   // Nothing waits for this: it runs while the CPU compacts.
-  kernels::move_survivors(device_, compaction, sources, live_words_);
-  moved_ = true;
-  return true;
+  kernels::move_survivors(device_, compaction, sources_, live_words_);
+  moved_ = device_.ok();
 }
 
 }  // namespace jackdaw

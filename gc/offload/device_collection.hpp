@@ -5,7 +5,7 @@
 #pragma once
 
 #include "gc/full/marker.hpp"
-#include "gc/offload/device_marker.hpp"
+#include "gc/offload/fetched_marks.hpp"
 
 namespace jackdaw {
 
@@ -18,6 +18,8 @@ class DeviceCollection final : public Accelerator {
   DeviceCollection(Context& context, Replica& replica, Checks checks, double deadline_ms);
 
   bool mark(std::span<const Slots> roots) override;
+  void fetch_all_marks() override;
+  void fetch_marks_around(std::span<Word* const> objects) override;
   void catch_up(std::span<const jd_value> late_roots) override;
   bool take_census(std::span<jd_census_row> rows) override;
   bool rank_regions(Plan& plan) override;
@@ -29,11 +31,12 @@ class DeviceCollection final : public Accelerator {
   bool disagreed() const { return disagreed_; }
 
  private:
-  kernels::MarkedHeap marked_heap() const { return {mirror_.view(), marker_->marks()}; }
-  void clear_marks();
-  void check_marks(std::span<const Slots> roots);
+  kernels::MarkedHeap marked_heap() const { return {mirror_.view(), marker_->marked().marks}; }
+  bool ok_or_fall_back();
+  void check_marks();
   void check_mirror();
   void expect(bool same, const char* what);
+  void list_and_move(Plan& plan, std::span<const Slots> large_slots);
   void fetch_offsets(gpu::Span<uint16_t> offsets, SlotList& list);
 
   Context& context_;
@@ -43,9 +46,12 @@ class DeviceCollection final : public Accelerator {
   bool checked_;
   double deadline_ms_;
   bool marked_ = false, moved_ = false, disagreed_ = false;
+  bool large_are_swept_ = false;
+  std::vector<Slots> roots_;
   std::optional<DeviceMarker> marker_;
+  std::optional<FetchedMarks> fetched_;
   gpu::Buffer<PlanBlock> blocks_;
-  gpu::Buffer<uint32_t> live_words_;
+  gpu::Buffer<uint32_t> live_words_, sources_;
 };
 
 }  // namespace jackdaw

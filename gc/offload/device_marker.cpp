@@ -17,9 +17,9 @@ std::vector<RegionIndex> regions_in_use(const RegionPool& pool) {
   return regions;
 }
 
-gpu::TraversalOptions traversal_options(const Options& options) {
-  return options.queue_size < tuning::queue_tasks ? gpu::TraversalOptions{options.queue_size}
-                                                  : gpu::TraversalOptions{};
+kernels::Marking::Worklists worklists(const Options& options) {
+  using enum kernels::Marking::Worklists;
+  return options.queue_size < tuning::queue_tasks ? tiny : normal;
 }
 
 }  // namespace
@@ -32,12 +32,18 @@ DeviceMarker::DeviceMarker(Context& context, Replica& replica, double deadline_m
       heap_(replica.mirror().view()),
       regions_(regions_in_use(context.space.regions)),
       regions_on_device_(device_, regions_),
-      marking_(device_, heap_, traversal_options(context.options)) {}
+      marking_(device_, heap_, worklists(context.options)) {}
 
-// The levels after which a narrow frontier is taken for a chain.
-uint32_t DeviceMarker::chain_patience() const {
-  if (context_.options.chain_skip == Switch::off) return UINT32_MAX;
-  return std::max(tuning::min_chain_levels, regions_.size() * region_bytes / tuning::bytes_per_chain_level);
+// Says whether the turns ran out with most lanes idle.
+bool DeviceMarker::run_depth_first(size_t turns) {
+  const double ms_left = deadline_ms_ - context_.pause.elapsed_ms();
+  turns = static_cast<size_t>(
+      std::clamp<double>(ms_left * tuning::turns_per_ms, 1, std::min<size_t>(turns, UINT32_MAX)));
+  const gpu::Progress before = progress();
+  marking_.run_depth_first(turns);
+  const size_t narrow = device_.info().multiprocessors * tuning::narrow_frontier_per_multiprocessor;
+  return progress().frontier > progress().spilled - before.spilled && progress().frontier <= narrow &&
+         progress().claimed - before.claimed <= turns * narrow;
 }
 
 void DeviceMarker::trace(std::span<const std::span<const jd_value>> roots) {
@@ -47,23 +53,22 @@ void DeviceMarker::trace(std::span<const std::span<const jd_value>> roots) {
     for (const jd_value value : range)
       if (const Vertex object = heap_.vertex_of(value); object != kernels::no_vertex)
         objects.push_back(object);
-  marking_.add_roots(objects);
+  marking_.add_roots(gpu::Buffer<Vertex>(device_, objects));
 
-  const uint32_t first_level = progress().level;
-  const size_t narrow = device_.info().multiprocessors * tuning::narrow_frontier_per_multiprocessor;
-  uint32_t levels_per_attempt = tuning::device_walk_steps;
-  while (!marking_.done()) {
-    const uint32_t to_wait = saturating_minus(chain_patience(), progress().level - first_level);
+  const size_t patience =
+      std::max(tuning::min_chain_turns, regions_.size() * region_bytes / tuning::bytes_per_chain_turn);
+  bool stuck = false;
+  for (size_t turns = patience; !marking_.done();) {
     if (context_.pause.elapsed_ms() > deadline_ms_) {
       device_.fail(gpu::Error::device_failure, "it was still marking when the CPU would have finished");
-    } else if (to_wait == 0 && progress().frontier <= narrow) {
-      if (skip_chains() * tuning::levels_per_splitter < levels_per_attempt)
-        levels_per_attempt = std::min(levels_per_attempt, UINT32_MAX / 2) * 2;
-      // The frontier may be wide now, but the stretches between splitters are still too deep to sweep.
-      marking_.run_queue(levels_per_attempt);
-    } else if (marking_.step(replica_.tree(), to_wait ? to_wait : UINT32_MAX) !=
-               gpu::Strategy::queue_driven) {
+    } else if (!stuck && marking_.try_sweep(replica_.tree())) {
       ++context_.pause.work.gpu_sweeps;
+    } else {
+      // Each attempt that gains little makes the next wait twice as long.
+      if (stuck)
+        turns = std::max(skip_chains() * tuning::turns_per_splitter < turns ? 2 * turns : turns,
+                         patience + tuning::device_walk_steps);
+      stuck = run_depth_first(turns);
     }
   }
 }
@@ -89,7 +94,7 @@ kernels::ChainLinks DeviceMarker::learn_links(std::span<const Vertex> frontier) 
   };
   ChainShape shape = learn_chain(reservation, known, heads);
   for (unsigned round = 1; round < tuning::probe_rounds; ++round) {
-    const std::vector<Mark> marks = marking_.marks_of(guessed);
+    const std::vector<uint8_t> marks = marking_.are_marked(guessed);
     if (std::ranges::all_of(marks, std::logical_not())) break;
     for (size_t i = 0; i < marks.size(); ++i) marked[guessed[i]] = marks[i] != 0;
     guessed.clear();
@@ -106,30 +111,17 @@ kernels::ChainLinks DeviceMarker::learn_links(std::span<const Vertex> frontier) 
 }
 
 size_t DeviceMarker::skip_chains() {
+  if (context_.options.chain_skip == Switch::off) return 0;
   context_.pause.end_phase("mark");
   const Phase phase(context_.pause, "chains");
   const gpu::Buffer<Vertex> frontier = marking_.list_frontier();
   const kernels::ChainLinks links = learn_links(frontier.to_host());
-  const size_t splitters = links.count == 0 ? 0 : marking_.skip_chains(links, frontier, regions_on_device_);
+  if (links.count == 0) return 0;
+  const size_t before = progress().claimed;
+  marking_.add_roots(kernels::find_splitters(device_, heap_, links, frontier, regions_on_device_));
+  const size_t splitters = progress().claimed - before;
   context_.pause.work.chain_splitters += splitters;
   return splitters;
-}
-
-void DeviceMarker::fetch_marks() {
-  const Phase phase(context_.pause, "fetch");
-  const Space& space = context_.space;
-  replica_.mirror().fetch(marks(), Marks::per_region / sizeof(uint32_t), regions_, context_.scheduler.pool,
-                          [&](RegionIndex region, std::span<const uint32_t> fours) {
-                            std::memcpy(space.marks.of_region(region), fours.data(), fours.size_bytes());
-                          });
-
-  std::vector<Vertex> large;
-  space.large.for_each(
-      [&](Word* object) { large.push_back(heap_.vertex_at(space.reservation.index_of(object))); });
-  const std::vector<Mark> large_marks = marking_.marks_of(large);
-  if (large_marks.empty()) return;
-  size_t next = 0;
-  space.large.for_each([&](Word* object) { space.marks.of(object) = large_marks[next++]; });
 }
 
 }  // namespace jackdaw

@@ -1,10 +1,11 @@
 // Marks the mirror, and chooses how at each step.
 //
-// The decision tree picks between the queue-driven kernel and a level sweep by the width of the frontier. A
-// level costs the device microseconds however narrow it is, so once the frontier has been narrow for about as
-// long as chain skipping takes, that is tried instead.
+// The depth-first kernel does most of it. When that has spilled a wide frontier, the decision tree may pick a
+// level sweep. A link costs the device a microsecond however few there are to follow, so once the kernel has
+// run with most lanes idle for a part of the time that chain skipping takes, that is tried instead.
 #pragma once
 
+#include "gc/offload/kernels/chains.hpp"
 #include "gc/offload/kernels/marking.hpp"
 #include "gc/offload/replica.hpp"
 #include "gc/trace/context.hpp"
@@ -19,16 +20,18 @@ class DeviceMarker {
   // Marks all that `roots` lead to, on the device.
   void trace(std::span<const std::span<const jd_value>> roots);
 
-  // Copies the marks to the space's. If the device fails, some may be missing.
-  void fetch_marks();
+  // Empty if the device has failed.
+  std::vector<uint8_t> are_marked(std::span<const kernels::Vertex> objects) {
+    return marking_.are_marked(objects);
+  }
 
-  gpu::Span<const uint32_t> marks() const { return marking_.marks(); }
+  kernels::MarkedHeap marked() const { return marking_.marked(); }
   gpu::Span<const uint32_t> regions() const { return regions_on_device_; }  // those in use
   std::span<const RegionIndex> regions_on_host() const { return regions_; }
   const gpu::Progress& progress() const { return marking_.progress(); }
 
  private:
-  uint32_t chain_patience() const;
+  bool run_depth_first(size_t turns);
   kernels::ChainLinks learn_links(std::span<const kernels::Vertex> frontier);
   size_t skip_chains();
 

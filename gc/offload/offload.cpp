@@ -6,6 +6,20 @@
 #include "gc/offload/device_collection.hpp"
 
 namespace jackdaw {
+namespace {
+
+// Leaves out the phases that take the CPU as long whoever has marked, since they vary most between pauses.
+double marking_and_planning_ms(const PauseRecord& pause, double start_ms) {
+  double ms = 0;
+  for (const PauseRecord::Interval& phase : pause.intervals) {
+    const std::string_view name = phase.name;
+    if (phase.end_ms > start_ms && name != "weak" && name != "walk" && name != "compact")
+      ms += phase.end_ms - phase.start_ms;
+  }
+  return ms;
+}
+
+}  // namespace
 
 Offload::Offload(Context& context, const Safepoints& safepoints)
     : context_(context), safepoints_(safepoints), arbiter_(context.options.gpu_threshold) {
@@ -57,7 +71,6 @@ Arbiter::Verdict Offload::decide() {
 Accelerator* Offload::before_full() {
   PauseRecord& pause = context_.pause;
   start_ms_ = pause.elapsed_ms();
-  copied_before_ = pause.work.copied_bytes;
   verdict_ = decide();
   if (written_) report_traffic(pause.work.gpu_refreshed_bytes);
   if (verdict_.venue == Venue::cpu) return nullptr;
@@ -108,29 +121,41 @@ bool Offload::judge_device(const Arbiter::Timing& timing) {
 
 void Offload::after_full(size_t live_bytes) {
   PauseRecord& pause = context_.pause;
-  const Arbiter::Timing timing{pause.elapsed_ms() - start_ms_, live_bytes,
-                               pause.work.copied_bytes - copied_before_};
+  const Arbiter::Timing timing{marking_and_planning_ms(pause, start_ms_), live_bytes};
   if (!collection_) arbiter_.ran_on_cpu(timing);
   const bool followed = collection_ && judge_device(timing);
   collection_.reset();
   pause.marker_reason = verdict_.reason.c_str();
 
-  if (followed && !reason_for_no_mirror()) {
+  if (followed)
     replica_->stale()->after_full();
-  } else if (written_) {
-    replica_->stop_mirroring();
-    refresh_is_due_ = true;
-    publish_written();
-  }
+  else if (written_)
+    drop_mirror();
+}
+
+void Offload::drop_mirror() {
+  replica_->stop_mirroring();
+  refresh_is_due_ = true;
+  publish_written();
+}
+
+void Offload::report_stores() {
+  uint64_t most = 0;
+  for (const auto& mutator : safepoints_.mutators())
+    most = std::max(most, std::exchange(mutator->watched_stores, 0));
+  arbiter_.mutators_ran(context_.pause.start_ms - last_pause_ms_, most, context_.space.old_bytes());
 }
 
 void Offload::end_pause() {
   if (!replica_) return;
+  if (written_) report_stores();
+  last_pause_ms_ = context_.pause.start_ms;
   if (replica_->background().idle()) {
     if (!is_open_) {
       is_open_ = replica_->why_unusable().empty();
       unusable_ = replica_->why_unusable();
     }
+    if (written_ && reason_for_no_mirror()) drop_mirror();
     try {
       if (!written_ && !reason_for_no_mirror()) replica_->start_mirroring();
     } catch (const std::bad_alloc&) {

@@ -52,6 +52,8 @@ class Offload {
   void report_traffic(uint64_t& sent_bytes);
   bool judge_device(const Arbiter::Timing& timing);
   void publish_written();
+  void drop_mirror();
+  void report_stores();
 
   Context& context_;
   const Safepoints& safepoints_;
@@ -61,11 +63,11 @@ class Offload {
   bool is_open_ = false;
   bool refresh_is_due_ = false;
   RememberedSet* written_ = nullptr;
+  double last_pause_ms_ = 0;
 
   // Of the current full collection.
   Arbiter::Verdict verdict_{};
   double start_ms_ = 0;
-  size_t copied_before_ = 0;
   std::unique_ptr<DeviceCollection> collection_;
 
   // The device's totals, as far as pauses have reported them.

@@ -19,10 +19,23 @@ void Replica::open() {
       if (const gpu::Status status = tree_->load_calibration(device_->info()); !status.ok())
         warn("%s; the built-in decision tree serves instead", status.message.c_str());
     device_->inject_failure(options_.gpu_fail);
-    mirror_.emplace(*device_, space_.reservation).link();
+    mirror_.emplace(*device_, space_.reservation);
+    link();
   } catch (const std::bad_alloc&) {
     why_unusable_ = "the system refused memory for opening the device";
   }
+}
+
+kernels::Link& Replica::link() {
+  if (!link_is_whole_) {
+    link_.emplace(*device_, tuning::staging_bytes);
+    link_is_whole_ = device_->ok();
+  }
+  return *link_;
+}
+
+void Replica::send_some(size_t most, WorkerPool* helpers) {
+  transfers(helpers).send_some(pieces_, most, space_.reservation, mirror_->view());
 }
 
 void Replica::stop_mirroring() {
@@ -63,7 +76,7 @@ bool Replica::refresh() {
         std::ignore = gpu::Buffer<std::byte>(*device_, mirror_->bytes() / tuning::scratch_divisor);
     }
   } else {
-    mirror_->send_some(pieces_, tuning::pieces_per_refresh, nullptr);
+    send_some(tuning::pieces_per_refresh, nullptr);
   }
   return !pieces_.empty();
 }
@@ -73,7 +86,7 @@ void Replica::send_all(WorkerPool& helpers) {
   stale_->take_sealed(pieces_);
   stale_->seal();
   mirror_->grow_to(stale_->take_sealed(pieces_));
-  while (!pieces_.empty()) mirror_->send_some(pieces_, tuning::pieces_per_send, &helpers);
+  while (!pieces_.empty()) send_some(tuning::pieces_per_send, &helpers);
 }
 
 }  // namespace jackdaw

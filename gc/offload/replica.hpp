@@ -9,6 +9,7 @@
 
 #include "gc/offload/background.hpp"
 #include "gc/offload/mirror.hpp"
+#include "gc/offload/transfers.hpp"
 
 namespace jackdaw {
 
@@ -28,6 +29,7 @@ class Replica {
   const std::string& why_unusable() const { return why_unusable_; }
   gpu::Context& device() { return *device_; }
   Mirror& mirror() { return *mirror_; }
+  Transfers transfers(WorkerPool* helpers) { return {link(), helpers}; }
   const gpu::DecisionTree& tree() const { return *tree_; }
 
   // In a pause, or before any mutator runs.
@@ -45,13 +47,18 @@ class Replica {
   void send_all(WorkerPool& helpers);
 
  private:
+  // Slow the first time, as it pins memory.
+  kernels::Link& link();
   bool refresh();
+  void send_some(size_t most, WorkerPool* helpers);
 
   const Options& options_;
   const Space& space_;
   std::string why_unusable_ = "the system refused a thread for the device";
   std::optional<gpu::Context> device_;
   std::optional<gpu::DecisionTree> tree_;
+  std::optional<kernels::Link> link_;
+  bool link_is_whole_ = false;
   std::optional<Mirror> mirror_;
   std::optional<StaleMemory> stale_;
   std::vector<Piece> pieces_;  // taken from a backlog, and not yet sent

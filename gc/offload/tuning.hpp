@@ -1,5 +1,5 @@
-// The tuning constants of GPU offload, with their reasons. They come from an H100's published sizes and
-// latencies: none has been timed on a device.
+// The tuning constants of GPU offload, with their reasons. The times are an H100's, beside 16 cores of a
+// Xeon.
 #pragma once
 
 #include "gc/tuning.hpp"
@@ -14,20 +14,29 @@ inline constexpr size_t mirror_shrink_bytes = 64 * MiB;  // unless a nursery wou
 inline constexpr size_t scratch_divisor = 4;      // of the mirror, about what a collection's tables take
 inline constexpr size_t pieces_per_refresh = 64;  // a full pause waits for at most this much of a refresh
 inline constexpr size_t pieces_per_send =
-    8192;                                     // fills a staging buffer if a fortieth of the slots are stale
-inline constexpr size_t pieces_per_job = 8;   // repays a worker's fetching a job
-inline constexpr size_t jobs_per_helper = 2;  // of copying, to repay waking one
+    8192;                                       // fills a staging buffer if a fortieth of the slots are stale
+inline constexpr size_t pieces_per_helper = 8;  // of copying, to repay waking one
+inline constexpr size_t jobs_per_worker = 4;    // evens out their shares of a staging buffer
 
 // ---- Marking ----
-inline constexpr size_t sweepable_slots = 256;  // a thread that sweeps a longer object holds up its level
-inline constexpr size_t narrow_frontier_per_multiprocessor = 128;  // a quarter of the queue kernel's lanes
-inline constexpr size_t min_chain_levels = 64;                     // no balanced tree is deeper
-inline constexpr size_t bytes_per_chain_level = 1 * MiB;           // waits about half of what skipping costs
-inline constexpr size_t device_splitter_words = 256;  // a splitter per 2 KiB: many times the lanes per GiB
-inline constexpr size_t device_walk_steps = 4096;     // 32 times the longest mean distance between splitters
-inline constexpr size_t levels_per_splitter = 16;     // the fewest that one saves
-inline constexpr size_t probe_heads = 1024;           // enough to tell a chain's links
-inline constexpr unsigned probe_rounds = 4;           // by then the chain outweighs what hangs from it
+inline constexpr unsigned slots_per_lane = 4;  // followed at once: the whole of most objects
+inline constexpr unsigned marking_blocks_per_multiprocessor = 4;  // 2 is half as slow again; 6 gains nothing
+inline constexpr unsigned device_stack_objects = 512;     // of a warp; with 256, a balanced tree spills
+inline constexpr unsigned turns_between_offers = 8;       // while no warp is hungry; 32 delays the end
+inline constexpr unsigned longest_idle_ns = 8192;         // thousands of pollers then leave the counters free
+inline constexpr size_t packets_per_multiprocessor = 64;  // more than its warps can be waiting for
+inline constexpr size_t words_per_swept_object = 8;       // a narrower frontier is faster depth first
+inline constexpr double turns_per_ms = 700;               // of a warp that follows one chain
+
+// ---- Chain skipping ----
+inline constexpr size_t narrow_frontier_per_multiprocessor = 128;  // an eighth of the kernel's lanes
+inline constexpr size_t min_chain_turns = 64;                      // no balanced tree is deeper
+inline constexpr size_t bytes_per_chain_turn = 2 * MiB;  // a heap of pairs with no chain is done by then
+inline constexpr size_t device_splitter_words = 256;     // a splitter per 2 KiB: many times the lanes per GiB
+inline constexpr size_t device_walk_steps = 4096;  // 32 times the longest mean distance between splitters
+inline constexpr size_t turns_per_splitter = 16;   // the fewest that one saves
+inline constexpr size_t probe_heads = 1024;        // enough to tell a chain's links
+inline constexpr unsigned probe_rounds = 4;        // by then the chain outweighs what hangs from it
 
 // ---- Object lists ----
 inline constexpr unsigned census_shared_types = 512;     // counted in shared memory; few programs have more
@@ -35,8 +44,11 @@ inline constexpr size_t sources_per_multiprocessor = 4;  // moved at a time: fil
 
 // ---- gpu=auto ----
 inline constexpr size_t backlog_divisor = 4;  // of the heap; sending more would use up what the device saves
-inline constexpr unsigned first_rest_collections = 4;   // after the device has lost or failed
-inline constexpr unsigned rest_backoff = 4;             // how much longer after each further loss
+inline constexpr double first_cpu_ms_per_gib = 50;       // until the CPU has been timed
+inline constexpr double watched_store_ms = 5e-6;         // what a mirror adds to a store into an old object
+inline constexpr double tolerated_barrier_share = 0.02;  // of the run time: shorter pauses are worth that
+inline constexpr unsigned first_rest_collections = 4;    // after the device has lost or failed
+inline constexpr unsigned rest_backoff = 4;              // how much longer after each further loss
 inline constexpr unsigned collections_per_timing = 32;  // between two on the CPU, whose time may have changed
 
 }  // namespace jackdaw::tuning

@@ -36,6 +36,8 @@ class Ephemerons {
   // For a new ephemeron, or one whose value has been set. The caller holds the heap's lock.
   void note_change(Word* object);
 
+  bool empty() const { return recent_.empty() && settled_.empty(); }
+
   // A collection calls these in order. It may trace twice, around reviving finalizable objects.
   void begin(jd_collection kind);
   void trace_values(Trace& trace, jd_work& work);

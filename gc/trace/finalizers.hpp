@@ -18,6 +18,9 @@ class Finalizers {
 
   void add(const Word* object) { recent_.push_back({reservation_.reference_to(object), next_number_++}); }
 
+  // Whether no object waits to die.
+  bool empty() const { return recent_.empty() && old_.empty(); }
+
   // Null if the queue is empty.
   Word* next();
 

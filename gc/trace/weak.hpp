@@ -13,6 +13,8 @@ struct WeakObjects {
   Ephemerons ephemerons;
   Finalizers finalizers;
 
+  bool empty() const { return ephemerons.empty() && finalizers.empty(); }
+
   // Keys are cleared before anything is revived, so a weak reference never hands out an object that is being
   // finalized.
   void settle(jd_collection kind, Trace& trace, jd_work& work) {

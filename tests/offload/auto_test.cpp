@@ -123,7 +123,7 @@ TEST(GpuAuto, DropsTheMirrorWhenTheHeapIsSmallAgain) {
 // With times that no emulator gives.
 class AFastDevice : public testing::Test {
  protected:
-  static Arbiter::Timing took(double ms, size_t live_bytes = GiB) { return {ms, live_bytes, 0}; }
+  static Arbiter::Timing took(double ms, size_t live_bytes = GiB) { return {ms, live_bytes}; }
   Venue next() const { return arbiter.decide(GiB, 0).venue; }
 
   void SetUp() override {
@@ -162,6 +162,16 @@ TEST_F(AFastDevice, IsOnTrialOnceMoreAfterItsFirstCompaction) {
 
 TEST_F(AFastDevice, IsPassedOverWhileItsMirrorIsFarBehind) {
   EXPECT_EQ(arbiter.decide(GiB, GiB / 2).venue, Venue::cpu);
+}
+
+TEST_F(AFastDevice, RestsOnceWatchingStoresCostsMoreThanItCouldSave) {
+  const auto stores = [](double ms) { return static_cast<uint64_t>(ms / tuning::watched_store_ms); };
+  arbiter.mutators_ran(100'000, stores(1000), GiB);
+  arbiter.ran_on_device(took(40), false);
+  arbiter.mutators_ran(500, stores(90), GiB);
+  EXPECT_EQ(arbiter.reason_for_no_mirror(GiB, true), nullptr);
+  arbiter.mutators_ran(500, stores(90), GiB);
+  EXPECT_THAT(arbiter.reason_for_no_mirror(GiB, true), HasSubstr("watching stores"));
 }
 
 TEST_F(AFastDevice, RestsLongerAfterEachLossInARow) {

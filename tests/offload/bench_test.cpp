@@ -9,8 +9,7 @@ namespace {
 
 TEST(OffloadBench, EachShapeKeepsTheSizeAskedForAlive) {
   for (const OldShape& shape : kOldShapes) {
-    OldHeap heap("gpu=off,max-heap=" + std::to_string(OldHeap::heap_mib(kMinLiveMib)) + "m", shape,
-                 kMinLiveMib);
+    OldHeap heap("gpu=off", shape, kMinLiveMib);
     for (const int percent : {10, 0})
       EXPECT_NEAR(heap.write_and_collect(percent).live_bytes, kMinLiveMib * kMiB, kMinLiveMib * kMiB / 50.0)
           << shape.name;
@@ -18,7 +17,7 @@ TEST(OffloadBench, EachShapeKeepsTheSizeAskedForAlive) {
 }
 
 TEST(OffloadBench, TheEmulatorGivesWorkAndNoTime) {
-  Settings settings{.gc = {"gpu=emulated"}, .filters = {"/array/2m/1%"}, .peer_filters = {}, .repeat = 1};
+  Settings settings{.gc = {"gpu=emulated"}, .filters = {"/array/8m/1%"}, .peer_filters = {}, .repeat = 1};
   settings.complete();
   Result result;
   measure_offload(settings, {}, result);

@@ -71,6 +71,31 @@ TEST_P(DeviceFailure, AtEachDeviceCallInTurn) {
   EXPECT_THAT(reasons, testing::Contains(testing::StartsWith("the CPU finished")));
 }
 
+// With no ephemeron and no census, the marks of the regions that stay are still on the device at the end.
+TEST_P(DeviceFailure, WhileTheCpuLacksSomeMarks) {
+  for (int call = 1;; call += sanitized ? 7 : 2) {
+    SCOPED_TRACE(call);
+    NotingHeap heap(on("max-heap=64m,gpu-fail=" + std::to_string(call)));
+    heap.make_array(0, 2100, [&](size_t) { return heap.make(1, 1000); });
+    heap.make_array(1, 2100, [&](size_t) { return heap.make(1, 200); });
+    for (size_t i = 1; i < 2100; i += 2) jd_store(heap.m, heap.at(0, i), 0, jd_ref(heap.at(1, i)));
+    heap.collect(JD_MINOR);
+    heap.collect(JD_MINOR);
+    heap.settle();
+    heap.thin_out(1);
+    const uint64_t checksum = heap.checksum();
+    jd_object* pinned = heap.at(0, 1000);
+    jd_pin(heap.m, pinned);
+    const FullPause pause = heap.collect_full();
+    jd_unpin(heap.m, pinned);
+    heap.expect_intact(checksum);
+    ASSERT_GT(pause.work.copied_bytes, 0U);
+    ASSERT_EQ(heap.collect_full().live_bytes, pause.live_bytes);
+    ASSERT_FALSE(HasFailure());
+    if (pause.reason.starts_with("gpu=")) break;
+  }
+}
+
 TEST_P(DeviceFailure, AHeapLargerThanTheDevicesMemory) {
   const size_t limit = (GetParam() == Device::cuda ? 128 : 24) * MiB;
   NotingHeap heap(on("nursery=512m,log=" + log + ",gpu-memory=" + std::to_string(limit)));

@@ -109,23 +109,30 @@ TEST_P(DeviceMarking, WorklistsFloodOrOverflow) {
     }
 }
 
-TEST_P(DeviceMarking, AFullQueueSpillsAndLosesNothing) {
+TEST_P(DeviceMarking, AFullStackSpillsAndLosesNothing) {
   NotingHeap heap(roomy + on("queue-size=1,verify=on"));
-  heap.make_array(0, 3000, [&](size_t i) { return heap.make_number(i); });
-  for (int level = 0; level < 20; ++level) ASSERT_TRUE(heap.try_push(0, 1));  // past the one-level steps
+  heap.make_tree(0, 8191);
   EXPECT_GT(heap.collect_full().work.gpu_spills, 0U);
   expect_all_on_device(heap.pauses);
   heap.expect_intact();
 }
 
-TEST_P(DeviceMarking, WideLevelsAreSweptButALongArrayIsSliced) {
+TEST_P(DeviceMarking, AWideFrontierIsSweptUnlessItHoldsALargeObject) {
   NotingHeap heap(roomy + on("verify=on"));
-  heap.make_tree(0, 65535);
+  std::vector<jd_value> roots(100'000);
+  jd_frame frame;
+  jd_push_frame(heap.m, &frame, roots.data(), roots.size());
+  for (jd_value& root : roots) {
+    root = jd_ref(heap.make(1));
+    const jd_value child = jd_ref(heap.make(1));
+    jd_store(heap.m, jd_deref(root), 0, child);
+  }
   EXPECT_GT(heap.collect_full().work.gpu_sweeps, 0U);
 
-  heap.make_array(0, 20'000, [&](size_t i) { return i == 0 ? heap.make(20'000) : heap.make(1); });
+  roots[0] = jd_ref(heap.make(20'000));
   EXPECT_EQ(heap.collect_full().work.gpu_sweeps, 0U);
   expect_all_on_device(heap.pauses);
+  jd_pop_frame(heap.m, &frame);
 }
 
 // `verify=on` compares the plan, and the next collection the mirror that the device compacted.

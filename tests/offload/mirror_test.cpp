@@ -71,6 +71,18 @@ TEST_P(TheMirror, WhatMinorCollectionsPromoteIsSentBetweenPauses) {
   expect_all_on_device(heap.pauses);
 }
 
+// The first collection needs the marks, to age the objects.
+TEST_P(TheMirror, TheMarksOfOldRegionsThatStayAreNeverFetched) {
+  NotingHeap heap(on("nursery=512m"));
+  heap.make_array(0, rows, [&](size_t) { return heap.make(row_slots); });
+  const uint64_t checksum = heap.checksum();
+  const FullPause first = heap.collect_full();
+  EXPECT_GT(first.work.gpu_received_bytes, first.live_bytes / 20);
+  EXPECT_LT(heap.collect_full().work.gpu_received_bytes, first.live_bytes / 200);
+  expect_all_on_device(heap.pauses);
+  heap.expect_intact(checksum);
+}
+
 TEST_P(TheMirror, TheRawBytesOfLargeObjectsAreNeverSent) {
   NotingHeap heap(on("verify=on,nursery=512m"));
   heap.make_array(0, 16, [&](size_t) { return heap.make(1, MiB); });

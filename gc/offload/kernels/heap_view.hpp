@@ -15,6 +15,8 @@ namespace jackdaw::kernels {
 using Vertex = uint64_t;
 inline constexpr Vertex no_vertex = gpu::no_vertex<Vertex>;
 
+using Regions = gpu::Span<const uint32_t>;
+
 JACKDAW_DEVICE uint64_t region_start(uint64_t region) { return region << JD_REGION_WORD_SHIFT; }
 
 struct HeapView {
@@ -41,24 +43,6 @@ struct HeapView {
                                                 : jd_header_slots(&words[object], words[object]);
     const uint64_t room = words.size() - object - 1;
     return {object + 1, slots < room ? slots : room};
-  }
-};
-
-// The marks have the CPU's format, four to a word: the device has no atomic operation on a byte.
-inline constexpr uint64_t vertices_per_mark_word = 8;
-
-JACKDAW_DEVICE uint32_t mark_shift(Vertex vertex) { return vertex % vertices_per_mark_word / 2 * 8; }
-
-struct MarkedHeap {
-  HeapView heap;
-  gpu::Span<const uint32_t> marks;
-
-  // Calls `visit(object, mark)` for the objects of one word of marks.
-  template <class Visit>
-  JACKDAW_DEVICE void for_each_among_four(uint64_t index, Visit&& visit) const {
-    Vertex pair = index * vertices_per_mark_word;
-    for (uint32_t four = marks[index]; four != 0; four >>= 8, pair += 2)
-      if (const auto mark = static_cast<Mark>(four)) visit(pair + mark_half(mark), mark);
   }
 };
 

@@ -51,8 +51,11 @@ void Link::deliver(size_t parcels, size_t words, gpu::Span<uint64_t> to) {
   gpu::launch(context_, gpu::resident_blocks(context_, kernel, parcels * gpu::warp_size), kernel);
 }
 
-void Link::fetch(gpu::Span<const Chunk> table, size_t row_chunks, std::span<const uint32_t> rows,
-                 const Use& use) {
+void Link::gather(gpu::Span<const Chunk> table, gpu::Span<const uint32_t> rows, gpu::Span<Chunk> to) {
+  gpu::for_each(context_, to.size(), Gather{table, static_cast<uint32_t>(to.size() / rows.size()), rows, to});
+}
+
+void Link::fetch(size_t row_chunks, std::span<const uint32_t> rows, const Make& make, const Use& use) {
   const gpu::Buffer<uint32_t> listed(context_, rows);
   if (!context_.ok()) return;
   const size_t batch_rows = box_.size() / row_chunks, batches = gpu::divide_up(rows.size(), batch_rows);
@@ -60,8 +63,7 @@ void Link::fetch(gpu::Span<const Chunk> table, size_t row_chunks, std::span<cons
   const auto request = [&](size_t batch) {
     if (batch == batches) return;
     const gpu::Span<Chunk> leaving = box_.span().subspan(0, rows_of(batch).size() * row_chunks);
-    gpu::for_each(context_, leaving.size(),
-                  Gather{table, static_cast<uint32_t>(row_chunks), rows_of(batch), leaving});
+    make(rows_of(batch), leaving);
     staging_[batch % 2].download(leaving);
   };
 

@@ -28,6 +28,11 @@ struct alignas(16) Chunk {
   unsigned char bytes[16];
 };
 
+template <class To, class From>
+gpu::Span<To> viewed_as(gpu::Span<From> items) {
+  return {reinterpret_cast<To*>(items.data()), items.size_bytes() / sizeof(To)};
+}
+
 class Link {
  public:
   Link(gpu::Context& context, size_t bytes);
@@ -38,9 +43,14 @@ class Link {
   // Sends the outbox's first `words`, without waiting.
   void deliver(size_t parcels, size_t words, gpu::Span<uint64_t> to);
 
-  // Calls `use` with a few of `rows` at a time, and with their contents, end to end. Waits for the device.
+  // Takes a few of `rows` at a time. `make` launches what writes their contents, end to end, and `use` gets
+  // those on the host. Waits for the device.
+  using Make = std::function<void(gpu::Span<const uint32_t> rows, gpu::Span<Chunk> contents)>;
   using Use = std::function<void(std::span<const uint32_t> rows, const Chunk* contents)>;
-  void fetch(gpu::Span<const Chunk> table, size_t row_chunks, std::span<const uint32_t> rows, const Use& use);
+  void fetch(size_t row_chunks, std::span<const uint32_t> rows, const Make& make, const Use& use);
+
+  // A `Make` for the rows of a table.
+  void gather(gpu::Span<const Chunk> table, gpu::Span<const uint32_t> rows, gpu::Span<Chunk> to);
 
  private:
   gpu::Context& context_;

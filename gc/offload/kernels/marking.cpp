@@ -1,172 +1,106 @@
-// Marks as the GPU library's traversal wants them, and chain skipping on the device.
-//
-// Chain skipping is the first step of Helman and JaJa's list ranking, as on the CPU
-// (gc/trace/chain_skipper.hpp), with a thread for each walk. The splitters' links merge and cycle, so pointer
-// doubling finds those that follow a live one. A walk may meet any garbage, and only has to stay within the
-// mirror: one from a live object meets only live ones, and no other walk's result is ever reached.
 #include "gc/offload/kernels/marking.hpp"
 
-#include <jackdaw/gpu/rank/rank.hpp>
 #include <jackdaw/gpu/traverse/traversal.hpp>
 
-#include "gc/offload/tuning.hpp"
+#include "gc/offload/kernels/depth_first.hpp"
 
 namespace jackdaw::kernels {
 namespace {
 
 // Unlike the CPU's, a claim is exact: lanes run in step, so all that met at an object would scan it.
 struct Marks {
-  HeapView heap;
   gpu::Span<uint32_t> marks;
-  gpu::Span<uint64_t> most_slots;
+  uint64_t small_words;
+  gpu::Span<uint32_t> met_large;
+
+  // Replaces all but the objects that the caller must visit with no_vertex, and counts those.
+  template <size_t Count>
+  JACKDAW_DEVICE uint32_t claim_all(Vertex (&objects)[Count]) const {
+    const auto bit = [&](size_t i) { return 1U << objects[i] % vertices_per_mark_word; };
+    const auto word = [&](size_t i) -> uint32_t& { return marks[objects[i] / vertices_per_mark_word]; };
+    // A plain load, so that a popular object is refused from the nearest cache. A stale one only reads zero.
+    uint32_t before[Count], claimed = 0;
+    JACKDAW_UNROLL
+    for (size_t i = 0; i < Count; ++i) before[i] = objects[i] == no_vertex ? ~0U : word(i);
+    JACKDAW_UNROLL
+    for (size_t i = 0; i < Count; ++i)
+      if ((before[i] & bit(i)) == 0) before[i] = gpu::atomic_or(word(i), bit(i));
+    JACKDAW_UNROLL
+    for (size_t i = 0; i < Count; ++i) {
+      if ((before[i] & bit(i)) != 0) {
+        objects[i] = no_vertex;
+      } else {
+        ++claimed;
+        if (objects[i] >= small_words) gpu::atomic_store(met_large[0], 1);
+      }
+    }
+    return claimed;
+  }
 
   JACKDAW_DEVICE gpu::Claim claim(Vertex object, uint32_t) const {
-    // The test needs the header too, so that the two misses overlap.
-    const uint64_t header = heap.words[object];
-    const size_t slots = jd_header_slots_field(header);
-    const uint32_t mark = make_mark(object, jd_words_for(slots, jd_header_raw_field(header)))
-                          << mark_shift(object);
-    uint32_t& four = marks[object / vertices_per_mark_word];
-    if ((gpu::atomic_load(four) & mark) != 0 || (gpu::atomic_or(four, mark) & mark) != 0)
-      return gpu::Claim::refused;
-    if (slots > tuning::sweepable_slots) gpu::atomic_max(most_slots[0], heap.edges(object).count);
-    return gpu::Claim::first;
+    Vertex one[]{object};
+    return claim_all(one) != 0 ? gpu::Claim::first : gpu::Claim::refused;
   }
 };
 
 struct ReadMarks {
-  gpu::Span<const uint32_t> marks;
+  MarkedHeap marked;
   gpu::Span<const Vertex> objects;
-  gpu::Span<Mark> found;
+  gpu::Span<uint8_t> found;
 
-  JACKDAW_DEVICE void operator()(size_t i) const {
-    found[i] = static_cast<Mark>(marks[objects[i] / vertices_per_mark_word] >> mark_shift(objects[i]));
-  }
-};
-
-constexpr uint32_t block_words = tuning::device_splitter_words;
-constexpr uint32_t region_blocks = (1U << JD_REGION_WORD_SHIFT) / block_words;
-constexpr uint16_t no_splitter = UINT16_MAX;
-
-struct Chains {
-  HeapView heap;
-  ChainLinks links;
-  gpu::Span<uint16_t> splitters;  // by block: the offset within it
-
-  JACKDAW_DEVICE bool fits(uint64_t header, uint32_t link) const {
-    return jd_header_type(header) == links.types[link] && links.slots[link] < jd_header_slots_field(header);
-  }
-
-  JACKDAW_DEVICE Vertex splitter(size_t block) const {
-    return splitters[block] == no_splitter ? no_vertex : block * block_words + splitters[block];
-  }
-
-  JACKDAW_DEVICE Vertex after(Vertex object) const {
-    const uint64_t header = heap.words[object];
-    JACKDAW_UNROLL
-    for (uint32_t link = 0; link < ChainLinks::most; ++link) {
-      const uint64_t slot = object + 1 + links.slots[link];
-      if (link >= links.count || !fits(header, link) || slot >= heap.small_words) continue;
-      if (const Vertex next = heap.target(slot); next < heap.small_words) return next;
-    }
-    return no_vertex;
-  }
-
-  // The block of the first splitter that follows `object`.
-  JACKDAW_DEVICE uint32_t walk(Vertex object) const {
-    for (size_t step = 0; step < tuning::device_walk_steps && object < heap.small_words; ++step) {
-      object = after(object);
-      if (object != no_vertex && splitters[object / block_words] == object % block_words)
-        return object / block_words;
-    }
-    return gpu::end_of_list;
-  }
-};
-
-// The search starts at a hashed position: a fixed one could miss one of several interleaved lists in every
-// block.
-struct ChooseSplitter {
-  Chains chains;
-  gpu::Span<const uint32_t> regions;
-
-  JACKDAW_DEVICE void operator()(size_t i) const {
-    const uint64_t block = uint64_t{regions[i / region_blocks]} * region_blocks + i % region_blocks;
-    uint64_t hash = block * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 32) * 0xbf58476d1ce4e5b9 >> 40;
-    for (uint32_t tried = 0; tried < block_words; ++tried) {
-      const uint32_t offset = (hash + tried) % block_words;
-      if (!chains.fits(chains.heap.words[block * block_words + offset], 0)) continue;
-      chains.splitters[block] = offset;
-      return;
-    }
-  }
-};
-
-// A thread for each block, and then one for each head.
-struct Walk {
-  Chains chains;
-  gpu::Span<const Vertex> heads;
-  gpu::Span<uint32_t> next, reached;
-
-  JACKDAW_DEVICE void operator()() const {
-    const size_t i = gpu::grid_thread_index();
-    if (i < next.size()) {
-      next[i] = chains.walk(chains.splitter(i));
-    } else if (i - next.size() < heads.size()) {
-      const uint32_t block = chains.walk(heads[i - next.size()]);
-      if (block != gpu::end_of_list) gpu::atomic_store(reached[block], 1);
-    }
-  }
-};
-
-struct ListReached {
-  Chains chains;
-  gpu::Span<const uint32_t> reached;
-  gpu::Span<Vertex> roots;
-
-  JACKDAW_DEVICE void operator()(size_t block) const {
-    roots[block] = reached[block] ? chains.splitter(block) : no_vertex;
-  }
+  JACKDAW_DEVICE void operator()(size_t i) const { found[i] = marked.is_marked(objects[i]); }
 };
 
 }  // namespace
 
 struct Marking::Traversal : gpu::Traversal<HeapView, Marks> {
   using gpu::Traversal<HeapView, Marks>::Traversal;
+  std::optional<gpu::QueueStorage<Packet>> queue;
 };
 
-Marking::Marking(gpu::Context& context, const HeapView& heap, const gpu::TraversalOptions& options)
+Marking::Marking(gpu::Context& context, const HeapView& heap, Worklists worklists)
     : context_(context),
       heap_(heap),
+      stack_size_(worklists == Worklists::tiny ? tuning::slots_per_lane * gpu::warp_size
+                                               : tuning::device_stack_objects),
       marks_(gpu::Buffer<uint32_t>::zeroed(context, heap.vertex_count() / vertices_per_mark_word)),
-      most_slots_(gpu::Buffer<uint64_t>::zeroed(context, 1)),
-      traversal_(std::make_unique<Traversal>(context, heap, Marks{heap, marks_, most_slots_}, options)) {}
+      met_large_(gpu::Buffer<uint32_t>::zeroed(context, 1)),
+      traversal_(std::make_unique<Traversal>(context, heap, Marks{marks_, heap.small_words, met_large_})) {
+  traversal_->queue.emplace(
+      context, gpu::QueueOptions{worklists == Worklists::tiny
+                                     ? 1
+                                     : context.info().multiprocessors * tuning::packets_per_multiprocessor});
+}
 
 Marking::~Marking() = default;
 
 const gpu::Progress& Marking::progress() const { return traversal_->progress(); }
 bool Marking::done() const { return traversal_->done(); }
 
-void Marking::add_roots(std::span<const Vertex> roots) {
-  traversal_->add_roots(gpu::Buffer<Vertex>(context_, roots));
-}
+void Marking::add_roots(gpu::Span<const Vertex> roots) { traversal_->add_roots(roots); }
 
-gpu::Strategy Marking::step(const gpu::DecisionTree& tree, uint32_t most_levels) {
-  // A sweep's cost follows the mirror's words, and no word is more than one edge. The greatest degree that
-  // matters is the frontier's: one long array elsewhere should not rule out every sweep.
-  gpu::GraphShape shape{heap_.vertex_count(), heap_.vertex_count(), tuning::sweepable_slots, 0};
+bool Marking::try_sweep(const gpu::DecisionTree& tree) {
+  if (progress().frontier * tuning::words_per_swept_object < heap_.vertex_count()) return false;
+  // A sweep's cost follows the mirror's words, and no word is more than one edge.
+  const gpu::GraphShape shape{heap_.vertex_count(), heap_.vertex_count(), tuning::slots_per_lane, 0};
   gpu::Variation variation = traversal_->choose(tree, shape);
-  if (variation.strategy != gpu::Strategy::queue_driven) {
-    if (const uint64_t most_slots = context_.read(most_slots_.span()); most_slots > shape.max_degree) {
-      context_.fill_bytes(most_slots_.span(), 0);
-      variation = {gpu::Strategy::queue_driven};  // the one that cuts an object into slices
-    }
-  }
-  traversal_->step(variation, std::min(traversal_->horizon(shape), most_levels));
-  return variation.strategy;
+  // One thread would scan the whole of a large object.
+  if (variation.strategy == gpu::Strategy::queue_driven || context_.read(met_large_.span()) != 0)
+    return false;
+  traversal_->step(variation);
+  return true;
 }
 
-void Marking::run_queue(uint32_t levels) { traversal_->step({gpu::Strategy::queue_driven}, levels); }
+void Marking::run_depth_first(uint32_t turns) {
+  context_.fill_bytes(met_large_.span(), 0);
+  const auto hungry = gpu::Buffer<int32_t>::zeroed(context_, 1);
+  traversal_->step_with([&]<class Step>(const Step& step) {
+    const DepthFirst<Step> kernel{step, traversal_->queue->memory(), hungry, turns, stack_size_};
+    const size_t lanes =
+        size_t{context_.info().multiprocessors} * kernel.blocks_per_multiprocessor * gpu::default_threads;
+    gpu::launch_resident(context_, gpu::resident_blocks(context_, kernel, lanes), kernel);
+  });
+}
 
 gpu::Buffer<Vertex> Marking::list_frontier() {
   gpu::Buffer<Vertex> frontier(context_, progress().frontier);
@@ -174,32 +108,10 @@ gpu::Buffer<Vertex> Marking::list_frontier() {
   return frontier;
 }
 
-size_t Marking::skip_chains(const ChainLinks& links, gpu::Span<const Vertex> heads,
-                            gpu::Span<const uint32_t> regions) {
-  const size_t blocks = heap_.small_words / block_words;
-  const gpu::Buffer<uint16_t> splitters(context_, blocks);
-  const gpu::Buffer<uint32_t> next(context_, blocks);
-  const auto reached = gpu::Buffer<uint32_t>::zeroed(context_, blocks);
-  const gpu::Buffer<Vertex> roots(context_, blocks);
-  const Chains chains{heap_, links, splitters};
-
-  context_.fill_bytes(splitters.span(), static_cast<uint8_t>(no_splitter));
-  gpu::for_each(context_, regions.size() * region_blocks, ChooseSplitter{chains, regions});
-  // Walks differ widely in length, so the hardware deals out the blocks as others end.
-  gpu::launch(context_, gpu::divide_up(blocks + heads.size(), gpu::threads_of<Walk>),
-              Walk{chains, heads, next, reached});
-  gpu::reach_by_doubling(context_, next, reached);
-  gpu::for_each(context_, blocks, ListReached{chains, reached, roots});
-
-  const uint64_t before = progress().claimed;
-  traversal_->add_roots(roots);
-  return progress().claimed - before;
-}
-
-std::vector<Mark> Marking::marks_of(std::span<const Vertex> objects) {
+std::vector<uint8_t> Marking::are_marked(std::span<const Vertex> objects) {
   const gpu::Buffer<Vertex> listed(context_, objects);
-  const gpu::Buffer<Mark> found(context_, objects.size());
-  gpu::for_each(context_, objects.size(), ReadMarks{marks_, listed, found});
+  const gpu::Buffer<uint8_t> found(context_, objects.size());
+  gpu::for_each(context_, objects.size(), ReadMarks{marked(), listed, found});
   return found.to_host();
 }
 

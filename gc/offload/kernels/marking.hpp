@@ -4,51 +4,45 @@
 #include <jackdaw/gpu/simt/buffer.hpp>
 #include <jackdaw/gpu/traverse/decision_tree.hpp>
 
-#include "gc/offload/kernels/heap_view.hpp"
+#include "gc/offload/kernels/marked_heap.hpp"
 
 namespace jackdaw::kernels {
 
-// In objects of `types[i]`, a chain goes on through `slots[i]`. The first is the commonest.
-struct ChainLinks {
-  static constexpr uint32_t most = 4;
-  uint32_t types[most], slots[most];
-  uint32_t count;
-};
-
 class Marking {
  public:
-  Marking(gpu::Context& context, const HeapView& heap, const gpu::TraversalOptions& options);
+  enum class Worklists { normal, tiny };
+
+  Marking(gpu::Context& context, const HeapView& heap, Worklists worklists);
   ~Marking();
 
   const gpu::Progress& progress() const;
   bool done() const;
 
-  void add_roots(std::span<const Vertex> roots);
+  // They may repeat or be no_vertex.
+  void add_roots(gpu::Span<const Vertex> roots);
 
-  // Takes the step that the tree picks, of at most so many levels, and says which that was.
-  gpu::Strategy step(const gpu::DecisionTree& tree, uint32_t most_levels);
-  void run_queue(uint32_t levels);
+  // Marks one level by the sweep that the tree picks, if the frontier is wide enough to repay one.
+  bool try_sweep(const gpu::DecisionTree& tree);
+
+  // Marks on, for at most so many turns of each warp.
+  void run_depth_first(uint32_t turns);
 
   // The objects that are marked but not yet scanned.
   gpu::Buffer<Vertex> list_frontier();
 
-  // Makes roots of objects all along the chains that start at `heads`, and returns how many. `regions` are
-  // those in use.
-  size_t skip_chains(const ChainLinks& links, gpu::Span<const Vertex> heads,
-                     gpu::Span<const uint32_t> regions);
-
   // Empty if the context has failed.
-  std::vector<Mark> marks_of(std::span<const Vertex> objects);
+  std::vector<uint8_t> are_marked(std::span<const Vertex> objects);
 
-  gpu::Span<const uint32_t> marks() const { return marks_; }
+  MarkedHeap marked() const { return {heap_, marks_}; }
 
  private:
   struct Traversal;
 
   gpu::Context& context_;
   HeapView heap_;
+  uint32_t stack_size_;
   gpu::Buffer<uint32_t> marks_;
-  gpu::Buffer<uint64_t> most_slots_;  // of the long objects marked since it was cleared
+  gpu::Buffer<uint32_t> met_large_;  // set if the frontier may hold a large object
   std::unique_ptr<Traversal> traversal_;
 };
 

@@ -1,7 +1,7 @@
-// Most kernels here give a block to each region or area, and a thread to each word of its marks.
+// Most kernels here give a block to each region, and a thread to each few words of it.
 #include "gc/offload/kernels/object_lists.hpp"
 
-#include <jackdaw/gpu/simt/scan.hpp>
+#include <jackdaw/gpu/simt/launch.hpp>
 #include <jackdaw/gpu/sort/sort.hpp>
 
 #include "gc/offload/tuning.hpp"
@@ -11,20 +11,39 @@ namespace {
 
 constexpr uint32_t warps = gpu::default_threads / gpu::warp_size;
 
-// Calls `body(i)` for this thread's share of [0, count).
-template <class Body>
-JACKDAW_DEVICE void block_for(uint32_t count, Body&& body) {
-  for (uint32_t i = gpu::thread_index(); i < count; i += gpu::block_threads()) body(i);
-}
+// A thread makes four marks.
+struct WriteMarks {
+  static constexpr uint32_t group = MarkedHeap::group_words,
+                            region_groups = (1U << JD_REGION_WORD_SHIFT) / group;
+  MarkedHeap marked;
+  Regions regions;
+  gpu::Span<uint32_t> fours;
 
-// Calls `visit(object)` for this thread's share of the live objects in the region at `start`.
-template <class Visit>
-JACKDAW_DEVICE void for_each_object(const MarkedHeap& marked, Vertex start, Visit&& visit) {
-  block_for(region_start(1) / vertices_per_mark_word, [&](uint32_t i) {
-    marked.for_each_among_four(start / vertices_per_mark_word + i,
-                               [&](Vertex object, Mark) { visit(object); });
-  });
-}
+  JACKDAW_DEVICE void operator()(size_t i) const {
+    uint32_t four = 0;
+    marked.for_each_among(
+        region_start(regions[i / region_groups]) + i % region_groups * group, group, [&](Vertex object) {
+          four |= uint32_t{make_mark(object, words_of(marked.heap.words[object]))} << object % group / 2 * 8;
+        });
+    fours[i] = four;
+  }
+};
+
+struct CountLiveWords {
+  static constexpr uint32_t shared_bytes = warps * sizeof(uint32_t);
+  MarkedHeap marked;
+  Regions regions;
+  gpu::Span<uint32_t> live_words;
+
+  JACKDAW_DEVICE void operator()() const {
+    const uint32_t region = regions[gpu::block_index()];
+    uint32_t words = 0;
+    for_each_object(marked, region_start(region),
+                    [&](Vertex object) { words += words_of(marked.heap.words[object]); });
+    words = gpu::block_scan(words, gpu::SharedMemory().take<uint32_t>(warps)).total;
+    if (gpu::thread_index() == 0) live_words[region] = words;
+  }
+};
 
 struct CountTypes {
   static constexpr uint32_t shared_types = tuning::census_shared_types;
@@ -46,7 +65,7 @@ struct CountTypes {
     for_each_object(marked, region_start(regions[gpu::block_index()]), [&](Vertex object) {
       const uint64_t header = marked.heap.words[object];
       const uint32_t type = jd_header_type(header);
-      const uint32_t words = jd_words_for(jd_header_slots_field(header), jd_header_raw_field(header));
+      const uint32_t words = words_of(header);
       if (type < shared_types)
         bins.atomic_add(type, 1U << 16 | words);
       else
@@ -59,35 +78,29 @@ struct CountTypes {
   }
 };
 
-// A thread takes neighbouring PlanBlocks, so that one scan serves the region.
 struct IndexRegion {
   static constexpr uint32_t shared_bytes = warps * sizeof(uint32_t);
-  static constexpr uint32_t each = region_plan_blocks / gpu::default_threads;
-  static constexpr uint32_t mark_words = plan_block_words / vertices_per_mark_word;
   MarkedHeap marked;
   Regions regions;
   gpu::Span<PlanBlock> blocks;
-  gpu::Span<uint32_t> live_words;
 
   JACKDAW_DEVICE void operator()() const {
-    const uint32_t region = regions[gpu::block_index()];
-    const uint64_t first = region * region_plan_blocks + gpu::thread_index() * each;
-    PlanBlock own[each];
-    uint32_t own_words = 0;
-    JACKDAW_UNROLL
-    for (uint32_t i = 0; i < each; ++i) {
-      own[i] = {0, own_words};
-      for (uint32_t word = 0; word < mark_words; ++word)
-        marked.for_each_among_four((first + i) * mark_words + word, [&](Vertex object, Mark mark) {
-          const size_t words = marked_words(mark, &marked.heap.words[object]);
-          own[i].live |= live_bits(mark, object % plan_block_words / 2, words);
-          own_words += words;
-        });
-    }
-    const gpu::Prefix<uint32_t> words = gpu::block_scan(own_words, gpu::SharedMemory().take<uint32_t>(warps));
-    JACKDAW_UNROLL
-    for (uint32_t i = 0; i < each; ++i) blocks[first + i] = {own[i].live, own[i].before + words.before};
-    if (gpu::thread_index() == 0) live_words[region] = words.total;
+    static_assert(region_plan_blocks % gpu::default_threads == 0, "all threads meet at each scan");
+    const auto scratch = gpu::SharedMemory().take<uint32_t>(warps);
+    uint32_t before = 0;
+    block_for(region_plan_blocks, [&](uint32_t i) {
+      const uint64_t block = regions[gpu::block_index()] * region_plan_blocks + i;
+      decltype(PlanBlock::live) live = 0;
+      uint32_t own_words = 0;
+      marked.for_each_among(block * plan_block_words, plan_block_words, [&](Vertex object) {
+        const uint32_t words = words_of(marked.heap.words[object]);
+        live |= live_bits(make_mark(object, words), object % plan_block_words / 2, words);
+        own_words += words;
+      });
+      const gpu::Prefix<uint32_t> words = gpu::block_scan(own_words, scratch);
+      blocks[block] = {live, static_cast<decltype(PlanBlock::before)>(before + words.before)};
+      before += words.total;
+    });
   }
 };
 
@@ -101,106 +114,6 @@ struct BinRegion {
   }
 };
 
-JACKDAW_DEVICE bool refers_to_source(const Compaction& compaction, uint64_t value) {
-  const uint64_t region = jd_decode(&compaction.marked.heap.decoder, value) >> JD_REGION_WORD_SHIFT;
-  return region < compaction.moves.size() && compaction.moves[region].moves;
-}
-
-// For a reference to a source.
-JACKDAW_DEVICE uint64_t moved(const Compaction& compaction, uint64_t reference) {
-  const uint64_t word = jd_decode(&compaction.marked.heap.decoder, reference);
-  const uint32_t offset = survivor_offset(compaction.blocks.data(), word);
-  return reference +
-         (destination_of(compaction.moves[word >> JD_REGION_WORD_SHIFT], offset) - word) * sizeof(uint64_t);
-}
-
-// Calls `visit(slot)` for this thread's share of the area's slots that refer to a source.
-template <class Visit>
-JACKDAW_DEVICE void for_each_slot_to_update(const Compaction& compaction, Area area, Visit&& visit) {
-  const HeapView& heap = compaction.marked.heap;
-  const auto consider = [&](uint64_t slot) {
-    if (refers_to_source(compaction, heap.words[slot])) visit(slot);
-  };
-  if (area.slots != 0) return block_for(area.slots, [&](uint32_t i) { consider(area.first + i); });
-  for_each_object(compaction.marked, area.first, [&](Vertex object) {
-    const gpu::EdgeRange slots = heap.edges(object);
-    for (uint64_t i = 0; i < slots.count; ++i) consider(slots.first + i);
-  });
-}
-
-struct CountSlots {
-  static constexpr uint32_t shared_bytes = warps * sizeof(uint32_t);
-  Compaction compaction;
-  gpu::Span<const Area> areas;
-  gpu::Span<uint64_t> counts;
-
-  JACKDAW_DEVICE void operator()() const {
-    uint32_t count = 0;
-    for_each_slot_to_update(compaction, areas[gpu::block_index()], [&](uint64_t) { ++count; });
-    count = gpu::block_scan(count, gpu::SharedMemory().take<uint32_t>(warps)).total;
-    if (gpu::thread_index() == 0) counts[gpu::block_index()] = count;
-  }
-};
-
-struct ListSlots {
-  static constexpr uint32_t shared_bytes = sizeof(uint32_t);
-  Compaction compaction;
-  gpu::Span<const Area> areas;
-  gpu::Span<const uint64_t> starts;
-  gpu::Span<uint16_t> offsets;
-
-  JACKDAW_DEVICE void operator()() const {
-    const Area area = areas[gpu::block_index()];
-    const uint64_t start = starts[gpu::block_index()];
-    if (start == starts[gpu::block_index() + 1]) return;
-    const auto listed = gpu::SharedMemory().take<uint32_t>(1);
-    listed.fill(0);
-    gpu::sync_block();
-    for_each_slot_to_update(compaction, area, [&](uint64_t slot) {
-      offsets[start + listed.atomic_add(0, 1)] = slot - area.first;
-      uint64_t& value = compaction.marked.heap.words[slot];
-      value = moved(compaction, value);
-    });
-  }
-};
-
-// Packs each source's survivors, less their raw bytes, into a region's worth of `packed`.
-struct Pack {
-  Compaction compaction;
-  Regions sources;
-  gpu::Span<uint64_t> packed;
-
-  JACKDAW_DEVICE void operator()() const {
-    const HeapView& heap = compaction.marked.heap;
-    for_each_object(compaction.marked, region_start(sources[gpu::block_index()]), [&](Vertex object) {
-      const uint64_t to =
-          region_start(gpu::block_index()) + survivor_offset(compaction.blocks.data(), object);
-      const gpu::EdgeRange slots = heap.edges(object);
-      packed[to] = heap.words[object];
-      for (uint64_t i = 0; i < slots.count; ++i) {
-        const uint64_t value = heap.words[slots.first + i];
-        packed[to + 1 + i] = refers_to_source(compaction, value) ? moved(compaction, value) : value;
-      }
-    });
-  }
-};
-
-struct Place {
-  Compaction compaction;
-  Regions sources;
-  gpu::Span<const uint32_t> live_words;
-  gpu::Span<const uint64_t> packed;
-
-  JACKDAW_DEVICE void operator()() const {
-    const uint32_t source = sources[gpu::block_index()];
-    const Move move = compaction.moves[source];
-    block_for(live_words[source], [&](uint32_t offset) {
-      compaction.marked.heap.words[destination_of(move, offset)] =
-          packed[region_start(gpu::block_index()) + offset];
-    });
-  }
-};
-
 }  // namespace
 
 void count_types(gpu::Context& context, const MarkedHeap& marked, Regions regions,
@@ -208,9 +121,19 @@ void count_types(gpu::Context& context, const MarkedHeap& marked, Regions region
   gpu::launch(context, regions.size(), CountTypes{marked, regions, totals});
 }
 
+void write_marks(gpu::Context& context, const MarkedHeap& marked, Regions regions,
+                 gpu::Span<uint32_t> fours) {
+  gpu::for_each(context, fours.size(), WriteMarks{marked, regions, fours});
+}
+
+void count_live_words(gpu::Context& context, const MarkedHeap& marked, Regions regions,
+                      gpu::Span<uint32_t> live_words) {
+  gpu::launch(context, regions.size(), CountLiveWords{marked, regions, live_words});
+}
+
 void index_regions(gpu::Context& context, const MarkedHeap& marked, Regions regions,
-                   gpu::Span<PlanBlock> blocks, gpu::Span<uint32_t> live_words) {
-  gpu::launch(context, regions.size(), IndexRegion{marked, regions, blocks, live_words});
+                   gpu::Span<PlanBlock> blocks) {
+  gpu::launch(context, regions.size(), IndexRegion{marked, regions, blocks});
 }
 
 void sort_regions(gpu::Context& context, gpu::Span<const uint32_t> live_words,
@@ -220,30 +143,6 @@ void sort_regions(gpu::Context& context, gpu::Span<const uint32_t> live_words,
   gpu::for_each(context, count, BinRegion{live_words, {bins, regions}});
   gpu::sort_pairs(context, gpu::Pairs<const uint32_t>{bins, regions}, {sorted_bins, densest_first},
                   {.range = occupancy_bins});
-}
-
-void count_slots(gpu::Context& context, const Compaction& compaction, gpu::Span<const Area> areas,
-                 gpu::Span<uint64_t> starts) {
-  gpu::launch(context, areas.size(), CountSlots{compaction, areas, starts});
-  gpu::exclusive_scan<uint64_t>(context, starts.subspan(0, areas.size()), starts);
-}
-
-void list_slots(gpu::Context& context, const Compaction& compaction, gpu::Span<const Area> areas,
-                gpu::Span<const uint64_t> starts, gpu::Span<uint16_t> offsets) {
-  gpu::launch(context, areas.size(), ListSlots{compaction, areas, starts, offsets});
-}
-
-// No survivor goes to a later source than its own, so a batch overwrites only what has been packed.
-void move_survivors(gpu::Context& context, const Compaction& compaction, Regions sources,
-                    gpu::Span<const uint32_t> live_words) {
-  const size_t batch =
-      std::min(sources.size(), context.info().multiprocessors * tuning::sources_per_multiprocessor);
-  const gpu::Buffer<uint64_t> packed(context, region_start(batch));
-  for (size_t first = 0; first < sources.size(); first += batch) {
-    const Regions some = sources.subspan(first, batch);
-    gpu::launch(context, some.size(), Pack{compaction, some, packed});
-    gpu::launch(context, some.size(), Place{compaction, some, live_words, packed});
-  }
 }
 
 }  // namespace jackdaw::kernels

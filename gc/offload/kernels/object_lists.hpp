@@ -1,16 +1,12 @@
-// What the device makes of its finished marks: the tables of a Plan, and the census. It then compacts the
-// mirror as the CPU compacts the heap, so that nothing which moves has to be sent again.
-//
-// None of these waits for the device.
+// What the device makes of its finished marks: the census, the CPU's form of the marks, and the tables of a
+// Plan. None of these waits for the device.
 #pragma once
 
 #include <jackdaw/gpu/simt/context.hpp>
 
-#include "gc/offload/kernels/heap_view.hpp"
+#include "gc/offload/kernels/marked_heap.hpp"
 
 namespace jackdaw::kernels {
-
-using Regions = gpu::Span<const uint32_t>;
 
 struct TypeTotal {
   uint64_t objects, words;
@@ -21,33 +17,16 @@ struct TypeTotal {
 void count_types(gpu::Context& context, const MarkedHeap& marked, Regions regions,
                  gpu::Span<TypeTotal> totals);
 
-// Fills in the entries of `regions` in two tables that cover all regions.
+// Writes the marks of `regions` in the CPU's format, end to end.
+void write_marks(gpu::Context& context, const MarkedHeap& marked, Regions regions, gpu::Span<uint32_t> fours);
+
+// Each fills in the entries of `regions` in a table that covers all regions.
+void count_live_words(gpu::Context& context, const MarkedHeap& marked, Regions regions,
+                      gpu::Span<uint32_t> live_words);
 void index_regions(gpu::Context& context, const MarkedHeap& marked, Regions regions,
-                   gpu::Span<PlanBlock> blocks, gpu::Span<uint32_t> live_words);
+                   gpu::Span<PlanBlock> blocks);
 
 void sort_regions(gpu::Context& context, gpu::Span<const uint32_t> live_words,
                   gpu::Span<uint32_t> densest_first);
-
-// Memory that stays where it is: a region's marked objects, or at most a region's worth of consecutive slots.
-struct Area {
-  Vertex first;
-  uint64_t slots;  // zero for a region
-};
-
-struct Compaction {
-  MarkedHeap marked;
-  gpu::Span<const Move> moves;
-  gpu::Span<const PlanBlock> blocks;
-};
-
-// The two halves of a counting sort, by area, of the slots that refer to a source. `starts` is one longer
-// than `areas`. The second also updates those slots in the mirror.
-void count_slots(gpu::Context& context, const Compaction& compaction, gpu::Span<const Area> areas,
-                 gpu::Span<uint64_t> starts);
-void list_slots(gpu::Context& context, const Compaction& compaction, gpu::Span<const Area> areas,
-                gpu::Span<const uint64_t> starts, gpu::Span<uint16_t> offsets);
-
-void move_survivors(gpu::Context& context, const Compaction& compaction, Regions sources,
-                    gpu::Span<const uint32_t> live_words);
 
 }  // namespace jackdaw::kernels
