@@ -8,6 +8,7 @@
  *     dup  drop  swap                                    +  *                  arithmetic
  *     gensym           push a new symbol                 N times ... end       repeat
  *     file             push a new temporary file         FILE VALUE write      leaves the file */
+#include <ctype.h>
 #include <jackdaw/jackdaw.h>
 #include <math.h>
 #include <pthread.h>
@@ -237,6 +238,7 @@ static const char* interpret(Machine* vm, const char* text, bool running) {
   char word[MAX_WORD + 1];
   for (int length; sscanf(text, "%63s%n", word, &length) == 1;) {
     text += length;
+    if (*text && !isspace((unsigned char)*text)) fail("a word is too long");
     if (strcmp(word, "end") == 0) break;
     if (strcmp(word, "times") == 0) {
       double count = running ? pop_number(vm) : 0;
