@@ -82,7 +82,8 @@ inline constexpr size_t deferred_words = 128;      // a smaller body is copied f
 inline constexpr size_t update_batch_slots = 256;  // relocated together, while their objects are still in L1
 inline constexpr size_t ephemeron_round_divisor = 3;  // rounds that each settle this part stay linear in all
 inline constexpr size_t regions_per_helper = 4;       // of planning or compacting, to repay waking one
-inline constexpr size_t helper_heap_bytes = 8 * MiB;  // a smaller heap starts its threads only on demand
+inline constexpr size_t skimmed_regions_per_helper = 64;  // likewise, if little of each is read
+inline constexpr size_t helper_heap_bytes = 8 * MiB;      // a smaller heap starts its threads only on demand
 
 // ---- Long survivors ----
 inline constexpr size_t long_words = 64;       // a shorter object is copied about as fast as it is kept

@@ -11,25 +11,33 @@ Plan::Plan(Context& context)
       space_(context.space),
       blocks_(space_.reservation.region_count() * region_plan_blocks, Pages::huge) {}
 
+uint32_t Plan::live_words_of(RegionIndex region) const {
+  // Narrow sums, for the vectorizer. Lengths that fit in a mark cannot add up to more than the region.
+  uint16_t words = 0;
+  uint8_t any_long = 0;
+  for (const Mark mark : std::span(space_.marks.of_region(region), Marks::per_region)) {
+    words += mark_words_field(mark);
+    any_long |= mark_words_field(mark) == 0 ? mark : 0;
+  }
+  if (!any_long) return words;
+
+  // The others are read from headers, which are all requested first.
+  std::array<const Word*, region_words / least_long_words> objects;
+  size_t count = 0;
+  const Word* start = space_.reservation.region(region).top;
+  space_.marks.for_each_mark(region, [&](size_t word, Mark mark) {
+    if (mark_words_field(mark) == 0) __builtin_prefetch(objects[count++] = start + word);
+  });
+  for (const Word* object : std::span(objects).first(count)) words += small_object_words(*object);
+  return words;
+}
+
 void Plan::count_live_words() {
   live_words.assign(space_.regions.extent(), 0);
-  context_.for_each(Activity::planning, live_words.size(), 16 * tuning::regions_per_helper,
+  context_.for_each(Activity::planning, live_words.size(), tuning::skimmed_regions_per_helper,
                     [&](size_t region) {
-                      if (space_.regions.kind(region) == RegionKind::free) return;
-                      // Narrow sums, for the vectorizer. Lengths that fit in a mark cannot add up to more
-                      // than the region.
-                      uint16_t words = 0;
-                      uint8_t any_long = 0;
-                      for (const Mark mark : std::span(space_.marks.of_region(region), Marks::per_region)) {
-                        words += mark_words_field(mark);
-                        any_long |= mark_words_field(mark) == 0 ? mark : 0;
-                      }
-                      const Word* start = space_.reservation.region(region).top;
-                      if (any_long)
-                        space_.marks.for_each_mark(region, [&](size_t word, Mark mark) {
-                          if (mark_words_field(mark) == 0) words += small_object_words(start[word]);
-                        });
-                      live_words[region] = words;
+                      if (space_.regions.kind(region) != RegionKind::free)
+                        live_words[region] = live_words_of(region);
                     });
 }
 
@@ -66,31 +74,41 @@ void Plan::choose_sources(size_t allowed_waste_bytes, const std::vector<bool>& h
   for (const RegionIndex region : movable) (moves_[region].moves ? sources : staying).push_back(region);
 }
 
-// Takes all of a block's marks, set or not, so that no branch depends on where the survivors are.
+// Takes all of a block's marks, set or not, so that no branch depends on where in it the survivors are.
 void Plan::index(RegionIndex region) {
   constexpr size_t block_marks = plan_block_words / 2;
   static const auto bits = [] {
-    std::array<uint32_t, 256> by_mark{};
+    std::array<uint64_t, 256> by_mark{};
     for (unsigned mark = 1; mark < by_mark.size(); ++mark)
       by_mark[mark] = live_bits(mark, 0, mark_words_field(mark) ? mark_words_field(mark) : plan_block_words);
     return by_mark;
   }();
   const Mark* marks = space_.marks.of_region(region);
   const Word* start = space_.reservation.region(region).top;
-  uint32_t before = 0;
-  for (PlanBlock& block : blocks_of(region)) {
-    uint32_t live = 0;
-    for (size_t i = 0; i < block_marks; ++i) live |= bits[marks[i]] << 2 * i;
-    block = {live, before};
-    before += std::popcount(live);
-    // Only the block's last survivor can reach beyond it.
-    const uint64_t set = Marks::marked_among<block_marks>(marks);
-    if (set != 0) {
-      const size_t last = std::bit_width(set) - 1, word = 2 * last + mark_half(marks[last]);
-      before += saturating_minus(word + marked_words(marks[last], start + word), plan_block_words);
+  const std::span blocks = blocks_of(region);
+
+  // Only a block's last survivor can reach beyond it, and a long one has its length only in its header.
+  std::array<uint16_t, region_plan_blocks> last_words;
+  for (size_t block = 0; block < region_plan_blocks; ++block) {
+    const Mark* own = marks + block * block_marks;
+    uint64_t live = 0;
+    if (const uint64_t set = Marks::marked_among<block_marks>(own)) {
+#pragma GCC unroll 32
+      for (size_t i = 0; i < block_marks; ++i) live |= bits[own[i]] << 2 * i;
+      const size_t last = std::bit_width(set) - 1;
+      last_words[block] = block * plan_block_words + 2 * last + mark_half(own[last]);
+      if (mark_words_field(own[last]) == 0) __builtin_prefetch(start + last_words[block]);
     }
-    marks += block_marks;
-    start += plan_block_words;
+    blocks[block].live = live;
+  }
+
+  uint16_t before = 0;
+  for (size_t block = 0; block < region_plan_blocks; ++block) {
+    blocks[block].before = before;
+    const uint64_t live = blocks[block].live;
+    if (live == 0) continue;
+    const size_t last = last_words[block], end = last + marked_words(marks[last / 2], start + last);
+    before += std::popcount(live) + saturating_minus(end, (block + 1) * plan_block_words);
   }
 }
 
@@ -102,7 +120,9 @@ void Plan::index_sources() {
 // The words of as many of the source's first survivors as fit in `room`, which is less than all of them need.
 uint32_t Plan::words_that_fit(RegionIndex source, size_t room) const {
   const std::span blocks = blocks_of(source);
-  const size_t block = std::ranges::upper_bound(blocks, room, {}, &PlanBlock::before) - blocks.begin() - 1;
+  const size_t block = std::ranges::upper_bound(blocks, room, {},
+                                                [](const PlanBlock& each) -> size_t { return each.before; }) -
+                       blocks.begin() - 1;
   uint32_t words = blocks[block].before;
   for (size_t index = block * plan_block_words / 2;; ++index) {
     const Mark mark = space_.marks.of_region(source)[index];

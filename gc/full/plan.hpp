@@ -78,6 +78,7 @@ class Plan {
   }
 
  private:
+  uint32_t live_words_of(RegionIndex region) const;
   void index(RegionIndex region);
   uint32_t words_that_fit(RegionIndex source, size_t room) const;
 

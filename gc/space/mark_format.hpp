@@ -10,9 +10,11 @@ namespace jackdaw {
 
 using Mark = uint8_t;
 
+inline constexpr size_t least_long_words = 64;  // too many for a mark
+
 // For an object of `words` words that starts at the heap word `index`.
 JD_INLINE Mark make_mark(size_t index, size_t words) {
-  return static_cast<Mark>(0x80 | (index & 1) << 6 | (words < 64 ? words : 0));
+  return static_cast<Mark>(0x80 | (index & 1) << 6 | (words < least_long_words ? words : 0));
 }
 JD_INLINE size_t mark_half(Mark mark) { return mark >> 6 & 1; }
 JD_INLINE size_t mark_words_field(Mark mark) { return mark & 63; }

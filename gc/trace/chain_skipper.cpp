@@ -49,7 +49,7 @@ void ChainSkipper::choose_splitters(size_t object_words) {
   const size_t search_words =
       std::clamp(2 * object_words, tuning::splitter_search_words, splitter_block_words);
   context_.for_each(
-      Activity::walking_chains, regions_.size(), 16 * tuning::regions_per_helper, [&](size_t index) {
+      Activity::walking_chains, regions_.size(), tuning::skimmed_regions_per_helper, [&](size_t index) {
         const Word* region = reservation_.region(regions_[index]).top;
         const auto start = [&](size_t block) {
           return mix(context_.options.seed + index * region_blocks + block);

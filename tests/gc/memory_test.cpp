@@ -47,6 +47,22 @@ TEST(Memory, MinHeapIsCommittedAtOnceAndKept) {
   EXPECT_GE(heap.stats().committed_bytes, 128 * MiB);
 }
 
+TEST(Memory, SideTablesAndWorklistsTakeUnderATenthOfTheHeap) {
+  if (sanitized) GTEST_SKIP() << "shadow memory stays resident";
+  constexpr size_t heap_bytes = 512 * MiB, object_bytes = 8 * KiB;
+  constexpr size_t rounding = 4 * MiB;  // of the tables to huge pages, and what any heap takes
+  const size_t before = process_status("VmRSS") * KiB;
+  TestHeap heap("min-heap=512m,max-heap=512m,workers=2");
+  for (size_t i = 0; i < heap_bytes / object_bytes / 10 * 9; ++i)
+    ASSERT_TRUE(heap.try_push(0, object_bytes / word_bytes - 1));
+  heap.collect(JD_FULL);
+  heap.roots[1] = jd_ref(heap.make(0));
+  for (jd_object* object = heap.at(0); object; object = jd_deref(jd_load(object, 0)))
+    jd_store(heap.m, object, 1, heap.roots[1]);  // uses every page of the remembered set
+  heap.collect(JD_MINOR);
+  EXPECT_LT(process_status("VmRSS") * KiB - before, heap_bytes + heap_bytes / 10 + rounding);
+}
+
 TEST(Memory, TheHeapFollowsTheLiveData) {
   TestHeap heap;
   heap.make_array(0, 4096, [&](size_t) { return heap.make(0); });
