@@ -5,6 +5,9 @@
 
 namespace jackdaw {
 
+inline constexpr const char* tables_refused =
+    "out of memory: the system refused memory for the heap's own tables";
+
 // What jd_last_error gives this thread. Long messages are cut short.
 void set_last_error(std::string_view message) noexcept;
 

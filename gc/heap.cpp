@@ -53,10 +53,24 @@ void jd_heap::detach(MutatorState& mutator) {
   if (mutator.is_parked()) safepoints.unpark(mutator);
   {
     const std::lock_guard guard(lock);
-    space.pinned.give_up_rest(mutator.pinned_run);
+    // A thread that attaches for one callback should not use up a buffer each time.
+    if (mutator.top && mutator.buffer_end == reinterpret_cast<char*>(space.eden.top)) {
+      refund(mutator.buffer_end - mutator.top);
+      space.eden.top = reinterpret_cast<Word*>(mutator.buffer_end = mutator.top);
+    }
     retire_all(mutator);
   }
   safepoints.detach(mutator);
+}
+
+void jd_heap::charge(size_t bytes) {
+  policy.charge(bytes);
+  totals.allocated_bytes += bytes;
+}
+
+void jd_heap::refund(size_t bytes) {
+  policy.refund(bytes);
+  totals.allocated_bytes -= bytes;
 }
 
 void jd_heap::take_notes(MutatorState& mutator) {
@@ -77,8 +91,8 @@ void jd_heap::retire_buffer(MutatorState& mutator) {
 
 void jd_heap::retire_all(MutatorState& mutator) {
   retire_buffer(mutator);
+  totals.allocated_bytes -= mutator.pinned_run.rest.words() * word_bytes;
   space.pinned.close(mutator.pinned_run);
-  totals.allocated_bytes -= std::exchange(mutator.pinned_credit, 0);
 }
 
 jd_stats jd_heap::stats() {

@@ -54,10 +54,14 @@ struct jd_heap {
   jackdaw::MutatorState& attach();
   void detach(jackdaw::MutatorState& mutator);
 
+  // For memory that a mutator takes, or gives back unused. The caller holds the lock.
+  void charge(size_t bytes);
+  void refund(size_t bytes);
+
   // The caller of these holds the lock. Each does what the one before does, and more.
   void take_notes(jackdaw::MutatorState& mutator);
   void retire_buffer(jackdaw::MutatorState& mutator);
-  void retire_all(jackdaw::MutatorState& mutator);  // its hole for pinned objects too
+  void retire_all(jackdaw::MutatorState& mutator);  // its run of pinned objects too
 
   jd_stats stats();
 };

@@ -202,7 +202,7 @@ Options Options::parse(Text variable, Text given) {
 
 void Options::resolve(const Limits& limits) {
   if (workers == 0) workers = std::min(limits.cpus, most_workers);
-  // The side tables add a ninth, and the process needs memory of its own. A heap reserves over twice its
+  // The side tables add a tenth, and the process needs memory of its own. A heap reserves over twice its
   // size.
   if (max_heap == 0)
     max_heap = std::max({std::min({limits.ram_bytes / 2, limits.cgroup_bytes / 4 * 3,
@@ -211,6 +211,10 @@ void Options::resolve(const Limits& limits) {
   if (min_heap > max_heap)
     throw Error(fmt::format("heap option 'min-heap' ({}) is above 'max-heap' ({})", size_text(min_heap),
                             size_text(max_heap)));
+  if (const size_t memory = std::min(limits.ram_bytes, limits.cgroup_bytes); min_heap > memory)
+    throw Error(
+        fmt::format("heap option 'min-heap' ({}) is above the {}m of memory that this process may use",
+                    size_text(min_heap), memory / MiB));
   max_heap = max_heap / region_bytes * region_bytes;
   min_heap = std::min(min_heap, max_heap);
 

@@ -161,9 +161,7 @@ void Policy::set_reserve(Reserve reserve) {
 void Policy::set_nursery() {
   const size_t regions = room() / region_bytes, young = space_.young_regions.size();
   const unsigned workers = std::clamp<size_t>(regions / tuning::free_regions_per_worker, 1, workers_);
-  // The most regions e such that e + reserve_regions(young + e, workers) fit.
-  const size_t with_reserve =
-      saturating_minus(regions, MinorCollector::reserve_regions(young, workers) + 1) * 15 / 31;
+  const size_t with_reserve = MinorCollector::affordable_eden(regions, young, workers);
   next_is_full_ = with_reserve * region_bytes <=
                   std::min(wanted_nursery_, room_after_full_) / tuning::cramped_nursery_divisor;
   nursery_ = std::min(next_is_full_ && !options_.nursery ? SIZE_MAX : wanted_nursery_,

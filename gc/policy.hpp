@@ -20,6 +20,7 @@ class Policy {
   size_t nursery_bytes() const { return nursery_; }
   size_t nursery_left() const { return saturating_minus(nursery_, allocated_); }
   void charge(size_t bytes) { allocated_ += bytes; }
+  void refund(size_t bytes) { allocated_ = saturating_minus(allocated_, bytes); }
 
   // The free memory that allocation may take.
   size_t room() const { return saturating_minus(space_.free_bytes(), reserve_open_ ? 0 : emergency_bytes_); }

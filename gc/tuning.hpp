@@ -1,4 +1,4 @@
-// Every tuning constant of the collector, with its reason.
+// The collector's tuning constants, each with its reason. Those of the GPU offload are in offload/tuning.hpp.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,7 @@ inline constexpr size_t buffers_per_mutator = 8;      // per nursery, so that li
 inline constexpr size_t parked_zeroing_bytes = 1 * MiB;  // zeroing more than this would delay a safepoint
 inline constexpr size_t large_granule_bytes = 256;       // wastes under 2% of a large object
 inline constexpr size_t large_address_factor = 3;        // address space for large objects, which never move
-inline constexpr size_t pinned_credit_bytes = 16 * KiB;  // of pinned objects, between visits to the lock
+inline constexpr size_t pinned_run_words = 512;          // dozens of objects for each visit to the lock
 inline constexpr size_t buffered_slots = 128;            // several times the misses that a core overlaps
 inline constexpr size_t buffered_ephemerons = 256;       // threads that make many seldom meet at the lock
 inline constexpr size_t buffered_pins = 16;              // more than one call into foreign code takes
@@ -25,14 +25,14 @@ inline constexpr size_t min_gap_bytes = 1 * KiB;         // a smaller gap is not
 // ---- Sizing ----
 inline constexpr size_t min_nursery_bytes = 1 * MiB;    // below this, fixed costs outweigh the shorter pause
 inline constexpr size_t first_nursery_bytes = 4 * MiB;  // keeps a small program small
-inline constexpr size_t cached_nursery_bytes =
-    16 * MiB;  // if `min-heap` has paid for it: still in the last cache
+// If `min-heap` has paid for it: still in the last cache.
+inline constexpr size_t cached_nursery_bytes = 16 * MiB;
 inline constexpr size_t free_nursery_bytes = 32 * MiB;     // the nursery may be this large whatever is alive
 inline constexpr size_t nursery_bytes_per_core = 8 * MiB;  // or this, so that many mutators seldom stop
-inline constexpr size_t cramped_nursery_divisor =
-    8;  // with less room than this part, a full collection is cheaper
-inline constexpr size_t free_regions_per_worker =
-    32;  // so that workers' spare regions take a sixteenth at most
+// With less room than this part, a full collection is cheaper.
+inline constexpr size_t cramped_nursery_divisor = 8;
+// So that workers' spare regions take a sixteenth at most.
+inline constexpr size_t free_regions_per_worker = 32;
 inline constexpr double first_copy_rate = 2.0 * MiB;         // bytes per millisecond, until measured
 inline constexpr size_t copy_rate_sample_bytes = 512 * KiB;  // a smaller copy mostly measures fixed costs
 inline constexpr double assumed_survival = 0.25;     // at least; so a surprise costs 4 times the goal at most
@@ -75,6 +75,7 @@ inline constexpr size_t range_slots = 4096;     // the largest range task
 inline constexpr size_t words_per_step = 16;    // copying this many takes as long as tracing an object
 inline constexpr size_t steps_per_helper = 8192;       // about the time that waking one takes
 inline constexpr size_t bytes_per_helper = 256 * KiB;  // about as many objects
+inline constexpr size_t items_per_helper = 8192;       // likewise, for a pass over a list of objects
 inline constexpr size_t share_divisor = 16;            // of a stack; the oldest tasks hold most of the work
 inline constexpr unsigned max_patience = 64;       // turns between offers, while trading tasks gains nothing
 inline constexpr size_t queue_tasks = 512;         // in a steal queue, unless `queue-size` says otherwise
@@ -89,8 +90,8 @@ inline constexpr size_t helper_heap_bytes = 8 * MiB;      // a smaller heap star
 inline constexpr size_t long_words = 64;       // a shorter object is copied about as fast as it is kept
 inline constexpr double density_to_age = 0.5;  // of a region: the next minor collection gets the waste back
 inline constexpr double density_to_promote = 0.875;  // only a full collection does
-inline constexpr size_t room_to_age =
-    4;  // free memory, in nurseries: the kept one, the next, and their reserve
+// Free memory, in nurseries: the kept one, the next, and their reserve.
+inline constexpr size_t room_to_age = 4;
 
 // ---- Waiting ----
 inline constexpr unsigned spins_before_yield = 256;   // a running thread answers within this many

@@ -33,8 +33,8 @@ class Warmer {
   WorkerPool& pool_;
   const Policy& policy_;
   const FullCollector& full_;
-  StealQueue groups_{2 * tuning::warm_ahead_bytes /
-                     huge_page_bytes};  // first regions; filled under the heap's lock
+  // The first region of each. It is filled under the heap's lock.
+  StealQueue groups_{2 * tuning::warm_ahead_bytes / huge_page_bytes};
 };
 
 }  // namespace jackdaw

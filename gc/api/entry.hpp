@@ -37,7 +37,7 @@ auto or_zero(Action action) noexcept -> decltype(action()) {
   try {
     return action();
   } catch (const std::bad_alloc&) {
-    set_last_error("out of memory: the system refused memory for the heap's own tables");
+    set_last_error(tables_refused);
   } catch (const std::exception& error) {
     set_last_error(error.what());
   }

@@ -18,10 +18,12 @@ JD_INLINE uint32_t occupancy_bin(uint32_t live_words) {
 }
 
 // Describes 64 words of a region that moves. Unpadded, the table is a fiftieth of the heap.
-struct [[gnu::packed, gnu::aligned(2)]] PlanBlock {
+#pragma pack(push, 2)
+struct PlanBlock {
   uint64_t live;    // a bit for each of these words that belongs to a survivor which starts among them
   uint16_t before;  // the words of the region's survivors that start earlier
 };
+#pragma pack(pop)
 
 // A region's survivors stay in order and go to at most two places. Both are heap word indices, less the
 // offset.

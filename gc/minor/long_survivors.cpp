@@ -29,7 +29,7 @@ void LongSurvivors::restore_headers() {
   size_t objects = 0;
   for (const Worker& worker : workers_) objects += worker.kept.size();
   if (objects == 0) return;
-  const size_t grain = objects < tuning::steps_per_helper ? workers_.size() : 1;
+  const size_t grain = objects < tuning::items_per_helper ? workers_.size() : 1;
   context_.for_each(Activity::copying, workers_.size(), grain, [&](size_t index) {
     Worker& worker = workers_[index];
     for (const auto [object, header] : worker.kept) {

@@ -24,12 +24,19 @@ class MinorCollector {
   // The free regions that collecting this many needs: a region may lose a sixteenth to an object that does
   // not fit, and each worker leaves two partly filled.
   static size_t reserve_regions(size_t young_regions, unsigned workers) {
-    return divide_up(young_regions * 16, 15) + 2 * size_t{workers};
+    return divide_up(young_regions * parts, parts - 1) + 2 * size_t{workers};
+  }
+
+  // The most regions that can be filled, of `free`, and leave the reserve for them and the `young` ones.
+  static size_t affordable_eden(size_t free, size_t young, unsigned workers) {
+    return saturating_minus(free, reserve_regions(young, workers) + 1) * (parts - 1) / (2 * parts - 1);
   }
 
   void collect(const RootSet& roots, Promotion promotion);
 
  private:
+  static constexpr size_t parts = region_bytes / JD_LARGE_OBJECT_BYTES;
+
   void take_from_space(Promotion promotion);
   std::vector<Word*> hold_pinned(const RootSet& roots);
   void retire_pinned_regions(std::vector<Word*>& held);

@@ -31,11 +31,6 @@ bool may_take(const jd_heap& heap, size_t bytes, Budget budget) {
   return budget == Budget::waived || bytes <= heap.policy.nursery_left();
 }
 
-void charge(jd_heap& heap, size_t bytes) {
-  heap.policy.charge(bytes);
-  heap.totals.allocated_bytes += bytes;
-}
-
 // Cuts a buffer of at least `bytes` from the eden region.
 bool take_buffer(MutatorState& mutator, size_t bytes, Budget budget) {
   jd_heap& heap = mutator.heap;
@@ -55,7 +50,7 @@ bool take_buffer(MutatorState& mutator, size_t bytes, Budget budget) {
   mutator.top = mutator.zeroed_end = reinterpret_cast<char*>(eden.top);
   eden.top += words;
   mutator.buffer_end = reinterpret_cast<char*>(eden.top);
-  charge(heap, words * word_bytes);
+  heap.charge(words * word_bytes);
   return true;
 }
 
@@ -92,25 +87,27 @@ Word* allocate_small(MutatorState& mutator, Word header) {
   return object;
 }
 
+// Cuts a run of at least `words` from the holes that there are.
+bool take_pinned_run(MutatorState& mutator, size_t words) {
+  jd_heap& heap = mutator.heap;
+  heap.refund(mutator.pinned_run.rest.words() * word_bytes);
+  if (!heap.space.pinned.renew(mutator.pinned_run, words)) return false;
+  heap.charge(mutator.pinned_run.rest.words() * word_bytes);
+  return true;
+}
+
 Word* allocate_pinned(MutatorState& mutator, Word header) {
   jd_heap& heap = mutator.heap;
-  const size_t words = small_object_words(header), bytes = words * word_bytes;
+  const size_t words = small_object_words(header);
   const auto refill = [&](Budget budget) {
-    if (mutator.pinned_credit < bytes && !may_take(heap, bytes, budget)) return false;
-    while (!heap.space.pinned.make_room(mutator.pinned_run, words)) {
+    if (!may_take(heap, words * word_bytes, budget)) return false;
+    while (!take_pinned_run(mutator, words)) {
       if (heap.policy.room() < region_bytes) return false;
       heap.space.pinned.add_region(heap.space.take_region(RegionKind::pinned));
     }
-    if (mutator.pinned_credit >= bytes) return true;
-    const size_t credit = std::max(bytes, std::min(tuning::pinned_credit_bytes, heap.policy.nursery_left()));
-    charge(heap, credit);
-    mutator.pinned_credit += credit;
     return true;
   };
-  if ((mutator.pinned_credit < bytes || mutator.pinned_run.rest.words() < words) &&
-      !satisfy(mutator, 0, refill))
-    return nullptr;
-  mutator.pinned_credit -= bytes;
+  if (mutator.pinned_run.rest.words() < words && !satisfy(mutator, 0, refill)) return nullptr;
   return mutator.pinned_run.allocate(header);
 }
 
@@ -121,8 +118,7 @@ Word* allocate_small_or_pinned(MutatorState& mutator, Word header, Manner manner
   PinnedSpace& pinned = heap.space.pinned;
   const size_t words = small_object_words(header);
   const auto from_holes = [&]() -> Word* {
-    if (!pinned.make_room(mutator.pinned_run, words)) return nullptr;
-    charge(heap, words * word_bytes);
+    if (mutator.pinned_run.rest.words() < words && !take_pinned_run(mutator, words)) return nullptr;
     return mutator.pinned_run.allocate(header);
   };
 
@@ -190,7 +186,7 @@ Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_byt
       else
         object = allocate_small_or_pinned(mutator, jd_header_make(type, slots, raw_bytes), manner);
     } catch (const std::bad_alloc&) {
-      set_last_error("out of memory: the system refused memory for the heap's own tables");
+      set_last_error(tables_refused);
       return nullptr;
     }
   }

@@ -10,6 +10,8 @@
 
 namespace jackdaw {
 
+using SlotNotes = Notes<const jd_value*, tuning::buffered_slots>;
+
 struct alignas(cache_line) MutatorState : jd_mutator {
   explicit MutatorState(jd_heap& owner) : jd_mutator{}, heap(owner) { roots.previous = roots.next = &roots; }
 
@@ -21,9 +23,8 @@ struct alignas(cache_line) MutatorState : jd_mutator {
   char* zeroed_end = nullptr;  // where `limit` is, unless allocation must take the slow path
   char* buffer_end = nullptr;
   PinnedRun pinned_run;
-  size_t pinned_credit = 0;  // bytes that the nursery has been charged for in advance
-  Notes<const jd_value*, tuning::buffered_slots> stored,
-      written;                                           // for the remembered set, and for the mirror
+  SlotNotes stored;
+  SlotNotes written;                                     // for the device's mirror
   Notes<Word*, tuning::buffered_ephemerons> ephemerons;  // new ones
   Notes<Word*, tuning::buffered_pins> pins;
   uint64_t watched_stores = 0;             // noted for the mirror since the last pause

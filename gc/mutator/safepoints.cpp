@@ -23,6 +23,11 @@ bool request_stop(MutatorState& mutator) {
   return !(mutator.status.fetch_or(MutatorState::held) & MutatorState::parked);
 }
 
+// Nobody waits for a parked thread, so it would throw the count off.
+void require_unparked(const MutatorState& mutator) {
+  if (mutator.is_parked()) fatal("this thread is parked. Call jd_unpark first");
+}
+
 void lift_stop(MutatorState& mutator) {
   store_relaxed(mutator.stop_requested, 0);
   mutator.status &= MutatorState::parked;
@@ -96,12 +101,14 @@ void Safepoints::unpark(MutatorState& mutator) {
 }
 
 void Safepoints::poll(MutatorState& mutator) {
+  require_unparked(mutator);
   Guard guard(lock_);
   report_stopped(mutator);
   sit_out_pause(guard);
 }
 
 bool Safepoints::stop(MutatorState& leader) {
+  require_unparked(leader);
   Guard guard(lock_);
   if (stopping_) {
     report_stopped(leader);

@@ -124,6 +124,7 @@ void Scheduler::set_underfed(unsigned worker, bool underfed) {
 }
 
 size_t Scheduler::steal_more(unsigned worker, std::span<uint64_t> into) {
+  if (pool.invited() == 0) return 0;
   const std::function<bool()> no_deferred_work;
   Thief thief(*this, worker, into, no_deferred_work);
   const auto victim = thief.choose_victim();

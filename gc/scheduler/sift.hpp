@@ -17,7 +17,7 @@ std::vector<Aside> sift_aside(WorkerPool& pool, std::vector<Item>& items, Keep k
     std::span<Item> kept;
     std::vector<Aside> aside;
   };
-  constexpr size_t part_items = tuning::steps_per_helper / 2;
+  constexpr size_t part_items = tuning::items_per_helper / 2;
   std::vector<Part> parts((items.size() + part_items - 1) / part_items);
   pool.for_each(parts.size(), 2, [&](size_t index, unsigned) {
     const std::span all = std::span(items).subspan(index * part_items);

@@ -11,14 +11,19 @@ namespace jackdaw {
 
 class Extents {
  public:
+  enum class Reach { anywhere, within_a_region };
+  explicit Extents(Reach reach = Reach::anywhere) : reach_(reach) {}
+
+  const std::map<Word*, Word*>& ranges() const { return by_start_; }
   size_t words() const { return words_; }
   size_t longest() const { return by_length_.empty() ? 0 : by_length_.rbegin()->first; }
 
   // Returns the range that `span` has become part of.
   Span add(Span span) {
-    if (const auto after = by_start_.find(span.end); after != by_start_.end()) span.end = remove(after).end;
+    if (const auto after = by_start_.find(span.end); after != by_start_.end() && merges_at(span.end))
+      span.end = remove(after).end;
     if (const auto next = by_start_.lower_bound(span.top);
-        next != by_start_.begin() && std::prev(next)->second == span.top)
+        next != by_start_.begin() && std::prev(next)->second == span.top && merges_at(span.top))
       span.top = remove(std::prev(next)).top;
     by_start_.emplace(span.top, span.end);
     by_length_.emplace(span.words(), span.top);
@@ -26,14 +31,16 @@ class Extents {
     return span;
   }
 
-  // Null if no range is long enough.
-  Word* take(size_t words) {
-    const auto fit = by_length_.lower_bound({words, nullptr});
-    if (fit == by_length_.end()) return nullptr;
+  // Up to `most` words from the shortest range that has `least`. Empty if none has.
+  Span take(size_t least, size_t most) {
+    const auto fit = by_length_.lower_bound({least, nullptr});
+    if (fit == by_length_.end()) return {};
     const Span found = remove(by_start_.find(fit->second));
-    if (found.words() > words) add({found.top + words, found.end});
-    return found.top;
+    if (found.words() <= most) return found;
+    add({found.top + most, found.end});
+    return {found.top, found.top + most};
   }
+  Word* take(size_t words) { return take(words, words).top; }
 
   // The highest range, or its last `words` if it is longer. There must be one.
   Span take_last(size_t words) {
@@ -44,6 +51,10 @@ class Extents {
   }
 
  private:
+  bool merges_at(const Word* joint) const {
+    return reach_ == Reach::anywhere || reinterpret_cast<uintptr_t>(joint) % region_bytes != 0;
+  }
+
   Span remove(std::map<Word*, Word*>::iterator entry) {
     const Span span{entry->first, entry->second};
     by_start_.erase(entry);
@@ -52,6 +63,7 @@ class Extents {
     return span;
   }
 
+  Reach reach_;
   std::map<Word*, Word*> by_start_;
   std::set<std::pair<size_t, Word*>> by_length_;
   size_t words_ = 0;

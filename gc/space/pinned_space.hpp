@@ -1,22 +1,24 @@
 // Small objects that never move. They have regions of their own, so that they pack tightly and hold no others
 // back.
 //
-// Each mutator bumps through a hole of its own, the smallest that fits. A minor collection makes holes of the
-// young objects that it did not reach; a full one finds all holes afresh from the marks. The caller locks.
+// Each mutator bumps through a short run of its own, cut from the smallest hole that fits. A minor collection
+// makes holes of the young objects that it did not reach; a full one finds all holes afresh from the marks.
+// The caller of PinnedSpace locks.
 #pragma once
 
 #include <algorithm>
 #include <array>
-#include <map>
+
 #include <vector>
 
 #include "gc/os/atomic.hpp"
+#include "gc/space/extents.hpp"
 #include "gc/space/marks.hpp"
 #include "gc/space/region_pool.hpp"
 
 namespace jackdaw {
 
-// A hole that a mutator is filling. Young objects lie from `start` to `rest.top` with nothing between them.
+// What a mutator is filling. Young objects lie from `start` to `rest.top` with nothing between them.
 struct PinnedRun {
   Word* start = nullptr;
   Span rest;
@@ -37,13 +39,11 @@ class PinnedSpace {
   PinnedSpace(const Reservation& reservation, RegionPool& regions, bool poisons)
       : reservation_(reservation), regions_(regions), poisons_(poisons) {}
 
-  // Replaces the run if it has no room for `words`. False if no hole has.
-  bool make_room(PinnedRun& run, size_t words);
+  // Replaces the run by one with room for `words`. If no hole has, leaves it empty and returns false.
+  bool renew(PinnedRun& run, size_t words);
 
-  // Every run must be closed before a collection. For a mutator that leaves, the rest of its hole can serve
-  // others first.
+  // For every run, before a collection.
   void close(PinnedRun& run);
-  void give_up_rest(PinnedRun& run);
 
   void add_region(RegionIndex region);
 
@@ -66,7 +66,7 @@ class PinnedSpace {
   // Shorter holes may be very many, and have a list for each length.
   static constexpr size_t long_hole_words = 128;
 
-  // The shortest that is long enough, or an empty one.
+  // From the shortest that is long enough; or nothing.
   Span take_hole(size_t words);
 
   void add_hole(Span hole);
@@ -76,7 +76,7 @@ class PinnedSpace {
   RegionPool& regions_;
   bool poisons_;
   std::array<std::vector<Word*>, long_hole_words> short_holes_;
-  std::multimap<size_t, Word*> long_holes_;  // by length
+  Extents long_holes_{Extents::Reach::within_a_region};
   std::vector<PinnedRun> young_;
   size_t region_count_ = 0;
 };

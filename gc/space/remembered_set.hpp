@@ -1,8 +1,8 @@
 // The old slots that may hold a young reference: a bit for each slot, and a flag for each card of 4,096.
 //
 // The set is exact, has no duplicates, comes out in address order and cannot overflow. Any thread may add to
-// it; only a pause removes. The flag is written before the bit and the bit before the slot, so that a child
-// forked at any moment has a sound set.
+// it; only a pause removes. The flag is written before the bit, and a slot is added or in its mutator's notes
+// before it is written, so that a child forked at any moment can make the set sound.
 #pragma once
 
 #include <bit>

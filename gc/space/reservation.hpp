@@ -26,8 +26,8 @@ class Reservation {
                 Pages::huge),
         region_count_(options.max_heap / region_bytes),
         ref_tag_(options.ref_tag),
-        address_bits_(options.address_bits()),
-        decoder_{.mask = options.ref_mask | address_bits_,
+
+        decoder_{.mask = options.ref_mask | options.address_bits(),
                  .origin = reinterpret_cast<uintptr_t>(base()) | ref_tag_,
                  .words = memory_.bytes() / word_bytes},
         youth_(words() / region_words) {}
@@ -35,8 +35,6 @@ class Reservation {
   Word* base() const { return reinterpret_cast<Word*>(memory_.start()); }
   size_t words() const { return decoder_.words; }
   const jd_decoder& decoder() const { return decoder_; }
-  uint64_t ref_tag() const { return ref_tag_; }
-  uint64_t address_bits() const { return address_bits_; }
 
   size_t region_count() const { return region_count_; }
   Span region(RegionIndex index) const {
@@ -68,7 +66,7 @@ class Reservation {
  private:
   Mapping memory_;
   size_t region_count_;
-  uint64_t ref_tag_, address_bits_;
+  uint64_t ref_tag_;
   jd_decoder decoder_;
   Table<Youth> youth_;
 };

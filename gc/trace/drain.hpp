@@ -11,8 +11,7 @@
 //   task_for(slot, word)      the task for an edge, and target(task), its word again
 //   object(word), prefetch(edge)
 //   visit(edge, scan)         if the object is new, returns scan(Visit); otherwise Next::repeat
-//   expand_cards(stack)       replaces cards on top by their remembered slots, and counts those; only if
-//   `has_cards`
+//   expand_cards(stack)       if `has_cards`: replaces cards on top by their remembered slots; counts those
 #pragma once
 
 #include <cstdlib>

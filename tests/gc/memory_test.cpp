@@ -258,12 +258,28 @@ TEST(PinsFragmentTheHeap, ObjectsAllocatedPinnedPackTightly) {
   EXPECT_EQ(heap.stats().pinned_bytes, 0U);
 }
 
-TEST(PinsFragmentTheHeap, ShortLivedThreadsShareARegion) {
+TEST(PinsFragmentTheHeap, ThreadsShareARegion) {
+  constexpr unsigned threads = 32;
   TestHeap heap;
-  for (int thread = 0; thread < 100; ++thread)
-    heap.on_threads(1, [](Attached& visitor, unsigned) { visitor.make_pinned(0, 64); });
+  std::latch all_hold_one(threads);
+  heap.on_threads(threads, [&](Attached& thread, unsigned) {
+    thread.roots[0] = jd_ref(thread.make_pinned(0, 64));
+    jd_park(thread.m);
+    all_hold_one.arrive_and_wait();
+    jd_unpark(thread.m);
+  });
   EXPECT_EQ(heap.stats().pinned_bytes, region_bytes);
-  heap.expect_intact();
+}
+
+TEST(PinsFragmentTheHeap, DeadOnesGiveTheirRegionsBackInAMinorCollection) {
+  TestHeap heap("nursery=1m");
+  model::Random random(1);
+  jd_park(heap.m);
+  for (int visit = 0; visit < 5000; ++visit) Attached(heap.heap).make_pinned(0, random.below(9000));
+  jd_unpark(heap.m);
+  heap.collect(JD_MINOR);
+  EXPECT_EQ(heap.stats().pinned_bytes, 0U);
+  EXPECT_EQ(heap.stats().full_count, 0U);
 }
 
 TEST(PinsFragmentTheHeap, ObjectsPinnedAfterwardsHoldARegionEach) {

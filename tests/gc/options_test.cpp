@@ -51,6 +51,7 @@ TEST(Options, AnErrorNamesTheOptionAndTheValue) {
 }
 
 TEST(Options, ThoseThatContradictEachOtherAreRefused) {
+  EXPECT_THAT(error_of("min-heap=8t"), HasSubstr("memory that this process may use"));
   EXPECT_THAT(error_of("min-heap=2g,max-heap=1g"), HasSubstr("'min-heap' (2g) is above 'max-heap' (1g)"));
   EXPECT_THAT(error_of("ref-mask=1,ref-tag=2"), HasSubstr("'ref-tag'"));
   EXPECT_THAT(error_of("ref-mask=0xf"), HasSubstr("'ref-mask'"));

@@ -104,6 +104,15 @@ TEST(Threads, ParkAndUnparkDuringPauses) {
   EXPECT_GT(heap.stats().minor_count, 100U);
 }
 
+TEST(Threads, ABriefVisitCostsOnlyWhatItAllocates) {
+  TestHeap heap;
+  jd_park(heap.m);
+  for (int visit = 0; visit < 10'000; ++visit) Attached(heap.heap).make(2);
+  jd_unpark(heap.m);
+  EXPECT_EQ(collections(heap.stats()), 0U);
+  EXPECT_EQ(heap.stats().allocated_bytes, 10'000U * 24);
+}
+
 TEST(Threads, AttachingTwiceIsRefused) {
   TestHeap heap;
   EXPECT_EQ(jd_attach(heap.heap), nullptr);

@@ -102,6 +102,15 @@ TEST(Misuse, TheWrongKindOfArgument) {
   });
 }
 
+TEST(Misuse, CollectingWhileParkedIsCaughtWithoutTheVerifier) {
+  const auto play = [] {
+    TestHeap heap;
+    jd_park(heap.m);
+    heap.churn(64 * MiB);
+  };
+  EXPECT_DEATH(play(), "this thread is parked");
+}
+
 TEST(Misuse, ABrokenStack) {
   jd_value slots[2] = {};
   jd_stack all_clean{slots, slots + 2, slots + 2}, upside_down{slots + 2, slots, slots};

@@ -96,7 +96,8 @@ JD_API jd_object* jd_allocate_pinned(jd_mutator*, jd_type, size_t slots, size_t 
 JD_API jd_object* jd_allocate_unfilled(jd_mutator*, jd_type, size_t slots, size_t raw_bytes) JD_NOEXCEPT;
 
 /* Keeps an object alive and in place until as many unpins, by any mutator. A pin that lasts through a
- * collection holds the object's whole region, so prefer jd_allocate_pinned for long stays. */
+ * collection holds the object's whole region, so prefer jd_allocate_pinned for long stays. An unpin too many
+ * aborts, by the next pause at the latest. */
 JD_API void jd_pin(jd_mutator*, jd_object*) JD_NOEXCEPT;
 JD_API void jd_unpin(jd_mutator*, jd_object*) JD_NOEXCEPT;
 

@@ -6,7 +6,7 @@
  *   |    hash    |  type   |  slots  | raw bytes | young | forwarded |
  *
  * A large object has JD_SLOTS_ESCAPE for its slots, and keeps its two sizes in the two words before its
- * header. During a minor collection a header with `forwarded` set is the address of the copy. */
+ * header. During a minor collection a header with `forwarded` set is the object's new address. */
 #ifndef JACKDAW_INTERNAL_LAYOUT_H
 #define JACKDAW_INTERNAL_LAYOUT_H
 
