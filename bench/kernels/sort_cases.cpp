@@ -37,6 +37,20 @@ uint32_t scatter(uint64_t number, size_t range) {
   return ((number ^ number >> 32) * 0xD6E8FEB86659FD93 >> 32) % range;
 }
 
+// The oracle: a stable counting sort, which gives the place that each key came from.
+Words sorted_places(const Words& keys, size_t range) {
+  Words ends(range), places(keys.size());
+  for (const uint32_t key : keys) ++ends[key];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  for (size_t place = keys.size(); place-- > 0;) places[--ends[keys[place]]] = place;
+  return places;
+}
+
+Words gathered(const Words& keys, Words places) {
+  for (uint32_t& place : places) place = keys[place];
+  return places;
+}
+
 void sort_keys(Testbed& testbed, const Regime& regime, size_t count) {
   const std::string name = fmt::format("sort/{}/{}", regime.name, count);
   if (!testbed.wants(name, regime.sorts)) return;
@@ -45,7 +59,7 @@ void sort_keys(Testbed& testbed, const Regime& regime, size_t count) {
   Words keys = shuffled(count, 1);
   for (uint32_t& key : keys) key = regime.key(key, range);
   const Buffer<uint32_t> in(context, keys), out(context, count);
-  std::ranges::sort(keys);
+  keys = gathered(keys, sorted_places(keys, range));
 
   const auto check = [&] { testbed.expect(out, keys); };
   std::vector<Trial> trials;
@@ -71,8 +85,8 @@ void sort_pairs(Testbed& testbed, size_t count, size_t range) {
   const Buffer<uint32_t> out_keys(context, count), out_values(context, count);
   const gpu::Pairs<const uint32_t> in{in_keys, in_values};
   const gpu::Pairs<uint32_t> out{out_keys, out_values};
-  std::ranges::sort(values, {}, [&](uint32_t place) { return std::pair(keys[place], place); });
-  std::ranges::sort(keys);
+  values = sorted_places(keys, range);
+  keys = gathered(keys, values);
 
   const auto check = [&] {
     testbed.expect(out_keys, keys);

@@ -10,9 +10,10 @@
 namespace jackdaw::gpu::internal {
 
 inline constexpr uint32_t sort_threads = 512;
-// A thread holds this many keys in registers.
-inline constexpr uint32_t tile_rows = 32;
-inline constexpr uint32_t largest_tile = tile_rows * sort_threads;
+// A thread holds 32 keys in registers, and works on a bundle of them at a time.
+inline constexpr uint32_t tile_bundles = 8, bundle_rows = 4;
+inline constexpr uint32_t bundle_size = bundle_rows * warp_size;
+inline constexpr uint32_t largest_tile = tile_bundles * bundle_rows * sort_threads;
 // With a tile, these fill the shared memory of the smallest device. See own_bins for why 31.
 inline constexpr uint32_t most_bins = 31 * sort_threads;
 
@@ -48,13 +49,6 @@ JACKDAW_DEVICE BinRange own_bins(Shared<uint32_t> bins) {
   return {std::min(first, bins.size()), std::min(first + each, bins.size())};
 }
 
-// The sum of the bins before the caller's own.
-JACKDAW_DEVICE uint32_t sum_before(BinRange own, Shared<uint32_t> bins, const SortMemory& memory) {
-  uint32_t sum = 0;
-  for (uint32_t bin = own.first; bin < own.end; ++bin) sum += bins.load(bin);
-  return memory.scan(sum).before;
-}
-
 // Where a bucket's keys go in the output.
 struct Extent {
   uint32_t start, size;
@@ -66,11 +60,14 @@ struct Buckets {
 
   uint32_t range, count;
   uint32_t scale;  // buckets per 2^32 keys, so that their number need not be a power of two
+  uint32_t padding;
   uint32_t tiles, tile_size;
   Span<Quad> grouped;
   Span<uint16_t> starts;  // by tile, then by bucket, with one more for the tile's end
 
-  JACKDAW_DEVICE uint32_t bucket_of(uint32_t key) const { return uint64_t{key} * scale >> 32; }
+  JACKDAW_DEVICE uint32_t bucket_of(uint32_t key) const {
+    return JACKDAW_EITHER(__umulhi(key, scale), uint64_t{key} * scale >> 32);
+  }
   JACKDAW_DEVICE uint32_t first_key(uint32_t bucket) const {
     return std::min<uint64_t>(divide_up(uint64_t{bucket} << 32, scale), range);
   }
@@ -80,28 +77,43 @@ struct Buckets {
                             const SortMemory& memory) const {
     const Span<const uint32_t> keys = in.subspan(size_t{tile} * tile_size, tile_size);
     const auto size = static_cast<uint32_t>(keys.size());
-    const auto for_own_rows = [&](auto&& body) {
+    // Calls body(bundle, index of its first key). The test is the same for a whole warp, and there is no
+    // other: a short bundle is padded with a key of the bucket after the last.
+    uint32_t held[tile_bundles][bundle_rows];
+    const auto for_own_bundles = [&](auto&& body) {
       JACKDAW_UNROLL
-      for (uint32_t row = 0; row < tile_rows; ++row) {
-        if (row * sort_threads + thread_index() < size) body(row);
+      for (uint32_t i = 0; i < tile_bundles; ++i) {
+        const uint32_t first = (i * SortMemory::warps + warp_index()) * bundle_size;
+        if (first < size) body(held[i], first + lane_index());
       }
     };
-    uint32_t held[tile_rows], largest = 0;
-    for_own_rows([&](uint32_t row) { held[row] = keys[thread_index() + size_t{row} * sort_threads]; });
+    for_own_bundles([&](Bundle& bundle, uint32_t first) {
+      const uint32_t left = size - std::min(size, first);
+      JACKDAW_UNROLL
+      for (uint32_t row = 0; row < bundle_rows; ++row) {
+        bundle[row] = row * warp_size < left ? keys[size_t{first} + row * warp_size] : 0;
+      }
+    });
 
     const Shared<uint32_t> places = memory.bins.first(count + 1);
     places.fill(0);
     sync_block();
-    for_own_rows([&](uint32_t row) {
-      largest = std::max(largest, held[row]);
-      held[row] = std::min(held[row], range - 1);
-      places.atomic_add(bucket_of(held[row]), 1);
+    uint32_t largest = 0;
+    for_own_bundles([&](Bundle& bundle, uint32_t first) {
+      JACKDAW_UNROLL
+      for (uint32_t row = 0; row < bundle_rows; ++row) {
+        largest = std::max(largest, bundle[row]);
+        bundle[row] = first + row * warp_size < size ? std::min(bundle[row], range - 1) : padding;
+        places.atomic_add(bucket_of(bundle[row]), 1);
+      }
     });
     if (largest >= range) alarm.raise(Error::key_out_of_range);
     sync_block();
 
     const BinRange own = own_bins(places);
-    for (uint32_t bucket = own.first, place = sum_before(own, places, memory); bucket < own.end; ++bucket) {
+    uint32_t sum = 0;
+    for (uint32_t bucket = own.first; bucket < own.end; ++bucket) sum += places.load(bucket);
+    for (uint32_t bucket = own.first, place = memory.scan(sum).before; bucket < own.end; ++bucket) {
       const uint32_t members = places.load(bucket);
       places.store(bucket, place);
       starts[size_t{tile} * places.size() + bucket] = place;
@@ -109,9 +121,8 @@ struct Buckets {
     }
     sync_block();
 
-    const Shared<uint16_t> low_bits = memory.tile.as<uint16_t>();
-    for_own_rows(
-        [&](uint32_t row) { low_bits.store(places.atomic_add(bucket_of(held[row]), 1), held[row]); });
+    for_own_bundles(
+        [&](const Bundle& bundle, uint32_t) { scatter(bundle, places, memory.tile.as<uint16_t>()); });
     sync_block();
     for (uint32_t quad = thread_index(); quad * keys_per_quad < size; quad += sort_threads) {
       grouped[tile * (tile_size / keys_per_quad) + quad] = memory.tile.load(quad);
@@ -129,8 +140,9 @@ struct Buckets {
     return {static_cast<uint32_t>(sums), static_cast<uint32_t>(sums >> 32)};
   }
 
-  // Calls visit(key - first_key(bucket)) for the bucket's keys in tile `part` and every `parts`th after it.
-  // The groups' quads are laid end to end and dealt out, because a sorted input has them all in one tile.
+  // Calls visit(key - first_key(bucket), true) for the bucket's keys in tile `part` and every `parts`th after
+  // it. To keep branches out, it also calls visit(anything below 2^16, false) for some others. The groups'
+  // quads are laid end to end and dealt out, because a sorted input has them all in one tile.
   template <class Visit>
   JACKDAW_DEVICE void for_keys(uint32_t bucket, uint32_t part, uint32_t parts, const SortMemory& memory,
                                Visit&& visit) const {
@@ -146,10 +158,10 @@ struct Buckets {
         }
         JACKDAW_UNROLL
         for (const Piece& piece : pieces) {
+          if (piece.members == 0) break;
           JACKDAW_UNROLL
           for (uint32_t i = 0; i < keys_per_quad; ++i) {
-            if ((piece.members >> i & 1) != 0)
-              visit(((piece.quad.words[i / 2] >> i % 2 * 16) - base) & 0xFFFF);
+            visit(((piece.quad.words[i / 2] >> i % 2 * 16) - base) & 0xFFFF, (piece.members >> i & 1) != 0);
           }
         }
       }
@@ -159,6 +171,8 @@ struct Buckets {
  private:
   static constexpr uint32_t groups_per_thread = 2, listed_groups = groups_per_thread * sort_threads;
   static constexpr uint32_t quads_in_flight = 4;
+
+  using Bundle = uint32_t[bundle_rows];
 
   // One bucket's keys in one tile.
   struct Group {
@@ -175,6 +189,24 @@ struct Buckets {
     Quad quad;
     uint32_t members;  // a bit for each of its keys that is in the bucket
   };
+
+  // Lanes take turns at one address, as all do when the input is sorted. A whole bundle then takes one turn.
+  JACKDAW_DEVICE void scatter(const Bundle& keys, Shared<uint32_t> places, Shared<uint16_t> low_bits) const {
+    uint32_t to[bundle_rows], differences = 0;
+    const uint32_t common = shuffle(bucket_of(keys[0]), 0);
+    JACKDAW_UNROLL
+    for (uint32_t row = 0; row < bundle_rows; ++row) differences |= (to[row] = bucket_of(keys[row])) ^ common;
+    if (ballot(differences != 0) == 0) {
+      const uint32_t first = shuffle(lane_index() == 0 ? places.atomic_add(common, bundle_size) : 0, 0);
+      JACKDAW_UNROLL
+      for (uint32_t row = 0; row < bundle_rows; ++row) to[row] = first + row * warp_size + lane_index();
+    } else {
+      JACKDAW_UNROLL
+      for (uint32_t& bucket : to) bucket = places.atomic_add(bucket, 1);
+    }
+    JACKDAW_UNROLL
+    for (uint32_t row = 0; row < bundle_rows; ++row) low_bits.store(to[row], keys[row]);
+  }
 
   JACKDAW_DEVICE Group group_of(uint32_t bucket, uint32_t tile) const {
     if (tile >= tiles) return {};

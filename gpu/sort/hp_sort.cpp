@@ -6,105 +6,21 @@
 //
 // Here a block does all of that in shared memory, for one bucket of the range at a time, so the output is
 // written once and no bin reaches device memory. A crowded bucket, which would keep the grid waiting for one
-// block, is put off until the end and shared. A range that fits one bucket is shared from the start.
-#include "gpu/sort/buckets.hpp"
+// block, is put off until the end and shared. A narrow range is shared from the start.
 #include "gpu/sort/methods.hpp"
+#include "gpu/sort/run_writer.hpp"
 
 namespace jackdaw::gpu::internal {
 namespace {
 
 // Fewer would not repay the barriers.
 constexpr uint32_t least_rows = 4;
-// A bucket is crowded when it has this many times a block's share of the keys, and more than a tile.
-constexpr uint32_t crowded_shares = 2;
-
-enum class EmptyBins { count, drop };
-
-// Writes out[from, to) of the sorted keys of a bucket, given their histogram, a window at a time.
-template <EmptyBins Empty>
-class RunWriter {
- public:
-  JACKDAW_DEVICE RunWriter(Shared<uint32_t> counts, const SortMemory& memory)
-      : counts_(counts), memory_(memory), own_(own_bins(counts)) {}
-
-  JACKDAW_DEVICE void write(uint32_t first_key, Span<uint32_t> out, uint32_t from, uint32_t to) {
-    // Windows start this far ahead, so that their quads are aligned in the output.
-    const auto lead = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(out.data() + from) / 4 % 4);
-    memory_.tile.fill({});
-    end_ = sum_before(own_, counts_, memory_) + lead;
-    for (uint32_t window = from, key = first_key; window < to + lead; window += window_size) {
-      count_ends(window);
-      sync_block();
-      key = scan_window(key, [&](uint32_t offset, const Quad& quad) {
-        const uint32_t first = window + offset;
-        if (first >= from + lead && first + 4 <= to + lead) {
-          out.subspan(first - lead).as<Quad>()[0] = quad;
-          return;
-        }
-        JACKDAW_UNROLL
-        for (uint32_t i = 0; i < 4; ++i) {
-          if (first + i >= from + lead && first + i < to + lead) out[first + i - lead] = quad.words[i];
-        }
-      });
-    }
-  }
-
- private:
-  static constexpr uint32_t window_size = SortMemory::tile_quads * 4;
-  static constexpr uint32_t rows = SortMemory::tile_quads / sort_threads;
-
-  // The second histogram, of the caller's runs that end before the window does. With the empty bins dropped,
-  // a run's start gets its key's difference from the one before, in one step.
-  JACKDAW_DEVICE void count_ends(uint32_t window) {
-    const Shared<uint32_t> ends = memory_.tile.as<uint32_t>();
-    const auto add = [&](uint32_t runs) { ends.atomic_add(std::max(end_, window) - window, runs); };
-    uint32_t difference = 0;
-    for (; own_.first < own_.end; ++own_.first) {
-      const uint32_t count = counts_.load(own_.first);
-      if (end_ + count >= window + window_size) break;
-      if (count != 0 && difference != 0) add(std::exchange(difference, 0));
-      end_ += count;
-      if constexpr (Empty == EmptyBins::drop) {
-        ++difference;
-      } else {
-        add(1);
-      }
-    }
-    if (difference != 0) add(difference);
-  }
-
-  // The second scan, from `key`. Leaves the window zeroed, and returns its last key.
-  template <class Store>
-  JACKDAW_DEVICE uint32_t scan_window(uint32_t key, Store&& store) const {
-    const uint32_t first = warp_index() * rows * warp_size + lane_index();
-    Quad quads[rows];
-    uint32_t in_warp = 0;
-    JACKDAW_UNROLL
-    for (uint32_t row = 0; row < rows; ++row) {
-      Quad& quad = quads[row] = memory_.tile.load(first + row * warp_size);
-      memory_.tile.store(first + row * warp_size, {});
-      const Prefix<uint32_t> in_row =
-          warp_scan(quad.words[0] + quad.words[1] + quad.words[2] + quad.words[3]);
-      uint32_t sum = in_warp + in_row.before;
-      JACKDAW_UNROLL
-      for (uint32_t& word : quad.words) word = sum += word;
-      in_warp += in_row.total;
-    }
-    const Prefix<uint32_t> in_block = scan_warps(in_warp, memory_.scratch.as<uint32_t>());
-    JACKDAW_UNROLL
-    for (uint32_t row = 0; row < rows; ++row) {
-      JACKDAW_UNROLL
-      for (uint32_t& word : quads[row].words) word += key + in_block.before;
-      store(4 * (first + row * warp_size), quads[row]);
-    }
-    return key + in_block.total;
-  }
-
-  Shared<uint32_t> counts_;
-  const SortMemory& memory_;
-  BinRange own_;      // the bins whose ends are still to be counted
-  uint32_t end_ = 0;  // of the run before those
-};
+// A bucket is crowded when it has this many times a block's share of the keys, and enough to repay sharing
+// them.
+constexpr uint32_t crowded_shares = 2, least_crowd = 32768;
+// Without buckets, each block adds its whole histogram to the sum. That is quicker for this many additions,
+// or one per key.
+constexpr size_t free_merges = 1 << 19;
 
 struct Bucket {
   uint32_t number, first_key, bins;
@@ -144,8 +60,9 @@ struct OneHpSort : BucketSort {
     const Shared<uint32_t> flags = memory.bins.first(threads);
     for_buckets(memory, [&](const Bucket& bucket) {
       flags.fill(0);
-      buckets.for_keys(bucket.number, 0, 1, memory,
-                       [&](uint32_t bin) { flags.atomic_or(bin / warp_size, 1U << bin % warp_size); });
+      buckets.for_keys(bucket.number, 0, 1, memory, [&](uint32_t bin, bool real) {
+        flags.atomic_or(bin / warp_size % threads, uint32_t{real} << bin % warp_size);
+      });
       sync_block();
       const uint32_t own_flags = flags.load(thread_index());
       const Prefix<uint32_t> ranks = memory.scan(count_bits(own_flags));
@@ -165,8 +82,8 @@ struct Crowd {
   uint32_t keys_before;  // in the crowds listed earlier
 };
 
-template <EmptyBins Empty>
 struct HpSort : BucketSort {
+  EmptyBins empty_bins;
   uint32_t most_keys = 0;   // of a bucket that is not crowded
   Span<uint64_t> listed{};  // the number of crowds in the high half, and of their keys in the low half
   Span<Crowd> crowds{};
@@ -220,15 +137,16 @@ struct HpSort : BucketSort {
   JACKDAW_DEVICE void count_keys(const Bucket& bucket, Part part, const SortMemory& memory) const {
     memory.bins.as<Quad>().first(divide_up(bucket.bins, 4)).fill({});
     buckets.for_keys(bucket.number, part.index, part.count, memory,
-                     [&](uint32_t bin) { memory.bins.atomic_add(bin, 1); });
+                     [&](uint32_t bin, bool real) { memory.bins.atomic_add(real ? bin : most_bins - 1, 1); });
     sync_block();
   }
 
   JACKDAW_DEVICE void write(const Bucket& bucket, Part part, const SortMemory& memory) const {
     const uint32_t size = bucket.extent.size, each = divide_up(size, part.count);
-    RunWriter<Empty>(memory.bins.first(bucket.bins), memory)
-        .write(bucket.first_key, out.subspan(bucket.extent.start), std::min(size, part.index * each),
-               std::min(size, (part.index + 1) * each));
+    const uint32_t from = std::min(size, part.index * each);
+    RunWriter(memory.bins.first(bucket.bins), empty_bins,
+              out.subspan(bucket.extent.start + from, std::min(size - from, each)), from, memory)
+        .write(bucket.first_key);
   }
 
   JACKDAW_DEVICE void sort_or_list(const Bucket& bucket, const SortMemory& memory) const {
@@ -272,11 +190,13 @@ uint32_t blocks_for(Context& context, const Kernel& kernel, uint32_t range) {
 // Each block gets as many tiles and as many buckets as any other.
 Buckets plan_buckets(size_t keys, uint32_t range, uint32_t blocks) {
   const auto round_up = [](size_t count, size_t unit) { return divide_up(count, unit) * unit; };
-  const uint32_t count = round_up(divide_up(range, most_bins - 2), blocks);  // Rounding may add two bins.
+  // Rounding may add two bins to a bucket, and the last bin takes the keys of others.
+  const uint32_t count = round_up(divide_up(range, most_bins - 3), blocks);
   const uint32_t scale = std::min<uint64_t>((uint64_t{count} << 32) / range, UINT32_MAX);
+  const uint32_t padding = divide_up(uint64_t{count} << 32, scale);
   const size_t even_share = divide_up(keys, round_up(divide_up(keys, largest_tile), blocks));
-  const uint32_t tile_size = std::max<size_t>(round_up(even_share, warp_size), least_rows * sort_threads);
-  return {range, count, scale, static_cast<uint32_t>(divide_up(keys, tile_size)), tile_size, {}, {}};
+  const uint32_t tile_size = std::max<size_t>(round_up(even_share, bundle_size), least_rows * sort_threads);
+  return {range, count, scale, padding, static_cast<uint32_t>(divide_up(keys, tile_size)), tile_size, {}, {}};
 }
 
 // One allocation for all of a sort's arrays, since each costs the host about as much as the launch.
@@ -307,15 +227,15 @@ Workspace make_workspace(Context& context, Buckets& buckets, std::pair<Span<T>*,
           std::pair(&buckets.starts, tiles * (buckets.count + 1)), more...};
 }
 
-template <EmptyBins Empty>
-void sort_by_counts(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint32_t range) {
-  HpSort<Empty> kernel{{in, out, context.alarm()}};
+void sort_by_counts(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint32_t range,
+                    EmptyBins empty_bins) {
+  HpSort kernel{{in, out, context.alarm()}, empty_bins};
   const uint32_t blocks = blocks_for(context, kernel, range);
   kernel.buckets.range = range;
   size_t crowds = 1;
-  if (range > most_bins) {
+  if (range > most_bins || size_t{range} * blocks > std::max<size_t>(in.size(), free_merges)) {
     kernel.buckets = plan_buckets(in.size(), range, blocks);
-    kernel.most_keys = std::max<size_t>(crowded_shares * divide_up(in.size(), blocks), largest_tile);
+    kernel.most_keys = std::max<size_t>(crowded_shares * divide_up(in.size(), blocks), least_crowd);
     crowds = in.size() / kernel.most_keys;
   }
   const Workspace workspace = make_workspace(
@@ -327,11 +247,11 @@ void sort_by_counts(Context& context, Span<const uint32_t> in, Span<uint32_t> ou
 }  // namespace
 
 void hp_sort(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint32_t range) {
-  sort_by_counts<EmptyBins::count>(context, in, out, range);
+  sort_by_counts(context, in, out, range, EmptyBins::count);
 }
 
 void zero_compressed_sort(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint32_t range) {
-  sort_by_counts<EmptyBins::drop>(context, in, out, range);
+  sort_by_counts(context, in, out, range, EmptyBins::drop);
 }
 
 void one_hp_sort(Context& context, Span<const uint32_t> in, Span<uint32_t> out, uint32_t range) {

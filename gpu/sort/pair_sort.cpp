@@ -57,14 +57,25 @@ struct SortDigit {
     for (size_t first = stretch.first; first < stretch.end; first += tile_size) {
       const auto size = static_cast<uint32_t>(std::min(stretch.end - first, size_t{tile_size}));
       place += sort_tile(in.keys.subspan(first, size), place, tile);
-      JACKDAW_UNROLL
-      for (uint32_t row = 0; row < rows_in_flight; ++row) {
-        const uint32_t i = row * threads + thread_index();
-        if (i >= size) break;
-        const uint32_t key = tile.keys.load(i), to = tile.by_digit.load(digit_of(key)) + i;
-        out.keys[to] = key;
-        if (!in.values.empty()) out.values[to] = in.values[first + tile.origins.load(i)];
-      }
+      write_tile(in.values.subspan(first, size), size, tile);
+    }
+  }
+
+  // All loads come before the first store, which for all the compiler knows could change what they read.
+  JACKDAW_DEVICE void write_tile(Span<const Value> from, uint32_t size, const Tile& tile) const {
+    Value values[rows_in_flight];
+    JACKDAW_UNROLL
+    for (uint32_t row = 0; row < rows_in_flight; ++row) {
+      if (const uint32_t i = row * threads + thread_index(); i < from.size())
+        values[row] = from[tile.origins.load(i)];
+    }
+    JACKDAW_UNROLL
+    for (uint32_t row = 0; row < rows_in_flight; ++row) {
+      const uint32_t i = row * threads + thread_index();
+      if (i >= size) break;
+      const uint32_t key = tile.keys.load(i), to = tile.by_digit.load(digit_of(key)) + i;
+      out.keys[to] = key;
+      if (!from.empty()) out.values[to] = values[row];
     }
   }
 

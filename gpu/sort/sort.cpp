@@ -6,7 +6,13 @@
 namespace jackdaw::gpu {
 namespace {
 
-constexpr uint64_t widest_range = uint64_t{1} << 25;
+// These bounds come from timings on an H100. An H-P sort takes 3 microseconds for each million bins, and a
+// radix sort a pass for each digit.
+constexpr uint64_t free_bins = 1 << 23, bins_per_key = 4, most_bins = 1 << 26;
+// CUB sorts this many keys in one block, faster than anything here.
+constexpr size_t one_block_keys = 4096;
+// Between those and these, the pair sort's one launch per digit beats CUB's several.
+constexpr size_t most_pair_sort_keys = 500'000;
 // With this many keys per bin, dropping the empty ones cannot save much.
 constexpr uint64_t keys_per_dense_bin = 16;
 
@@ -36,11 +42,9 @@ bool check_arguments(Context& context, Pairs<const Value> in, Pairs<Value> out, 
   return check_arguments(context, in.keys, out.keys, range);
 }
 
-// CUB reads the keys once per digit and the pair sort twice, but CUB has a pass of its own to start, and
-// needs another to check the range.
-SortMethod choose_radix_sort(Backend backend, uint64_t range) {
-  const bool many_digits = internal::key_bits(range) > internal::digit_bits;
-  return backend == Backend::cuda && many_digits ? SortMethod::cub : SortMethod::pair_sort;
+SortMethod choose_radix_sort(Backend backend, size_t count) {
+  const bool cub_wins = count <= one_block_keys || count > most_pair_sort_keys;
+  return backend == Backend::cuda && cub_wins ? SortMethod::cub : SortMethod::pair_sort;
 }
 
 void radix_sort(Context& context, Pairs<const uint32_t> in, Pairs<uint32_t> out, uint64_t range,
@@ -58,8 +62,9 @@ void radix_sort(Context& context, Pairs<const uint32_t> in, Pairs<uint32_t> out,
 SortMethod choose_sort(Backend backend, size_t count, const SortOptions& options) {
   const uint64_t range = options.range;
   if (options.method != SortMethod::automatic) return options.method;
-  if (range > widest_range) return choose_radix_sort(backend, range);
-  if (options.keys == Keys::distinct) return SortMethod::one_hp;
+  if (range > std::min(free_bins + count * bins_per_key, most_bins)) return choose_radix_sort(backend, count);
+  if (options.keys == Keys::distinct) return SortMethod::one_hp;  // which also finds a repeat
+  if (backend == Backend::cuda && count <= one_block_keys) return SortMethod::cub;
   return range * keys_per_dense_bin <= count ? SortMethod::hp : SortMethod::zero_compressed;
 }
 
@@ -81,7 +86,7 @@ void sort_pairs(Context& context, Pairs<const uint32_t> in, Pairs<uint32_t> out,
   if (!check_arguments(context, in, out, options.range)) return;
   const bool automatic = options.method == SortMethod::automatic;
   radix_sort(context, in, out, options.range,
-             automatic ? choose_radix_sort(context.backend(), options.range) : options.method);
+             automatic ? choose_radix_sort(context.backend(), in.keys.size()) : options.method);
 }
 
 void sort_pairs(Context& context, Pairs<const uint64_t> in, Pairs<uint64_t> out, const SortOptions& options) {

@@ -107,7 +107,7 @@ TEST_P(Sort, CrowdedBucketsInRandomAndSortedOrder) {
   ContextOptions options = fresh_options();
   options.emulated_blocks = 6;
   Context wide(options);
-  const size_t size = scaled(50'000, 30'000'000), range = 200'000;
+  const size_t size = scaled(100'000, 10'000'000), range = 200'000;
   Words keys = random_words(size, range);
   for (size_t i = 0; i < size; ++i) {
     if (i % 5 != 0) keys[i] = keys[i] % 100 + (i % 5 < 3 ? 0 : range - 100);
