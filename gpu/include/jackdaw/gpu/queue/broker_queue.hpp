@@ -16,6 +16,10 @@
 // Batches. A warp's operation on k items does exactly what k single threads might: all add to the count one
 // after another, those that went past the limit all take it back, and those admitted take neighbouring
 // positions. Every history of batches is therefore a history of the published algorithm.
+//
+// The count is the bottleneck, and reading it costs as much as adding to it. So a warp does not look first if
+// the count that it saw last would admit it; to the others, it is a thread that looked some time ago. Once
+// refused it does look, so pollers cannot hide an item under their excess for ever.
 #pragma once
 
 #include <jackdaw/gpu/simt/launch.hpp>
@@ -62,12 +66,12 @@ class BasicQueue {
 
   // One thread, one item. False if the queue is full, or empty.
   JACKDAW_DEVICE bool push(const T& item) const {
-    const Grant grant = reserve<producer>(1);
+    const Grant grant = reserve<producer>(1, Look::always);
     if (grant.count != 0) put(grant.position, item);
     return grant.count != 0;
   }
   JACKDAW_DEVICE bool pop(T& item) const {
-    const Grant grant = reserve<consumer>(1);
+    const Grant grant = reserve<consumer>(1, Look::always);
     if (grant.count != 0) item = take(grant.position);
     return grant.count != 0;
   }
@@ -86,6 +90,9 @@ class BasicQueue {
   static constexpr int32_t producer = 1, consumer = -1;
   // The thread waited for is already on its way: about one trip to the L2 cache.
   static constexpr uint32_t longest_pause_ns = 256;
+
+  // Whether to read the count before adding to it.
+  enum class Look { always, if_in_doubt };
 
   struct Grant {
     uint32_t count, position;
@@ -108,12 +115,14 @@ class BasicQueue {
   JACKDAW_DEVICE uint32_t admit(int32_t wanted) const {
     int32_t& count = memory_.count(index_);
     int32_t admitted = 0;
-    for (int32_t ask = allowed<Side>(atomic_load(count), wanted); ask > 0;) {
-      const int32_t granted = allowed<Side>(atomic_add(count, Side * ask), ask);
+    for (int32_t ask = allowed<Side>(last_count_, wanted); ask > 0;) {
+      const int32_t before = atomic_add(count, Side * ask), granted = allowed<Side>(before, ask);
+      last_count_ = before + Side * ask;
       admitted += granted;
       const int32_t excess = ask - granted;
       if (excess == 0) break;
-      ask = allowed<Side>(atomic_add(count, -Side * excess) - Side * excess, excess);
+      last_count_ = atomic_add(count, -Side * excess) - Side * excess;
+      ask = allowed<Side>(last_count_, excess);
     }
     return admitted;
   }
@@ -128,8 +137,10 @@ class BasicQueue {
   }
 
   template <int32_t Side>
-  JACKDAW_DEVICE Grant reserve(uint32_t wanted) const {
+  JACKDAW_DEVICE Grant reserve(uint32_t wanted, Look look) const {
     for (Backoff backoff(longest_pause_ns);; backoff.wait()) {
+      if (look == Look::always || allowed<Side>(last_count_, wanted) < static_cast<int32_t>(wanted))
+        last_count_ = size();
       if (const uint32_t count = admit<Side>(wanted)) {
         return {count, atomic_add(end_of(Side), count)};
       }
@@ -145,7 +156,7 @@ class BasicQueue {
     sync_warp();  // What any lane wrote before the call goes with the items of all.
     while (served < asked) {
       Grant grant{};
-      if (lane_index() == 0) grant = reserve<Side>(asked - served);
+      if (lane_index() == 0) grant = reserve<Side>(asked - served, Look::if_in_doubt);
       grant.count = shuffle(grant.count, 0);
       if (grant.count == 0) break;
       grant.position = shuffle(grant.position, 0);
@@ -178,6 +189,7 @@ class BasicQueue {
 
   QueueMemory<T> memory_;
   uint32_t index_;
+  mutable int32_t last_count_ = 0;  // as this thread last saw it
 };
 
 template <class T>

@@ -12,9 +12,9 @@ namespace jackdaw::gpu {
 template <class T>
 class StealingQueue {
  public:
-  JACKDAW_DEVICE explicit StealingQueue(const QueueMemory<T>& memory) : memory_(memory) {}
+  JACKDAW_DEVICE explicit StealingQueue(const QueueMemory<T>& memory) : memory_(memory), own_(queue(0)) {}
 
-  JACKDAW_DEVICE bool push(const T& item) const { return queue(0).push(item); }
+  JACKDAW_DEVICE bool push(const T& item) const { return own_.push(item); }
   JACKDAW_DEVICE bool pop(T& item) const {
     for (uint32_t distance = 0; distance < memory_.queues(); ++distance) {
       if (queue(distance).pop(item)) return true;
@@ -22,13 +22,11 @@ class StealingQueue {
     return false;
   }
 
-  JACKDAW_DEVICE LaneMask warp_push(bool wanted, const T& item) const {
-    return queue(0).warp_push(wanted, item);
-  }
+  JACKDAW_DEVICE LaneMask warp_push(bool wanted, const T& item) const { return own_.warp_push(wanted, item); }
   JACKDAW_DEVICE LaneMask warp_pop(bool wanted, T& item) const {
     const LaneMask asking = ballot(wanted);
-    LaneMask served = 0;
-    for (uint32_t distance = 0; distance < memory_.queues() && served != asking; ++distance) {
+    LaneMask served = own_.warp_pop(wanted, item);
+    for (uint32_t distance = 1; distance < memory_.queues() && served != asking; ++distance) {
       served |= queue(distance).warp_pop(wanted && !has_own_lane(served), item);
     }
     return served;
@@ -40,6 +38,7 @@ class StealingQueue {
   }
 
   QueueMemory<T> memory_;
+  BrokerQueue<T> own_;
 };
 
 }  // namespace jackdaw::gpu
