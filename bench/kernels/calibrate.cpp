@@ -9,6 +9,7 @@
 
 #include "bench/kernels/cases.hpp"
 #include "bench/kernels/search_problem.hpp"
+#include "bench/lab/statistics.hpp"
 #include "bench/lab/text.hpp"
 
 namespace jackdaw::bench {
@@ -18,21 +19,26 @@ using gpu::DecisionTree;
 using gpu::LevelSample;
 using gpu::Variation;
 
-// On the emulator a cost is in words moved, and these stand for the rest. They make training testable on any
-// machine; they do not model a device.
-constexpr double kWordsPerAtomic = 4, kWordsPerLaunch = 1000;
+// On the emulator a cost is its ticks, and this many for a launch. That makes training testable on any
+// machine; it does not model a device.
+constexpr double kTicksPerLaunch = 1000;
 
 // A level's latency, in the queue-driven kernel, is about the time that this many more vertices would add.
 constexpr double kVerticesPerLevel = 4096;
 
-// A running total of milliseconds, or of work.
+// From this size on, a level takes long enough for one timing to do.
+constexpr uint64_t kSteadyVertices = 1 << 20;
+
+constexpr uint64_t kTrainingSeed = 1, kValidationSeed = 501;
+
+// A running total, in the unit of gpu::ticks.
 double cost_so_far(Testbed& testbed) {
   if (testbed.timed()) {
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch())
+    return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now().time_since_epoch())
         .count();
   }
   const gpu::Counters& work = testbed.context().counters();
-  return work.words_moved + work.atomics * kWordsPerAtomic + work.launches * kWordsPerLaunch;
+  return work.words_moved + work.atomics + work.launches * kTicksPerLaunch;
 }
 
 struct Stop {
@@ -60,42 +66,59 @@ double search_cost(Testbed& testbed, SearchProblem& problem, const gpu::SearchOp
   return cost;
 }
 
-// The queue-driven kernel then gets the horizons that it would get within Mix-and-Match.
-DecisionTree tree_of_only(Variation variation) {
-  LevelSample sample{{}, {}};
-  for (const Variation other : gpu::all_variations()) sample.costs.push_back(other == variation ? 0 : 1);
-  return DecisionTree::train({&sample, 1}, "");
+// The device times each level of a sweep. What else the step cost is shared equally among them.
+std::vector<double> sweep_costs(Testbed& testbed, SearchProblem& problem, Variation variation,
+                                size_t levels) {
+  const gpu::Buffer<uint64_t> level_starts(testbed.context(), levels + 1);
+  double rest = search_cost(testbed, problem, {variation, {.level_starts = level_starts}});
+  const std::vector<uint64_t> starts = level_starts.to_host();
+  std::vector<double> costs(levels);
+  for (size_t level = 0; level < levels; ++level) rest -= costs[level] = starts.at(level + 1) - starts[level];
+  for (double& cost : costs) cost += std::max(rest, 0.0) / levels;
+  return costs;
 }
 
-// One sample for each level, with each variation's least cost over the repeats. A step that covers several
-// levels is shared among them by the sizes of their frontiers.
+// The queue-driven kernel has no levels to time. It gets the steps that it would get within Mix-and-Match,
+// and each is shared among its levels by the sizes of their frontiers.
+std::vector<double> queue_costs(Testbed& testbed, SearchProblem& problem, const Words& frontiers) {
+  LevelSample only{};
+  for (const Variation variation : gpu::all_variations()) only.costs.push_back(variation != kQueueDriven);
+  const DecisionTree tree = DecisionTree::train({&only, 1}, "");
+  const std::vector<Stop> stops = record_search(testbed, problem, {&tree});
+
+  std::vector<double> costs;
+  for (size_t i = 1; i < stops.size(); ++i) {
+    const size_t first = costs.size(),
+                 end = i + 1 < stops.size() ? stops[i].progress.level : frontiers.size();
+    double weight = 0;
+    while (costs.size() < end) weight += costs.emplace_back(kVerticesPerLevel + frontiers[costs.size()]);
+    for (double& cost : std::span(costs).subspan(first)) cost *= stops[i].cost / weight;
+  }
+  return costs;
+}
+
+// One sample for each level, with each variation's median cost over the repeats.
 std::vector<LevelSample> profile(Testbed& testbed, SearchProblem& problem) {
   fmt::print(stderr, "{}: every variation, level by level\n", problem.name());
-  const std::span<const Variation> variations = gpu::all_variations();
+  const Words frontiers = problem.frontier_sizes();
   std::vector<LevelSample> samples;
-  std::vector<double> weight_before = {0};
-  for (const Stop& stop : record_search(testbed, problem, {Variation{gpu::Strategy::edge_list}})) {
-    if (stop.progress.frontier == 0) break;
-    samples.push_back(
-        {features_of(problem.shape(), stop.progress), std::vector<double>(variations.size(), INFINITY)});
-    weight_before.push_back(weight_before.back() + kVerticesPerLevel + stop.progress.frontier);
+  gpu::Progress progress;
+  for (const uint32_t frontier : frontiers) {
+    progress.claimed += progress.frontier = frontier;
+    samples.push_back({features_of(problem.shape(), progress), {}});
   }
 
-  for (size_t v = 0; v < variations.size(); ++v) {
-    const DecisionTree tree = tree_of_only(variations[v]);
-    for (int round = 0; round < testbed.repeat(); ++round) {
-      const std::vector<Stop> stops = record_search(testbed, problem, {&tree});
-      for (size_t i = 1; i < stops.size(); ++i) {
-        const size_t first = stops[i - 1].progress.level;
-        const size_t end =
-            i + 1 < stops.size() ? std::min<size_t>(stops[i].progress.level, samples.size()) : samples.size();
-        for (size_t level = first; level < end; ++level) {
-          const double share =
-              (weight_before[level + 1] - weight_before[level]) / (weight_before[end] - weight_before[first]);
-          samples[level].costs[v] = std::min(samples[level].costs[v], stops[i].cost * share);
-        }
-      }
+  const int rounds = problem.shape().vertices < kSteadyVertices ? testbed.repeat() : 1;
+  for (const Variation variation : gpu::all_variations()) {
+    std::vector<std::vector<double>> by_level(samples.size());
+    for (int round = 0; round < rounds; ++round) {
+      const std::vector<double> costs = variation == kQueueDriven
+                                            ? queue_costs(testbed, problem, frontiers)
+                                            : sweep_costs(testbed, problem, variation, samples.size());
+      for (size_t level = 0; level < samples.size(); ++level) by_level[level].push_back(costs.at(level));
     }
+    for (size_t level = 0; level < samples.size(); ++level)
+      samples[level].costs.push_back(Estimate::median(by_level[level]).value());
   }
   return samples;
 }
@@ -106,19 +129,37 @@ double best_per_level(const std::vector<LevelSample>& samples) {
   return total;
 }
 
+// Going over to the queue-driven kernel and back takes two trips to the host. A level is charged for them
+// unless it lies in a stretch where the queue saves more than that.
+void charge_for_switching(std::vector<LevelSample>& samples, double trip) {
+  const auto saving = [&](size_t level) {
+    const std::vector<double>& costs = samples[level].costs;
+    return *std::min_element(costs.begin(), costs.end() - 1) - costs.back();
+  };
+  std::vector<double> saved_after(samples.size());
+  for (size_t level = samples.size(); level-- > 1;)
+    saved_after[level - 1] = std::max(saved_after[level] + saving(level), 0.0);
+  double saved = 0;
+  for (size_t level = 0; level < samples.size(); ++level) {
+    saved = std::max(saved, 0.0) + saving(level);
+    if (saved + saved_after[level] < 2 * trip) samples[level].costs.back() += 2 * trip;
+  }
+}
+
 DecisionTree train(Testbed& testbed) {
   std::vector<LevelSample> all;
-  uint64_t graphs = 0;
-  for (const int scale : testbed.on_device() ? std::vector{13, 16, 19, 21} : std::vector{7, 9}) {
-    for (const std::string_view kind : kGraphKinds) {
-      SearchProblem problem(testbed, generate_graph(kind, scale, ++graphs));
-      std::vector<LevelSample> samples = profile(testbed, problem);
-      // Each graph counts alike, however long its search.
-      const double unit = best_per_level(samples);
-      for (LevelSample& sample : samples) {
-        for (double& cost : sample.costs) cost /= unit;
-        all.push_back(std::move(sample));
-      }
+  const std::vector<HostGraph> graphs = generate_graphs(
+      testbed.on_device() ? std::vector{12, 13, 14, 16, 17, 18, 20, 21, 23} : std::vector{7, 9},
+      kTrainingSeed);
+  for (const HostGraph& graph : graphs) {
+    SearchProblem problem(testbed, graph);
+    std::vector<LevelSample> samples = profile(testbed, problem);
+    // Each graph counts alike, however long its search.
+    const double unit = best_per_level(samples);
+    charge_for_switching(samples, record_search(testbed, problem, {kQueueDriven}).front().cost);
+    for (LevelSample& sample : samples) {
+      for (double& cost : sample.costs) cost /= unit;
+      all.push_back(std::move(sample));
     }
   }
   return DecisionTree::train(
@@ -126,26 +167,24 @@ DecisionTree train(Testbed& testbed) {
       fmt::format(
           "Trained by jackdaw-bench calibrate {} on {}, from the {} of {} levels of {} generated graphs.",
           testbed.result().version, testbed.context().info().name,
-          testbed.timed() ? "timings" : "work counts", all.size(), graphs));
+          testbed.timed() ? "timings" : "work counts", all.size(), graphs.size()));
 }
 
 void validate(Testbed& testbed, const DecisionTree& tree) {
   const std::span<const Variation> variations = gpu::all_variations();
   std::deque<SearchProblem> problems;
   std::vector<double> log_costs(variations.size());
-  uint64_t seed = 500;
-  for (const int scale : testbed.on_device() ? std::vector{15, 20} : std::vector{8}) {
-    for (const std::string_view kind : kGraphKinds) {
-      SearchProblem& problem = problems.emplace_back(testbed, generate_graph(kind, scale, ++seed));
-      for (size_t v = 0; v < variations.size(); ++v)
-        log_costs[v] += std::log(search_cost(testbed, problem, {variations[v]}));
-    }
+  for (const HostGraph& graph :
+       generate_graphs(testbed.on_device() ? std::vector{15, 19, 22} : std::vector{8}, kValidationSeed)) {
+    SearchProblem& problem = problems.emplace_back(testbed, graph);
+    for (size_t v = 0; v < variations.size(); ++v)
+      log_costs[v] += std::log(search_cost(testbed, problem, {variations[v]}));
   }
-  const Variation best = variations[std::ranges::min_element(log_costs) - log_costs.begin()];
+  const Variation best = best_sweep(log_costs);
 
   const auto run_of = [&](double cost) {
     Run run;
-    run.figures[testbed.timed() ? "time_ms" : "weighted_words"] = cost;
+    run.figures[testbed.timed() ? "time_ms" : "weighted_words"] = testbed.timed() ? cost / 1e6 : cost;
     return run;
   };
   for (SearchProblem& problem : problems) {
@@ -157,7 +196,8 @@ void validate(Testbed& testbed, const DecisionTree& tree) {
     const double ideal = best_per_level(profile(testbed, problem));
     interleave(testbed.result(), group, problem.name(),
                {searching(own_kernel("trained"), {&tree}), searching(baseline("default tree"), {}),
-                searching(baseline("best fixed (" + to_string(best) + ")"), {best})},
+                searching(best_sweep_series(best), {best}),
+                searching(baseline(to_string(kQueueDriven)), {kQueueDriven})},
                testbed.repeat());
     // A sum of least costs, so it has one sample and no interval.
     interleave(testbed.result(), group, problem.name(),

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <numeric>
 #include <random>
 
@@ -28,10 +29,13 @@ void scatter(HostGraph& graph, Random& random) {
 void make_rmat(HostGraph& graph, Random& random) {
   for (size_t left = graph.vertices * (4 + random() % 5); left > 0; --left) {
     uint32_t from = 0, to = 0;
+    uint64_t draw = random();
     for (size_t bit = 1; bit < graph.vertices; bit *= 2) {
-      const uint64_t percent = random() % 100;
-      if (percent >= 76) from |= bit;
-      if (percent >= 95 || (percent >= 57 && percent < 76)) to |= bit;
+      draw = draw * 6364136223846793005U + 1442695040888963407U;  // far quicker than `random`
+      const uint64_t percent = (draw >> 32) * 100 >> 32;
+      const uint32_t quadrant = (percent >= 57) + (percent >= 76) + (percent >= 95);
+      from = 2 * from + quadrant / 2;
+      to = 2 * to + quadrant % 2;
     }
     graph.add_edge(from, to);
     graph.add_edge(to, from);
@@ -109,6 +113,17 @@ HostGraph generate_graph(std::string_view kind, int scale, uint64_t seed) {
   Random random(seed);
   makers.at(std::ranges::find(kGraphKinds, kind) - kGraphKinds.begin())(graph, random);
   return graph;
+}
+
+std::vector<HostGraph> generate_graphs(const std::vector<int>& scales, uint64_t first_seed) {
+  std::vector<std::future<HostGraph>> started;
+  for (const int scale : scales) {
+    for (const std::string_view kind : kGraphKinds)
+      started.push_back(std::async(std::launch::async, generate_graph, kind, scale, first_seed++));
+  }
+  std::vector<HostGraph> graphs(started.size());
+  std::ranges::transform(started, graphs.begin(), &std::future<HostGraph>::get);
+  return graphs;
 }
 
 }  // namespace jackdaw::bench

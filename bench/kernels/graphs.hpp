@@ -29,6 +29,8 @@ inline constexpr std::array<std::string_view, 5> kGraphKinds = {"rmat", "grid", 
 
 // About 2^scale vertices. The seed picks the degrees and proportions too.
 HostGraph generate_graph(std::string_view kind, int scale, uint64_t seed);
+// One of each kind for each scale, with the seeds from `first_seed` on.
+std::vector<HostGraph> generate_graphs(const std::vector<int>& scales, uint64_t first_seed);
 std::string graph_name(std::string_view kind, int scale);
 
 }  // namespace jackdaw::bench

@@ -1,4 +1,5 @@
-// Searches: each variation alone, then Mix-and-Match beside the variation that did best over all the graphs.
+// Searches: each variation alone, then Mix-and-Match beside the queue-driven kernel and the sweep that did
+// best over all the graphs.
 #include <algorithm>
 #include <cmath>
 #include <deque>
@@ -26,7 +27,7 @@ bool is_wanted(const Testbed& testbed, const std::string& graph) {
                              [&](auto one) { return testbed.wants(case_name(graph, one)); });
 }
 
-// Returns the one with the least geometric mean, if the filters let all of them run.
+// Returns the sweep with the least geometric mean, if the filters let all of them run.
 std::optional<gpu::Variation> compare_variations(Testbed& testbed, std::deque<SearchProblem>& problems) {
   const std::span<const gpu::Variation> variations = gpu::all_variations();
   std::vector<double> log_costs(variations.size());
@@ -43,7 +44,7 @@ std::optional<gpu::Variation> compare_variations(Testbed& testbed, std::deque<Se
     }
   }
   if (!complete) return std::nullopt;
-  return variations[std::ranges::min_element(log_costs) - log_costs.begin()];
+  return best_sweep(log_costs);
 }
 
 }  // namespace
@@ -74,7 +75,8 @@ void run_search_cases(Testbed& testbed, const gpu::DecisionTree& tree, const std
     std::vector<Trial> trials = {
         problem.trial(own_kernel(kMixedSeries[0]), {&tree}),
         {own_kernel(kMixedSeries[1]), [&] { problem.build_and_search({&tree}); }, [&] { problem.check(); }}};
-    if (best) trials.push_back(problem.trial(baseline("best fixed (" + to_string(*best) + ")"), {*best}));
+    if (best) trials.push_back(problem.trial(best_sweep_series(*best), {*best}));
+    trials.push_back(problem.trial(baseline(to_string(kQueueDriven)), {kQueueDriven}));
     if (testbed.timed()) trials.push_back(problem.cpu_trial());
     testbed.compare("Search", case_name(problem.name()), trials);
   }

@@ -6,6 +6,12 @@
 
 namespace jackdaw::bench {
 
+gpu::Variation best_sweep(const std::vector<double>& costs) {
+  return gpu::all_variations()[std::min_element(costs.begin(), costs.end() - 1) - costs.begin()];
+}
+
+Series best_sweep_series(gpu::Variation sweep) { return baseline("best sweep (" + to_string(sweep) + ")"); }
+
 CpuSearch::CpuSearch(const HostGraph& graph)
     : offsets_(graph.vertices + 1),
       targets_(graph.targets.size()),
@@ -66,6 +72,16 @@ gpu::Graph SearchProblem::build() {
 
 void SearchProblem::search(const gpu::Graph& graph, const gpu::SearchOptions& options) {
   gpu::breadth_first_search(testbed_.context(), graph, roots_, levels_, options);
+}
+
+Words SearchProblem::frontier_sizes() const {
+  Words sizes;
+  for (const uint32_t level : expected_) {
+    if (level == gpu::unreached) continue;
+    sizes.resize(std::max<size_t>(sizes.size(), level + 1));
+    ++sizes[level];
+  }
+  return sizes;
 }
 
 Trial SearchProblem::trial(Series series, const gpu::SearchOptions& options) {

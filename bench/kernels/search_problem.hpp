@@ -8,6 +8,12 @@
 
 namespace jackdaw::bench {
 
+inline constexpr gpu::Variation kQueueDriven{gpu::Strategy::queue_driven};
+
+// The cheapest but for the queue-driven kernel, given a cost for each of gpu::all_variations().
+gpu::Variation best_sweep(const std::vector<double>& costs);
+Series best_sweep_series(gpu::Variation sweep);
+
 // A breadth-first search on one core, over compressed rows, with a bitmap of the visited that fits the cache.
 class CpuSearch {
  public:
@@ -33,6 +39,8 @@ class SearchProblem {
   Trial trial(Series series, const gpu::SearchOptions& options);
   Trial cpu_trial();
 
+  // How many vertices each level has.
+  Words frontier_sizes() const;
   const std::string& name() const { return name_; }
   const gpu::GraphShape& shape() const { return graph_.shape(); }
 

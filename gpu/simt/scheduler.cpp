@@ -286,6 +286,7 @@ void Scheduler::fault(Error error, std::string&& what) {
 }
 
 const Place& place() { return scheduler().place(); }
+uint64_t work_done() { return scheduler().work_done(); }
 void check_access(size_t index, size_t size, size_t bytes) { scheduler().check_access(index, size, bytes); }
 std::byte* shared_memory(size_t offset, size_t bytes) { return scheduler().shared_memory(offset, bytes); }
 void check_shared_access(const void* base, size_t index, size_t size, size_t bytes, Access access) {

@@ -27,6 +27,7 @@ class Scheduler {
 
   // The calls of simt/internal/emulator.hpp, made by the running thread.
   const Place& place() const { return running_->place; }
+  uint64_t work_done() const { return counters_.words_moved + counters_.atomics; }
   void check_access(size_t index, size_t size, size_t bytes);
   std::byte* shared_memory(size_t offset, size_t bytes);
   void check_shared_access(const void* base, size_t index, size_t size, size_t bytes, Access access);

@@ -58,6 +58,30 @@ size_t read_node(const Json& json, std::vector<Node>& nodes) {
   return index;
 }
 
+// The features that change during a traversal are the last: frontier, frontier_share and claimed_share.
+constexpr size_t frontier_feature = 5, claimed_feature = 7;
+static_assert(feature_names[frontier_feature] == "frontier" &&
+              feature_names[claimed_feature] == "claimed_share");
+
+// Leaves come low side first, so each needs only its upper bounds.
+void list_leaves(const std::vector<Node>& nodes, size_t index, const GraphShape& shape,
+                 DecisionTree::Leaf leaf, std::vector<DecisionTree::Leaf>& leaves) {
+  const Node& node = nodes[index];
+  if (!node.ranking.empty()) {
+    leaves.push_back({leaf.most_frontier, leaf.most_claimed, node.ranking});
+  } else if (node.feature < frontier_feature || node.threshold < 0) {
+    const bool low = features_of(shape, {})[node.feature] <= node.threshold;
+    list_leaves(nodes, low ? node.low : node.high, shape, leaf, leaves);
+  } else {
+    const double count = node.threshold * (node.feature == frontier_feature ? 1 : shape.vertices);
+    DecisionTree::Leaf low = leaf;
+    uint64_t& bound = node.feature == claimed_feature ? low.most_claimed : low.most_frontier;
+    if (count < static_cast<double>(bound)) bound = count;
+    list_leaves(nodes, node.low, shape, low, leaves);
+    list_leaves(nodes, node.high, shape, leaf, leaves);
+  }
+}
+
 bool limit_nesting(int depth, Json::parse_event_t, Json&) {
   if (depth > deepest_nesting) throw std::runtime_error("it is nested more than 64 deep");
   return true;
@@ -93,6 +117,12 @@ std::span<const Variation> DecisionTree::rank(const Features& features) const {
   while (node->ranking.empty())
     node = &nodes_[features[node->feature] <= node->threshold ? node->low : node->high];
   return node->ranking;
+}
+
+std::vector<DecisionTree::Leaf> DecisionTree::leaves_for(const GraphShape& shape) const {
+  std::vector<Leaf> leaves;
+  list_leaves(nodes_, 0, shape, {UINT64_MAX, UINT64_MAX, {}}, leaves);
+  return leaves;
 }
 
 std::string DecisionTree::to_json() const {

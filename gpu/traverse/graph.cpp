@@ -79,8 +79,7 @@ Progress breadth_first_search(Context& context, const Graph& graph, Span<const u
     if (const auto* fixed = std::get_if<Variation>(&options.method)) {
       traversal.step(*fixed, UINT32_MAX);
     } else {
-      traversal.step(traversal.choose(*std::get<const DecisionTree*>(options.method), graph.shape()),
-                     traversal.horizon(graph.shape()));
+      traversal.step(*std::get<const DecisionTree*>(options.method), graph.shape());
     }
   }
 }

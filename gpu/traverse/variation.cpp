@@ -15,7 +15,7 @@ constexpr auto variations = [] {
       all[count++] = {strategy, counting};
     }
   }
-  for (const uint8_t width : {4, 8, 16, 32}) {
+  for (const uint8_t width : {1, 4, 8, 32}) {
     for (const uint8_t chunk : {4, 32}) {
       for (const Counting counting : {Counting::warp, Counting::block}) {
         all[count++] = {Strategy::warp_push, counting, width, chunk};

@@ -50,8 +50,9 @@ TEST_F(KernelBench, TheTimedPathRunsTheCpuBaselines) {
   Testbed testbed(gpu::Backend::emulated, Measure::time, settings, result);
   run_rank_cases(testbed);
   run_search_cases(testbed, gpu::DecisionTree::standard(), {});
-  EXPECT_THAT(series_that_passed("time_ms"), testing::ElementsAre("mix-and-match", "one CPU core", "rhj"));
-  EXPECT_EQ(result.runs.size(), 4U);
+  EXPECT_THAT(series_that_passed("time_ms"),
+              testing::ElementsAre("mix-and-match", "one CPU core", "queue-driven", "rhj"));
+  EXPECT_EQ(result.runs.size(), 5U);
 }
 
 TEST_F(KernelBench, AContenderThatDoesNothingCannotInheritAResult) {
@@ -74,8 +75,8 @@ TEST_F(KernelBench, CalibrationSavesATreeThatIsNearTheBestOnUnseenGraphs) {
 
   std::map<std::string, double> work;
   for (const bench::Run& run : result.runs) work[run.series] += run.figures.at("weighted_words");
-  EXPECT_EQ(work.size(), 4U);
-  EXPECT_LT(work.at("trained"), work.at("default tree"));
+  EXPECT_EQ(work.size(), 5U);
+  EXPECT_LT(work.at("trained"), work.lower_bound("best sweep")->second);
   EXPECT_LT(work.at("trained"), 1.5 * work.at("best per level"));
 }
 

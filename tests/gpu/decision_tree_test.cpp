@@ -53,6 +53,23 @@ TEST(DecisionTrees, LearnsARuleOfTwoFeatures) {
   EXPECT_EQ(tree.rank(at(1)).size(), 6U);
 }
 
+TEST(DecisionTrees, TheLeavesForAGraphChooseAsTheTreeDoes) {
+  const DecisionTree& tree = DecisionTree::standard();
+  for (const GraphShape shape :
+       {GraphShape{10'007, 20'000, 4, 1}, GraphShape{3'000'017, 40'000'000, 90'000, 200}}) {
+    const std::vector<DecisionTree::Leaf> leaves = tree.leaves_for(shape);
+    for (uint64_t claimed = 1; claimed <= shape.vertices; claimed *= 2) {
+      for (uint64_t frontier = 1; frontier <= claimed; frontier *= 2) {
+        const auto leaf = std::ranges::find_if(leaves, [&](const auto& one) {
+          return frontier <= one.most_frontier && claimed <= one.most_claimed;
+        });
+        ASSERT_NE(leaf, leaves.end());
+        EXPECT_EQ(leaf->ranking.data(), tree.rank(features_of(shape, {0, frontier, claimed})).data());
+      }
+    }
+  }
+}
+
 TEST(DecisionTrees, OneCostlyMistakeOutweighsManyCheapOnes) {
   std::vector<LevelSample> samples(20, sample(at(5), "vertex-push/warp", 1.1));
   samples.push_back(sample(at(5), "edge-list/block", 50));

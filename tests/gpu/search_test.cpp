@@ -46,6 +46,18 @@ Edges chain(uint32_t length) {
   return edges;
 }
 
+Edges binary_tree(uint32_t levels) {
+  Edges edges{(size_t{1} << levels) - 1};
+  for (uint32_t child = 1; child < edges.vertices; ++child) edges.add((child - 1) / 2, child);
+  return edges;
+}
+
+DecisionTree tree_of(const std::string& root) {
+  DecisionTree tree = DecisionTree::standard();
+  EXPECT_EQ(tree.parse(R"({"schema": 1, "origin": "a test", "tree": )" + root + "}").message, "");
+  return tree;
+}
+
 Edges grid(uint32_t side) {
   Edges edges{size_t{side} * side};
   for (uint32_t v = 0; v < edges.vertices; ++v) {
@@ -111,16 +123,12 @@ class Search : public OnEachBackend {
 };
 JACKDAW_ON_EACH_BACKEND(Search);
 
-TEST_P(Search, EveryVariationFindsEveryLevelAndCountsIt) {
+TEST_P(Search, EveryVariationFindsEveryLevelAndCountsItsClaims) {
   const Edges edges = random_graph(scaled(700, 200'000), 3, 300);
   const Graph graph = build(edges);
   const Words levels = host_levels(edges);
   for (const Variation variation : all_variations()) {
-    const auto check_frontier = [&](const Progress& progress) {
-      if (progress.frontier == 0) return;
-      EXPECT_EQ(progress.frontier, static_cast<size_t>(std::ranges::count(levels, progress.level)));
-    };
-    const Progress end = expect_levels(edges, graph, {variation, {}, check_frontier});
+    const Progress end = expect_levels(edges, graph, {variation});
     EXPECT_EQ(end.claimed, levels.size() - std::ranges::count(levels, unreached)) << to_string(variation);
   }
 }
@@ -156,16 +164,13 @@ TEST_P(Search, AnyQueueCapacityGivesExactLevels) {
 }
 
 TEST_P(Search, StrategiesCanChangeAtAnyLevel) {
-  DecisionTree tree = DecisionTree::standard();
-  ASSERT_EQ(tree.parse(R"({"schema": 1, "origin": "a test", "tree":
+  const DecisionTree tree = tree_of(R"(
       {"if": "claimed_share", "at_most": 0.02, "then": {"use": ["queue-driven"]}, "else":
       {"if": "claimed_share", "at_most": 0.3, "then": {"use": ["vertex-pull/warp", "edge-list/warp"]}, "else":
       {"if": "claimed_share", "at_most": 0.6, "then": {"use": ["vertex-push/edge"]}, "else":
-      {"use": ["queue-driven"]}}}}})")
-                .message,
-            "");
+      {"use": ["queue-driven"]}}}})");
   int sweeps = 0;
-  for (const Edges& edges : {grid(scaled(70, 300)), random_graph(scaled(20'000, 300'000), 2)}) {
+  for (const Edges& edges : {grid(scaled(40, 300)), random_graph(scaled(20'000, 300'000), 2)}) {
     const auto count_sweeps = [&](const Progress& progress) {
       const double share = static_cast<double>(progress.claimed) / edges.vertices;
       sweeps += share > 0.02 && share <= 0.6;
@@ -177,24 +182,46 @@ TEST_P(Search, StrategiesCanChangeAtAnyLevel) {
   EXPECT_GT(sweeps, 0);
 }
 
-TEST_P(Search, AChainTakesFewLaunches) {
-  const Edges edges = chain(scaled(3000, 100'000));
+TEST_P(Search, SweepsStopOnlyWhereTheTreeSays) {
+  const Edges edges = binary_tree(11);
   const Graph graph = build(edges);
-  const uint64_t before = context().counters().launches;
-  expect_levels(edges, graph, {});
-  EXPECT_LT(context().counters().launches - before, 12U);
+  for (const uint32_t level : {5, 6, 7}) {
+    const DecisionTree tree =
+        tree_of(R"({"if": "frontier", "at_most": )" + std::to_string((1 << level) - 1) + R"(,
+        "then": {"if": "frontier", "at_most": 4, "then": {"use": ["edge-list/block"]}, "else": {"use": ["vertex-pull/warp"]}},
+        "else": {"if": "claimed_share", "at_most": 0.3, "then": {"use": ["queue-driven"]}, "else": {"use": ["vertex-push/edge"]}}})");
+    std::vector<Progress> stops;
+    expect_levels(edges, graph, {&tree, {}, [&](const Progress& progress) { stops.push_back(progress); }});
+    EXPECT_EQ(stops.at(1).level, level);
+    EXPECT_EQ(stops.at(1).frontier, 1U << level);
+    EXPECT_EQ(stops.at(1).claimed, (2U << level) - 1);
+  }
 }
 
-TEST_P(Search, TheTreeIsAskedAgainAsTheFrontierWidens) {
-  Edges tree{(1 << 18) - 1};
-  for (uint32_t child = 1; child < tree.vertices; ++child) tree.add((child - 1) / 2, child);
-  const Graph graph(context(), tree.vertices, upload(tree.sources), upload(tree.targets));
-  Words levels;
-  const auto note_level = [&](const Progress& progress) { levels.push_back(progress.level); };
-  expect_levels(tree, graph, {.observe = note_level});
-  ASSERT_EQ(levels.size(),
-            19 - levels.at(1) + 1);  // one step to about 4,096 vertices, then a sweep for each level
-  EXPECT_NEAR(levels[1], 12, 1);
+TEST_P(Search, SweepsNoteWhenEachLevelStarts) {
+  const Edges edges = chain(5);
+  const auto starts = Buffer<uint64_t>::zeroed(context(), 4);
+  expect_levels(edges, build(edges), {Variation{Strategy::vertex_push}, {.level_starts = starts}});
+  const std::vector<uint64_t> ticks = starts.to_host();
+  EXPECT_TRUE(std::ranges::is_sorted(ticks));
+  EXPECT_GT(ticks.at(0), 0U);
+  EXPECT_GT(ticks.at(3), ticks.at(0));
+}
+
+TEST_P(Search, TheQueueTakesFewLaunchesForAChainAndStopsAsAFrontierWidens) {
+  const DecisionTree tree = tree_of(
+      R"({"if": "frontier", "at_most": 1024, "then": {"use": ["queue-driven"]}, "else": {"use": ["vertex-push/warp"]}})");
+  const auto stops_on = [&](const Edges& edges) {
+    Words levels;
+    const Graph graph(context(), edges.vertices, upload(edges.sources), upload(edges.targets));
+    expect_levels(edges, graph,
+                  {&tree, {}, [&](const Progress& progress) { levels.push_back(progress.level); }});
+    return levels;
+  };
+  EXPECT_LT(stops_on(chain(scaled(3000, 100'000))).size(), 12U);
+  const Words stops = stops_on(binary_tree(16));
+  ASSERT_EQ(stops.size(), 3U);  // the roots, one step to about 4,096 vertices, and the sweeps
+  EXPECT_NEAR(stops[1], 12, 1);
 }
 
 TEST_P(Search, AGraphKnowsItsShape) {
@@ -252,12 +279,14 @@ TEST_P(Search, StopsAtAHorizonAndTakesMoreRoots) {
   Edges edges = chain(100);
   edges.vertices = 102;
   const std::vector<uint64_t> addresses = lay_out(edges, words);
-  const MarkResult result =
-      mark_words(context(), words, {0}, {queue_driven, {}, 40, {addresses[70], addresses[101]}});
-  EXPECT_EQ(result.frontier_at_pause, std::vector{addresses[40]});
-  EXPECT_EQ(result.progress.claimed, 101U);
-  EXPECT_EQ(std::ranges::count(result.marks, 1), 101);
-  EXPECT_EQ(result.marks.at(addresses[100]), 0);
+  for (const Variation variation : {queue_driven, Variation{Strategy::vertex_push}}) {
+    const MarkResult result =
+        mark_words(context(), words, {0}, {variation, {}, 40, {addresses[70], addresses[101]}});
+    EXPECT_EQ(result.frontier_at_pause, std::vector{addresses[40]});
+    EXPECT_EQ(result.progress.claimed, 101U);
+    EXPECT_EQ(std::ranges::count(result.marks, 1), 101);
+    EXPECT_EQ(result.marks.at(addresses[100]), 0);
+  }
 }
 
 }  // namespace

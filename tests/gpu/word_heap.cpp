@@ -40,7 +40,7 @@ MarkResult mark_words(Context& context, const std::vector<uint64_t>& words,
 
   std::vector<uint64_t> frontier;
   if (plan.pause_at_level != 0) {
-    traversal.step({Strategy::queue_driven}, plan.pause_at_level);
+    traversal.step(*plan.variation, plan.pause_at_level);
     const Buffer<uint64_t> listed(context, 8);
     const size_t count = traversal.list_frontier(listed);
     frontier = listed.to_host();

@@ -35,6 +35,17 @@ JACKDAW_DEVICE void grid_for(size_t count, Body&& body) {
 JACKDAW_DEVICE void sync_warp() { JACKDAW_EITHER(__syncwarp(), emulator::sync_warp()); }
 JACKDAW_DEVICE void sync_block() { JACKDAW_EITHER(__syncthreads(), emulator::sync_block()); }
 
+// A clock in nanoseconds. The emulator's counts work instead: the words moved and the atomics so far.
+JACKDAW_DEVICE uint64_t ticks() {
+#ifdef __CUDA_ARCH__
+  uint64_t now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+#else
+  return emulator::work_done();
+#endif
+}
+
 // Every loop that polls an atomic must call this: it is how the emulator tells waiting from working.
 JACKDAW_DEVICE void pause([[maybe_unused]] uint32_t nanoseconds) {
   JACKDAW_EITHER(__nanosleep(nanoseconds), emulator::pause());

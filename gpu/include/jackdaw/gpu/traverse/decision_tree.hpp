@@ -34,6 +34,14 @@ class DecisionTree {
 
   // Variations from best to worst. A traversal takes the first that its graph supports.
   std::span<const Variation> rank(const Features& features) const;
+  // What is left of the tree once the graph is known. The first leaf whose bounds hold is the one that rank
+  // finds.
+  struct Leaf {
+    uint64_t most_frontier, most_claimed;
+    std::span<const Variation> ranking;
+  };
+  std::vector<Leaf> leaves_for(const GraphShape& shape) const;
+
   const std::string& origin() const { return origin_; }
 
   std::string to_json() const;

@@ -29,9 +29,8 @@ struct CsrView {
   JACKDAW_DEVICE Vertex source(uint64_t edge) const { return forward.sources[edge]; }
   JACKDAW_DEVICE Vertex target(uint64_t edge) const { return forward.targets[edge]; }
 
-  std::optional<CsrView> reversed() const {
-    return backward.offsets.empty() ? std::nullopt : std::optional(CsrView{backward, forward});
-  }
+  bool has_reverse_edges() const { return !backward.offsets.empty(); }
+  JACKDAW_DEVICE CsrView reversed() const { return {backward, forward}; }
 };
 
 class Graph {
@@ -77,7 +76,7 @@ struct SearchOptions {
   // One variation for every level, or a tree that picks for each.
   std::variant<Variation, const DecisionTree*> method = &DecisionTree::standard();
   TraversalOptions traversal{};
-  // If set, called once the roots are in place and after each step.
+  // If set, called once the roots are in place and after each step, which may be many levels.
   std::function<void(const Progress&)> observe{};
 };
 

@@ -7,12 +7,12 @@
 #include <jackdaw/gpu/traverse/decision_tree.hpp>
 #include <jackdaw/gpu/traverse/internal/pace.hpp>
 #include <jackdaw/gpu/traverse/internal/queue_driven.hpp>
-#include <jackdaw/gpu/traverse/internal/sweeps.hpp>
+#include <jackdaw/gpu/traverse/internal/sweep_levels.hpp>
 
 namespace jackdaw::gpu {
 
-// Besides the queue it holds two bits per vertex. The marks are the caller's, and start unclaimed. Each call
-// waits for the device; if the context fails, the traversal is done at once and its marks mean nothing.
+// Besides the queue it holds three bits per vertex. The marks are the caller's, and start unclaimed. Each
+// call waits for the device; if the context fails, the traversal is done at once and its marks mean nothing.
 template <GraphView View, MarksFor<typename View::Vertex> Marks>
 class Traversal {
  public:
@@ -24,10 +24,12 @@ class Traversal {
         marks_(marks),
         options_(options),
         words_(divide_up(uint64_t{view.vertex_count()}, internal::VertexSet::word_bits)),
-        bitmaps_(Buffer<uint32_t>::zeroed(context, 2 * words_)),
-        frontier_{bitmaps_.span().subspan(0, words_)},
-        next_{bitmaps_.span().subspan(words_)},
-        totals_(Buffer<internal::Totals>::zeroed(context, 1)) {}
+        memory_(Buffer<uint32_t>::zeroed(context, 2 * line_words + 3 * words_)),
+        totals_(memory_.span().subspan(0, line_words).template as<internal::Totals>()),
+        unfinished_{memory_.span().subspan(line_words, 1)},
+        frontier_(bitmap(0)),
+        next_(bitmap(1)),
+        spare_(bitmap(2)) {}
 
   const Progress& progress() const { return progress_; }
   bool done() const { return progress_.frontier == 0 || !context_.ok(); }
@@ -36,7 +38,8 @@ class Traversal {
   void add_roots(Span<const Vertex> roots) {
     Step step = make_step(0);
     step.next = frontier_;
-    sweep(step, internal::Roots<Vertex>{roots}, Counting::warp, roots.size());
+    const internal::AddRoots<Step> kernel{step, roots};
+    launch(context_, resident_blocks(context_, kernel, roots.size()), kernel);
     progress_.frontier += read_totals();
   }
 
@@ -50,23 +53,26 @@ class Traversal {
   bool supports(Strategy strategy) const {
     if (strategy == Strategy::edge_list) return EdgeListView<View>;
     if (strategy != Strategy::reverse_edge_list && strategy != Strategy::vertex_pull) return true;
-    if constexpr (ReversibleView<View>) return static_cast<bool>(view_.reversed());
+    if constexpr (ReversibleView<View>) return view_.has_reverse_edges();
     return false;
   }
 
-  // Advances by one level, or with the queue-driven kernel by up to `levels`.
+  // Advances by up to `levels`, in one launch unless the queue spills.
   void step(Variation variation, uint32_t levels = 1) {
     context_.require(std::ranges::count(all_variations(), variation) != 0, "there is no such variation");
     context_.require(supports(variation.strategy), "the graph lacks the edges that this strategy reads");
-    if (done()) return;
-    const bool queued = variation.strategy == Strategy::queue_driven;
-    const Step step = make_step(queued ? std::clamp(levels, 1U, UINT32_MAX - progress_.level) : 1);
-    const uint64_t before = progress_.frontier;
-    progress_.frontier = queued ? drive_queue(step) : sweep_level(step, variation);
-    pace_.record(step.next_level - step.level, before, progress_.frontier);
-    // With nothing left there is no next level, and roots added later carry on from this one.
-    if (progress_.frontier != 0) progress_.level = step.next_level;
-    std::swap(frontier_, next_);
+    advance(variation, {{{UINT64_MAX, UINT64_MAX, variation}}, 1}, levels);
+  }
+
+  // Mix-and-Match. Sweeps go on, each level with the tree's choice, until that is the queue-driven kernel.
+  void step(const DecisionTree& tree, const GraphShape& shape) {
+    internal::Rules rules{};
+    for (const DecisionTree::Leaf& leaf : tree.leaves_for(shape)) {
+      if (rules.count == rules.most) break;
+      rules.rules[rules.count++] = {leaf.most_frontier, leaf.most_claimed, first_supported(leaf.ranking)};
+    }
+    const Variation variation = choose(tree, shape);
+    advance(variation, rules, variation.strategy == Strategy::queue_driven ? horizon(shape) : UINT32_MAX);
   }
 
   // A step of the caller's own. `run(step)` launches kernels that empty step.frontier, fill step.next and add
@@ -79,19 +85,16 @@ class Traversal {
     std::swap(frontier_, next_);
   }
 
-  // Mix-and-Match: the tree's choice for the next step.
+  // The tree's choice for the current level.
   Variation choose(const DecisionTree& tree, const GraphShape& shape) const {
-    for (const Variation variation : tree.rank(features_of(shape, progress_))) {
-      if (supports(variation.strategy)) return variation;
-    }
-    return {Strategy::queue_driven};
+    return first_supported(tree.rank(features_of(shape, progress_)));
   }
 
   // How many levels to give the queue-driven kernel before asking the tree again.
   uint32_t horizon(const GraphShape& shape) const { return pace_.horizon(shape, progress_.frontier); }
 
   void finish(const DecisionTree& tree, const GraphShape& shape) {
-    while (!done()) step(choose(tree, shape), horizon(shape));
+    while (!done()) step(tree, shape);
   }
   void finish(Variation variation) {
     while (!done()) step(variation, UINT32_MAX);
@@ -104,6 +107,20 @@ class Traversal {
   // Unless the options say otherwise: 4 million tasks on an H100, after rounding. Spilling costs little.
   static constexpr size_t tasks_per_multiprocessor = 16384;
 
+  // The totals and the count of unfinished work each have a cache line before the bitmaps.
+  static constexpr size_t line_words = 32;
+
+  internal::VertexSet bitmap(size_t index) const {
+    return {memory_.span().subspan(2 * line_words + index * words_, words_)};
+  }
+
+  Variation first_supported(std::span<const Variation> ranking) const {
+    for (const Variation variation : ranking) {
+      if (supports(variation.strategy)) return variation;
+    }
+    return {Strategy::queue_driven};
+  }
+
   Step make_step(uint32_t levels) const {
     return {view_,   marks_,          frontier_, next_, progress_.level, progress_.level + levels,
             totals_, context_.alarm()};
@@ -111,60 +128,61 @@ class Traversal {
 
   // Returns how many vertices were enlisted since the last call.
   uint64_t read_totals() {
-    const internal::Totals totals = context_.read(totals_.span());
+    const internal::Totals totals = context_.read(totals_);
     if (!context_.ok()) return 0;
-    progress_.claimed = totals.passed + totals.enlisted;
+    progress_.claimed = totals.passed + totals.enlisted + totals.swept[0] + totals.swept[1];
     progress_.spilled = totals.spilled;
-    return totals.enlisted - std::exchange(enlisted_, totals.enlisted);
+    return totals.enlisted - std::exchange(seen_, totals).enlisted;
   }
 
-  template <class Search>
-  void sweep(const Step& step, const Search& search, Counting counting, uint64_t lanes) {
-    const internal::Sweep<Step, Search> kernel{step, search, counting};
-    launch(context_, resident_blocks(context_, kernel, lanes), kernel);
+  void advance(Variation variation, const internal::Rules& rules, uint32_t most_levels) {
+    if (done()) return;
+    const Step step = make_step(std::clamp(most_levels, 1U, UINT32_MAX - progress_.level));
+    const uint64_t before = progress_.frontier;
+    const uint32_t levels =
+        variation.strategy == Strategy::queue_driven ? drive_queue(step) : sweep(step, variation, rules);
+    pace_.record(levels, before, progress_.frontier);
+    // With nothing left there is no next level, and roots added later carry on from this one.
+    if (progress_.frontier != 0) progress_.level += levels;
   }
 
-  uint64_t sweep_level(const Step& step, Variation variation) {
-    const auto [strategy, counting, width, chunk] = variation;
-    const uint64_t vertices = view_.vertex_count();
-    if (strategy == Strategy::vertex_push) sweep(step, internal::VertexPush{}, counting, vertices);
-    if (strategy == Strategy::warp_push) {
-      sweep(step, internal::WarpPush{lowest_bit(width), chunk}, counting, divide_up(vertices, chunk) * width);
+  // Returns how many levels it did, as drive_queue does.
+  uint32_t sweep(const Step& step, Variation first, const internal::Rules& rules) {
+    const internal::SweepLevels<Step> kernel{step, spare_, seen_, first, rules, options_.level_starts};
+    uint64_t lanes = view_.vertex_count();
+    if constexpr (EdgeListView<View>) lanes = std::max<uint64_t>(lanes, view_.edge_count());
+    launch_resident(context_, resident_blocks(context_, kernel, lanes), kernel);
+    read_totals();
+    if (!context_.ok()) return 1;
+    const uint32_t levels = seen_.stop.level - step.level;
+    for (uint32_t turn = 0; turn < levels % 3; ++turn) {
+      spare_ = std::exchange(frontier_, std::exchange(next_, spare_));
     }
-    if constexpr (EdgeListView<View>) {
-      if (strategy == Strategy::edge_list) sweep(step, internal::EdgeList{}, counting, view_.edge_count());
-    }
-    if constexpr (ReversibleView<View>) {
-      if (strategy == Strategy::reverse_edge_list) {
-        sweep(step, internal::ReverseEdgeList<View>{*view_.reversed()}, counting, view_.edge_count());
-      }
-      if (strategy == Strategy::vertex_pull) {
-        sweep(step, internal::VertexPull<View>{*view_.reversed()}, counting, vertices);
-      }
-    }
-    context_.fill_bytes(frontier_.words, 0);
-    return read_totals();
+    progress_.frontier = seen_.stop.frontier;
+    return levels;
   }
 
   // The kernel leaves the queue and, once nothing spills, the frontier empty.
-  uint64_t drive_queue(const Step& step) {
+  uint32_t drive_queue(const Step& step) {
     const size_t multiprocessors = context_.info().multiprocessors;
     if (!queue_) {
       const size_t most_useful = std::max<size_t>(view_.vertex_count(), default_threads);
       const size_t capacity = options_.queue_capacity.value_or(multiprocessors * tasks_per_multiprocessor);
       queue_.emplace(context_, QueueOptions{std::min(capacity, most_useful)});
-      unfinished_ = Buffer<int32_t>(context_, 1);
     }
-    const internal::QueueDriven<Step> kernel{step, queue_->memory(), unfinished_};
-    const size_t lanes = multiprocessors * kernel.blocks_per_multiprocessor * default_threads;
+    internal::QueueDriven<Step> kernel{step, queue_->memory(), unfinished_};
+    const uint32_t blocks = resident_blocks(
+        context_, kernel, multiprocessors * kernel.blocks_per_multiprocessor * default_threads);
     uint64_t enlisted = 0, spilled = 0;
     do {
       spilled = progress_.spilled;
-      context_.fill_bytes(unfinished_.span(), 0);
-      launch_resident(context_, resident_blocks(context_, kernel, lanes), kernel);
+      kernel.unfinished.zero = unfinished_.zero -= blocks * (default_threads / warp_size);
+      launch_resident(context_, blocks, kernel);
       enlisted += read_totals();
     } while (progress_.spilled != spilled);
-    return enlisted;
+    progress_.frontier = enlisted;
+    std::swap(frontier_, next_);
+    return step.next_level - step.level;
   }
 
   Context& context_;
@@ -172,13 +190,13 @@ class Traversal {
   Marks marks_;
   TraversalOptions options_;
   size_t words_;
-  Buffer<uint32_t> bitmaps_;
-  internal::VertexSet frontier_, next_;  // Between steps, `next_` is empty.
-  Buffer<internal::Totals> totals_;
+  Buffer<uint32_t> memory_;
+  Span<internal::Totals> totals_;
+  internal::Unfinished unfinished_;
+  internal::VertexSet frontier_, next_, spare_;  // Between steps, `next_` is empty.
   std::optional<QueueStorage<Task>> queue_;
-  Buffer<int32_t> unfinished_;
   Progress progress_;
-  uint64_t enlisted_ = 0;
+  internal::Totals seen_;
   internal::Pace pace_;
 };
 

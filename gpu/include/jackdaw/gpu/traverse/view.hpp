@@ -35,11 +35,12 @@ concept EdgeListView = GraphView<View> && requires(const View view, uint64_t edg
   { view.source(edge) } -> std::same_as<typename View::Vertex>;
 };
 
-// Allows reverse-edge-list and vertex-pull. The host calls reversed(), which gives the view with every edge
-// turned round, or nothing if that has not been built.
+// Allows reverse-edge-list and vertex-pull, if the host finds has_reverse_edges() true. reversed() gives the
+// view with every edge turned round.
 template <class View>
 concept ReversibleView = EdgeListView<View> && requires(const View view) {
-  { *view.reversed() } -> std::convertible_to<View>;
+  { view.has_reverse_edges() } -> std::same_as<bool>;
+  { view.reversed() } -> std::same_as<View>;
 };
 
 enum class Claim {
@@ -74,6 +75,8 @@ struct TraversalOptions {
   // Tasks in the queue-driven kernel's queue, 20 bytes each. Any capacity gives the same result.
   // The default follows the size of the device.
   std::optional<size_t> queue_capacity{};
+  // Sweeps note here, as far as there is room, the device's ticks() when they reach each level.
+  Span<uint64_t> level_starts{};
 };
 
 // How far a traversal has come. The counts include a vertex twice if it was claimed twice.

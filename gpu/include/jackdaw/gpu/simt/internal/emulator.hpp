@@ -27,6 +27,7 @@ struct Place {
   uint32_t thread, block, threads, blocks;
 };
 const Place& place();
+uint64_t work_done();
 
 // Ends the launch with Error::overrun unless index < size, and counts the words moved.
 void check_access(size_t index, size_t size, size_t bytes);

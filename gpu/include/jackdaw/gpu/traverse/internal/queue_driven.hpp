@@ -10,10 +10,10 @@
 // read it, and the host launches again. A slice that finds it full is done on the spot. So memory is fixed,
 // and the queue may be as small as one task.
 //
-// Termination. `unfinished` is at least the number of queued tasks plus busy warps; it is stored less the
-// number of warps, so that it starts at zero. A warp adds before it pushes, and that add reaches the consumer
-// with the ticket. It subtracts, for itself and all that it has popped, only when it has nothing left. Since
-// this count ends the kernel, "empty" need not be exact, and the queue is the work distributor.
+// Termination. `unfinished` is at least the number of queued tasks plus busy warps; it is stored with an
+// offset, so that no launch has to set it first. A warp adds before it pushes, and that add reaches the
+// consumer with the ticket. It subtracts, for itself and all that it has popped, only when it has nothing
+// left. Since this count ends the kernel, "empty" need not be exact, and the queue is the work distributor.
 #pragma once
 
 #include <jackdaw/gpu/queue/broker_queue.hpp>
@@ -38,6 +38,11 @@ struct alignas(16) Share {
   uint64_t level;   // of its targets; wide, or the padding would be copied a byte at a time
 };
 
+struct Unfinished {
+  Span<uint32_t> word;
+  uint32_t zero = 0;  // what it held before the launch, less the number of warps
+};
+
 template <class Step>
 class QueueDrivenWarp {
   using Vertex = typename Step::Vertex;
@@ -46,7 +51,7 @@ class QueueDrivenWarp {
   // One row of claims on top of a whole batch.
   static constexpr uint32_t stack_size = 2 * warp_size;
   // Some thousands of idle warps, polling this rarely, leave the counters' cache lines mostly free.
-  static constexpr uint32_t longest_idle_ns = 8192;
+  static constexpr uint32_t longest_idle_ns = 2048;
   // While the queue is short a warp takes only its block's share, to spread the work, but at least this.
   static constexpr int32_t smallest_batch = 4;
 
@@ -54,7 +59,7 @@ class QueueDrivenWarp {
   static constexpr uint32_t shared_bytes =
       stack_size * sizeof(Job) + warp_size * (sizeof(Share) + sizeof(uint32_t));
 
-  JACKDAW_DEVICE QueueDrivenWarp(const Step& step, const QueueMemory<Job>& queue, int32_t& unfinished,
+  JACKDAW_DEVICE QueueDrivenWarp(const Step& step, const QueueMemory<Job>& queue, Unfinished unfinished,
                                  SharedMemory memory)
       : step_(step),
         queue_(queue),
@@ -84,9 +89,10 @@ class QueueDrivenWarp {
     read_frontier();
     if constexpr (exact_levels) {
       // Running ahead of older tasks would claim vertices at too late a level, and they would be visited
-      // again.
-      if (stacked_ > 0 && ballot(frontier_bits_ != 0 || (lane_index() == 0 && queue_.size() > 0)) != 0)
-        publish();
+      // again. A short queue holds none for long: idle warps are about to take them.
+      const bool crowded = count_bits(ballot(frontier_bits_ != 0)) + stacked_ > warp_size;
+      const auto backlog = static_cast<int32_t>(grid_warps() * 1);
+      if (stacked_ > 0 && ballot(crowded || (lane_index() == 0 && queue_.size() > backlog)) != 0) publish();
     }
     // The stack's tasks go to the other lanes. If they went to the first ones, a frontier bit there would
     // wait for as long as a chain lasts, and keep the warp from reading on to fill its lanes.
@@ -131,8 +137,8 @@ class QueueDrivenWarp {
   JACKDAW_DEVICE int32_t await_work() {
     for (Backoff backoff(longest_idle_ns);; backoff.wait()) {
       if (const int32_t queued = queue_.size(); queued > 0) return queued;
-      if (owed_ != 0) atomic_add(unfinished_, -std::exchange(owed_, 0));
-      if (atomic_load(unfinished_) == -static_cast<int32_t>(grid_warps())) return 0;
+      if (owed_ != 0) atomic_add(unfinished_.word[0], -std::exchange(owed_, 0));
+      if (atomic_load(unfinished_.word[0]) == unfinished_.zero) return 0;
     }
   }
 
@@ -142,7 +148,7 @@ class QueueDrivenWarp {
     const auto count = static_cast<int32_t>(count_bits(asking));
     // What this warp owes is counted already, and it may spend all of that but the one for being busy.
     if (lane_index() == 0 && owed_ <= count) {
-      atomic_add(unfinished_, count);
+      atomic_add(unfinished_.word[0], count);
       owed_ += count;
     }
     const LaneMask served = queue_.warp_push(wanted, job);
@@ -170,12 +176,15 @@ class QueueDrivenWarp {
   }
 
   JACKDAW_DEVICE void visit(bool has_job, const Job& job) {
-    if constexpr (exact_levels) {
-      // Whoever found it closer since then will visit it.
-      has_job = has_job && step_.marks.level(job.vertex) == job.level;
+    EdgeRange edges;
+    if (has_job) {
+      // Whoever found it closer since then will visit it. The two loads overlap.
+      uint32_t level = job.level;
+      if constexpr (exact_levels) level = step_.marks.level(job.vertex);
+      edges = step_.view.edges(job.vertex);
+      if (job.slice != Job::whole) edges = slice_of(edges, job.slice);
+      edges.count *= level == job.level;
     }
-    EdgeRange edges = has_job ? step_.view.edges(job.vertex) : EdgeRange{};
-    if (has_job && job.slice != Job::whole) edges = slice_of(edges, job.slice);
 
     for (LaneMask lanes = ballot(edges.count > slice_edges); lanes != 0; lanes &= lanes - 1) {
       const uint32_t owner = lowest_bit(lanes);
@@ -239,7 +248,7 @@ class QueueDrivenWarp {
 
   const Step& step_;
   WorkDistributor<Job> queue_;
-  int32_t& unfinished_;
+  Unfinished unfinished_;
   Shared<Job> stack_;
   Shared<Share> shares_;
   Shared<uint32_t> starts_;  // where each lane's edges start in the batch
@@ -259,9 +268,9 @@ struct QueueDriven {
   static constexpr uint32_t shared_bytes = default_threads / warp_size * QueueDrivenWarp<Step>::shared_bytes;
   Step step;
   QueueMemory<Task<typename Step::Vertex>> queue;
-  Span<int32_t> unfinished;
+  Unfinished unfinished;
 
-  JACKDAW_DEVICE void operator()() const { QueueDrivenWarp<Step>(step, queue, unfinished[0], {}).run(); }
+  JACKDAW_DEVICE void operator()() const { QueueDrivenWarp<Step>(step, queue, unfinished, {}).run(); }
 };
 
 }  // namespace jackdaw::gpu::internal

@@ -19,11 +19,15 @@ struct VertexSet {
   }
 };
 
-// These only grow, so nothing has to clear them between steps.
+// The counts only grow, so nothing has to clear them between steps.
 struct Totals {
   uint64_t passed = 0;    // claimed and visited within one queue-driven step
-  uint64_t enlisted = 0;  // claimed for a frontier
+  uint64_t enlisted = 0;  // claimed for a frontier, other than by a sweep
   uint64_t spilled = 0;
+  uint64_t swept[2] = {};  // claimed by a launch's even and odd sweeps
+  struct {
+    uint64_t level, frontier;
+  } stop = {};  // where the last sweeps ended
 };
 
 template <class View, class Marks>
@@ -56,6 +60,21 @@ struct Step {
     if (more.passed != 0) atomic_add(totals[0].passed, more.passed);
     if (more.enlisted != 0) atomic_add(totals[0].enlisted, more.enlisted);
     if (more.spilled != 0) atomic_add(totals[0].spilled, more.spilled);
+  }
+};
+
+// Claims the roots for `step.next`.
+template <class Step>
+struct AddRoots {
+  Step step;
+  Span<const typename Step::Vertex> roots;
+
+  JACKDAW_DEVICE void operator()() const {
+    uint32_t count = 0;
+    grid_for(roots.size(),
+             [&](size_t i) { count += step.is_vertex(roots[i], Error::bad_root) && step.enlist(roots[i]); });
+    count = warp_sum(count);
+    if (lane_index() == 0) step.add_to_totals({.enlisted = count});
   }
 };
 
