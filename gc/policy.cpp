@@ -98,18 +98,24 @@ void Policy::resize_nursery(double survival, double pause_share) {
       std::max(std::min({wanted_nursery_, for_goal, largest_nursery()}), tuning::min_nursery_bytes);
 }
 
-void Policy::after_minor(const jd_work& work, double pause_ms, double now_ms) {
-  const size_t survived = work.copied_bytes + work.kept_bytes;
-  // The rate is a harmonic mean. Without a sample it recovers, so that one disturbed pause does not set it
-  // for good.
+// The rate is a harmonic mean. A short pause is mostly fixed costs, and so can only show that copying is
+// faster than thought. Without a sample the rate recovers, so that one disturbed pause does not set it for
+// good.
+void Policy::measure_copy_rate(const jd_work& work, double pause_ms) {
   const size_t traced_bytes = work.copied_bytes + work.root_slots * JD_MIN_OBJECT_BYTES;
-  if (traced_bytes >= std::max(tuning::copy_rate_sample_bytes, work.kept_bytes))
-    copy_rate_ = 2 / (1 / copy_rate_ + pause_ms / static_cast<double>(traced_bytes));
+  const double rate = static_cast<double>(traced_bytes) / pause_ms;
+  const bool telling = rate > copy_rate_ || pause_ms >= options_.pause_goal_ms * tuning::telling_pause_share;
+  if (telling && traced_bytes >= std::max(tuning::copy_rate_sample_bytes, work.kept_bytes))
+    copy_rate_ = 2 / (1 / copy_rate_ + 1 / rate);
   else
     copy_rate_ = std::max(copy_rate_, std::midpoint(copy_rate_, tuning::first_copy_rate));
+}
+
+void Policy::after_minor(const jd_work& work, double pause_ms, double now_ms) {
+  measure_copy_rate(work, pause_ms);
   // A collection that came early says little about a full nursery.
   if (allocated_ > 0 && allocated_ >= nursery_ / 2) {
-    resize_nursery(ratio(survived, allocated_), pause_ms / (now_ms - round_start_ms_));
+    resize_nursery(ratio(work.copied_bytes, allocated_), pause_ms / (now_ms - round_start_ms_));
     if (promote_all_left_)
       --promote_all_left_;
     else if (ratio(survivor_bytes_, allocated_) > tuning::notable_survival &&
@@ -117,7 +123,7 @@ void Policy::after_minor(const jd_work& work, double pause_ms, double now_ms) {
       promote_all_left_ = tuning::promote_all_collections;
   }
   old_live_ += work.promoted_bytes;
-  survivor_bytes_ = saturating_minus(survived, work.promoted_bytes);
+  survivor_bytes_ = saturating_minus(work.copied_bytes + work.kept_bytes, work.promoted_bytes);
   begin_round(now_ms);
 }
 

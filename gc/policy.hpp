@@ -65,6 +65,7 @@ class Policy {
   size_t largest_nursery() const;
   bool is_large(size_t live_bytes) const;
   bool should_check_for_shrinking(double now_ms) const;
+  void measure_copy_rate(const jd_work& work, double pause_ms);
   void resize_nursery(double survival, double pause_share);
   void begin_round(double now_ms);
 

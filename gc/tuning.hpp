@@ -35,6 +35,7 @@ inline constexpr size_t cramped_nursery_divisor = 8;
 inline constexpr size_t free_regions_per_worker = 32;
 inline constexpr double first_copy_rate = 2.0 * MiB;         // bytes per millisecond, until measured
 inline constexpr size_t copy_rate_sample_bytes = 512 * KiB;  // a smaller copy mostly measures fixed costs
+inline constexpr double telling_pause_share = 0.25;          // of the goal; so does a shorter pause
 inline constexpr double assumed_survival = 0.25;     // at least; so a surprise costs 4 times the goal at most
 inline constexpr double survival_memory = 0.9;       // the share of a survival peak left after a collection
 inline constexpr double costly_pause_share = 0.02;   // of the run time; above it the nursery grows

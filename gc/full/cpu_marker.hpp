@@ -50,6 +50,7 @@ class MarkVisitor {
   }
 
   bool survives(jd_value& value) const { return !wants(decode(value)) || marks_[decode(value) / 2]; }
+  MarkVisitor alone() const { return *this; }
   static void between_turns() {}
   static void before_resting() {}
   static bool do_deferred_work() { return false; }

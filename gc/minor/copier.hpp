@@ -125,7 +125,8 @@ class Copier {
         copy_body(to, from, shape);
         *task::slot(edge.task) += (to - from) * word_bytes;  // leaves the tag bits as they are
       }
-      return scan({shape, from + 1, task::at(to + 1) + destination});
+      return scan(
+          {stays ? Shape{shape.slots, shape.slots + 1} : shape, from + 1, task::at(to + 1) + destination});
     });
   }
 
@@ -166,6 +167,12 @@ class Copier {
     return true;
   }
 
+  // It takes the shared regions for its own, and so needs no compare-and-swap there.
+  Copier alone() const {
+    Copier copy = *this;
+    copy.mine_ = claim::shared;
+    return copy;
+  }
   void between_turns() const { worker_->claims.answer(worker_->id); }
   void before_resting() const {
     if (worker_->context.scheduler.pool.invited() != 0) worker_->claims.release(worker_->id);

@@ -139,7 +139,9 @@ Word* allocate_small_or_pinned(MutatorState& mutator, Word header, Manner manner
 Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes, Manner manner) {
   jd_heap& heap = mutator.heap;
   const size_t words = LargeSpace::block_words(jd_words_for(slots, raw_bytes)), bytes = words * word_bytes;
+  const size_t to_zero = manner == Manner::unfilled ? LargeSpace::block_words(1 + slots) : words;
   LargeSpace::Block block;
+  Word* object = nullptr;
   const auto reserve = [&](Budget budget) {
     if (!may_take(heap, bytes, budget) || heap.policy.room() < bytes) return false;
     block = heap.space.reserve_large(words);
@@ -147,18 +149,20 @@ Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t r
     heap.totals.allocated_bytes += bytes;
     // One that fills the nursery alone would be promoted by the very next allocation.
     if (bytes <= heap.policy.nursery_left() / 2 || budget == Budget::applies) heap.policy.charge(bytes);
+    if (block.zeroed || to_zero * word_bytes <= tuning::parked_zeroing_bytes)
+      object = heap.space.large.adopt(block, type, slots, raw_bytes);
     return true;
   };
   if (!satisfy(mutator, bytes, reserve)) return nullptr;
 
-  if (!block.zeroed) {
-    const size_t to_zero =
-        manner == Manner::unfilled ? LargeSpace::block_words(1 + slots) * word_bytes : bytes;
-    const bool slow = to_zero > tuning::parked_zeroing_bytes;
-    if (slow) heap.safepoints.park(mutator);
-    std::memset(block.start, 0, to_zero);
-    if (slow) heap.safepoints.unpark(mutator);
+  if (object) {
+    if (!block.zeroed) std::fill(object + 1, block.start + to_zero, 0);
+    return object;
   }
+  // Until it is adopted, a collection does not know of it.
+  heap.safepoints.park(mutator);
+  std::fill_n(block.start, to_zero, 0);
+  heap.safepoints.unpark(mutator);
   const std::lock_guard guard(heap.lock);
   return heap.space.large.adopt(block, type, slots, raw_bytes);
 }

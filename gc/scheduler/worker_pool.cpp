@@ -117,13 +117,13 @@ void WorkerPool::invite(unsigned helpers) {
 void WorkerPool::run(const std::function<void(unsigned)>& job) {
   job_ = &job;
   joined_.store(0, std::memory_order_relaxed);
-  invited_.store(0, std::memory_order_relaxed);
   if (wake_ == WakePolicy::all) invite(size_);
   job(0);
   if (invited() == 0) return;
   if (wake_ == WakePolicy::all) spin_until([&] { return tickets_ == 0; });
   tickets_ = 0;
   inside_.await([](uint32_t inside) { return inside == 0; });
+  invited_.store(0, std::memory_order_relaxed);
 }
 
 void WorkerPool::for_each(size_t count, size_t grain, const std::function<void(size_t, unsigned)>& body) {

@@ -8,6 +8,7 @@
 //
 // Besides what drain.hpp lists, a Visitor has:
 //   kind, phase, activity constants, for chain skipping, the log and the timeline
+//   alone()               a copy for when no other worker is tracing
 //   survives(value)       as in Trace
 //   between_turns()       the only time at which a busy worker answers others
 //   before_resting()
@@ -36,16 +37,16 @@ class Tracer final : public Trace {
         scheduler_(context.scheduler),
         leader_(context.workers[0]),
         make_visitor_(std::move(make_visitor)),
-        leaders_visitor_(make_visitor_(0)),
+        lone_visitor_(make_visitor_(0).alone()),
         chains_(context, Visitor::kind, size.collected_bytes),
         helpers_at_once_(
             std::clamp<size_t>(size.expected_bytes / tuning::bytes_per_helper, 1, most_workers)) {}
 
-  bool survives(jd_value& value) const override { return leaders_visitor_.survives(value); }
+  bool survives(jd_value& value) const override { return lone_visitor_.survives(value); }
 
   void add_roots(Slots roots) override {
     if (roots.size() > tuning::inline_slots) return add_slots(task::at(roots.data()), roots.size());
-    for_each_edge(leaders_visitor_, roots.data(), task::at(roots.data()), roots.size(),
+    for_each_edge(lone_visitor_, roots.data(), task::at(roots.data()), roots.size(),
                   [&](Edge edge) { leader_.stack.push(edge.task); });
   }
   void add_slots(Task first, size_t count) { leader_.stack.push_slots(first, count); }
@@ -61,9 +62,7 @@ class Tracer final : public Trace {
 
   const std::vector<size_t>& run_watched() override {
     leader_.reached.clear();
-    while (has_tasks(leader_)) drain<Watch::on>(leaders_visitor_, leader_);
-    while (leaders_visitor_.do_deferred_work()) {
-    }
+    while (has_tasks(leader_)) drain<Watch::on>(lone_visitor_, leader_);
     return leader_.reached;
   }
 
@@ -189,7 +188,7 @@ class Tracer final : public Trace {
   Scheduler& scheduler_;
   TraceWorker& leader_;
   std::function<Visitor(unsigned)> make_visitor_;
-  Visitor leaders_visitor_;
+  Visitor lone_visitor_;  // for the leader, between runs
   ChainSkipper chains_;
   unsigned helpers_at_once_;
   std::mutex stuck_lock_;
