@@ -1,10 +1,12 @@
-// The H-P sorts in their paper's three regimes, and the pair sort, beside CUB's radix sort on just the keys'
-// bits.
+// The H-P sorts in their paper's three regimes, the automatic choice on other keys, and the pair sort, beside
+// CUB's radix sort on just the keys' bits.
 #include <fmt/core.h>
 #include <jackdaw/gpu/sort/sort.hpp>
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <map>
 #include <numeric>
 
 #include "bench/kernels/cases.hpp"
@@ -20,21 +22,32 @@ constexpr uint32_t kFewValues = 100;
 struct Regime {
   const char* name;
   size_t keys_per_bin;
-  // Turns the numbers below `count`, shuffled, into keys.
-  uint32_t (*key)(uint32_t number, size_t count);
+  // Turns the numbers below the count, shuffled, into keys.
+  uint32_t (*key)(uint32_t number, size_t range);
   std::vector<std::string> sorts;
+  bool presorted = false;
 };
 
 SortMethod method_named(std::string_view name) {
-  return name == "hp-sort"     ? SortMethod::hp
-         : name == "1-hp-sort" ? SortMethod::one_hp
-                               : SortMethod::zero_compressed;
+  const std::map<std::string_view, SortMethod> methods = {{"hp-sort", SortMethod::hp},
+                                                          {"1-hp-sort", SortMethod::one_hp},
+                                                          {"0-compressed", SortMethod::zero_compressed},
+                                                          {"automatic", SortMethod::automatic}};
+  return methods.at(name);
 }
 
 // A fixed random function, so that keys fall unevenly.
 uint32_t scatter(uint64_t number, size_t range) {
   number = (number + 1) * 0x9E3779B97F4A7C15;
   return ((number ^ number >> 32) * 0xD6E8FEB86659FD93 >> 32) % range;
+}
+
+uint32_t uniform_key(uint32_t number, size_t range) { return scatter(number, range); }
+
+// Key k comes about 1 / (k + 1) times as often as 0.
+uint32_t zipf_key(uint32_t number, size_t range) {
+  constexpr size_t kSteps = size_t{1} << 30;
+  return std::pow(range, static_cast<double>(scatter(number, kSteps)) / kSteps) - 1;
 }
 
 // The oracle: a stable counting sort, which gives the place that each key came from.
@@ -58,10 +71,10 @@ void sort_keys(Testbed& testbed, const Regime& regime, size_t count) {
   const size_t range = count / regime.keys_per_bin;
   Words keys = shuffled(count, 1);
   for (uint32_t& key : keys) key = regime.key(key, range);
-  const Buffer<uint32_t> in(context, keys), out(context, count);
-  keys = gathered(keys, sorted_places(keys, range));
+  const Words sorted = gathered(keys, sorted_places(keys, range));
+  const Buffer<uint32_t> in(context, regime.presorted ? sorted : keys), out(context, count);
 
-  const auto check = [&] { testbed.expect(out, keys); };
+  const auto check = [&] { testbed.expect(out, sorted); };
   std::vector<Trial> trials;
   for (const std::string& sort : regime.sorts) {
     const gpu::SortOptions options{.range = range, .method = method_named(sort)};
@@ -106,15 +119,15 @@ void sort_pairs(Testbed& testbed, size_t count, size_t range) {
 
 void run_sort_cases(Testbed& testbed) {
   const Regime regimes[] = {
-      {"narrow-range",
-       50,
-       [](uint32_t i, size_t range) { return scatter(i, range); },
-       {"hp-sort", "0-compressed"}},
+      {"narrow-range", 50, uniform_key, {"hp-sort", "0-compressed"}},
       {"distinct", 1, [](uint32_t i, size_t) { return i; }, {"1-hp-sort"}},
       {"few-values",
        1,
        [](uint32_t i, size_t range) { return scatter(i % kFewValues, range); },
        {"hp-sort", "0-compressed"}},
+      {"uniform", 1, uniform_key, {"automatic"}},
+      {"presorted", 1, uniform_key, {"automatic"}, true},
+      {"zipf", 1, zipf_key, {"automatic"}},
   };
   const std::vector<size_t> counts =
       testbed.on_device() ? std::vector<size_t>{1'000'000, 10'000'000} : std::vector<size_t>{20'000};

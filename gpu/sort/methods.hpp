@@ -8,9 +8,6 @@
 
 namespace jackdaw::gpu::internal {
 
-// One pass of the pair sort handles a digit this wide: a thread for each of its values.
-inline constexpr uint32_t digit_bits = 8;
-
 inline uint32_t key_bits(uint64_t range) { return std::bit_width(std::max<uint64_t>(range, 2) - 1); }
 
 void hp_sort(Context&, Span<const uint32_t> in, Span<uint32_t> out, uint32_t range);

@@ -11,14 +11,17 @@
 namespace jackdaw::gpu {
 namespace {
 
-using internal::digit_bits;
+constexpr uint32_t digit_bits = 8;
 constexpr uint32_t digits = 1U << digit_bits;
+// Keys per thread. More make longer runs of writes, and leave small inputs too few blocks.
+constexpr uint32_t rows = 16;
 
 template <class Value>
 struct SortDigit {
   static constexpr uint32_t threads = digits;  // Thread d keeps the books for digit d.
   static constexpr uint32_t warps = threads / warp_size;
-  static constexpr uint32_t tile_size = warps * warp_tile;
+  static constexpr uint32_t blocks_per_multiprocessor = 3;
+  static constexpr uint32_t tile_size = rows * threads;
   static constexpr uint32_t shared_bytes = (warps + (warps + 1) * digits + 2 * tile_size) * sizeof(uint32_t);
 
   Pairs<const Value> in;
@@ -63,14 +66,14 @@ struct SortDigit {
 
   // All loads come before the first store, which for all the compiler knows could change what they read.
   JACKDAW_DEVICE void write_tile(Span<const Value> from, uint32_t size, const Tile& tile) const {
-    Value values[rows_in_flight];
+    Value values[rows];
     JACKDAW_UNROLL
-    for (uint32_t row = 0; row < rows_in_flight; ++row) {
+    for (uint32_t row = 0; row < rows; ++row) {
       if (const uint32_t i = row * threads + thread_index(); i < from.size())
         values[row] = from[tile.origins.load(i)];
     }
     JACKDAW_UNROLL
-    for (uint32_t row = 0; row < rows_in_flight; ++row) {
+    for (uint32_t row = 0; row < rows; ++row) {
       const uint32_t i = row * threads + thread_index();
       if (i >= size) break;
       const uint32_t key = tile.keys.load(i), to = tile.by_digit.load(digit_of(key)) + i;
@@ -98,10 +101,10 @@ struct SortDigit {
   // given the next `place` for the calling thread's digit. Returns how many keys have that digit.
   JACKDAW_DEVICE uint32_t sort_tile(Span<const uint32_t> keys, uint32_t place, const Tile& tile) const {
     // A short tile is padded with the last digit. The sort is stable, so the padding stays at the end.
-    const uint32_t first = warp_index() * warp_tile + lane_index(), own_counts = warp_index() * digits;
-    uint32_t held[rows_in_flight], ranks[rows_in_flight];
+    const uint32_t first = warp_index() * rows * warp_size + lane_index(), own_counts = warp_index() * digits;
+    uint32_t held[rows], ranks[rows];
     JACKDAW_UNROLL
-    for (uint32_t row = 0; row < rows_in_flight; ++row) {
+    for (uint32_t row = 0; row < rows; ++row) {
       const uint32_t i = first + row * warp_size;
       held[row] = i < keys.size() ? keys[i] : UINT32_MAX;
     }
@@ -110,7 +113,7 @@ struct SortDigit {
 
     // Rank each key among those of its warp and digit. The first lane with a digit counts for all.
     JACKDAW_UNROLL
-    for (uint32_t row = 0; row < rows_in_flight; ++row) {
+    for (uint32_t row = 0; row < rows; ++row) {
       const uint32_t digit = digit_of(held[row]);
       const LaneMask same = lanes_with_same<digit_bits>(digit);
       uint32_t earlier = 0;
@@ -132,7 +135,7 @@ struct SortDigit {
     sync_block();
 
     JACKDAW_UNROLL
-    for (uint32_t row = 0; row < rows_in_flight; ++row) {
+    for (uint32_t row = 0; row < rows; ++row) {
       const uint32_t to = tile.by_warp.load(own_counts + digit_of(held[row])) + ranks[row];
       tile.keys.store(to, held[row]);
       tile.origins.store(to, first + row * warp_size);
@@ -151,7 +154,7 @@ void internal::pair_sort(Context& context, Pairs<const Value> in, Pairs<Value> o
   const Buffer<Value> spare_values(context, passes > 1 ? in.values.size() : 0);
 
   SortDigit<Value> kernel{in, {}, {}, {}, range, 0, context.alarm()};
-  const uint32_t blocks = resident_blocks(context, kernel, divide_up(in.keys.size(), rows_in_flight));
+  const uint32_t blocks = resident_blocks(context, kernel, divide_up(in.keys.size(), rows));
   const Buffer<uint32_t> places(context, digits * blocks), block_sums(context, blocks);
   kernel.places = places;
   kernel.block_sums = block_sums;

@@ -6,15 +6,13 @@
 namespace jackdaw::gpu {
 namespace {
 
-// These bounds come from timings on an H100. An H-P sort takes 3 microseconds for each million bins, and a
+// These bounds come from timings on an H100. An H-P sort takes 2 microseconds for each million bins, and a
 // radix sort a pass for each digit.
-constexpr uint64_t free_bins = 1 << 23, bins_per_key = 4, most_bins = 1 << 26;
+constexpr uint64_t free_bins = 1 << 23, bins_per_key = 6, most_bins = 1 << 26;
 // CUB sorts this many keys in one block, faster than anything here.
 constexpr size_t one_block_keys = 4096;
 // Between those and these, the pair sort's one launch per digit beats CUB's several.
-constexpr size_t most_pair_sort_keys = 500'000;
-// With this many keys per bin, dropping the empty ones cannot save much.
-constexpr uint64_t keys_per_dense_bin = 16;
+constexpr size_t most_pair_sort_keys = 1'000'000;
 
 template <class T, class U>
 bool overlap(Span<T> a, Span<U> b) {
@@ -65,7 +63,7 @@ SortMethod choose_sort(Backend backend, size_t count, const SortOptions& options
   if (range > std::min(free_bins + count * bins_per_key, most_bins)) return choose_radix_sort(backend, count);
   if (options.keys == Keys::distinct) return SortMethod::one_hp;  // which also finds a repeat
   if (backend == Backend::cuda && count <= one_block_keys) return SortMethod::cub;
-  return range * keys_per_dense_bin <= count ? SortMethod::hp : SortMethod::zero_compressed;
+  return SortMethod::zero_compressed;  // Dropping the empty bins costs nothing where there are none.
 }
 
 void sort_keys(Context& context, Span<const uint32_t> in, Span<uint32_t> out, const SortOptions& options) {

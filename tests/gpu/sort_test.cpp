@@ -192,12 +192,14 @@ TEST_P(Sort, RefusesBadArguments) {
   EXPECT_EQ(sort_error({1}, {(uint64_t{1} << 32) + 1}), Error::bad_argument);
 }
 
-TEST(ChooseSort, FollowsThePapersRegimes) {
+TEST(ChooseSort, FollowsTheRangeAndTheSize) {
   constexpr size_t n = 10'000'000;
-  EXPECT_EQ(choose_sort(Backend::cuda, n, {n / 50}), hp);
+  EXPECT_EQ(choose_sort(Backend::cuda, n, {n / 50}), zero_compressed);
   EXPECT_EQ(choose_sort(Backend::cuda, n, {n, Keys::distinct}), one_hp);
   EXPECT_EQ(choose_sort(Backend::cuda, n, {n}), zero_compressed);
   EXPECT_EQ(choose_sort(Backend::cuda, n, {100 * n}), cub);
+  EXPECT_EQ(choose_sort(Backend::cuda, 100'000, {100 * n}), pair_sort);
+  EXPECT_EQ(choose_sort(Backend::cuda, 1000, {1000}), cub);
   EXPECT_EQ(choose_sort(Backend::emulated, n, {100 * n}), pair_sort);
 }
 

@@ -17,9 +17,9 @@ enum class SortMethod {
   automatic,
   // The sorts of Kozakai, Fujimoto and Wada, ICPP 2021. Time grows with the keys plus the range,
   // which is at most max_hp_range.
-  hp,               // for a range well below the number of keys
+  hp,               // as published: every bin is counted
   one_hp,           // for distinct keys; a repeat gives Error::duplicate_key
-  zero_compressed,  // for few distinct values in a wide range
+  zero_compressed,  // skips the empty bins
   // Radix sorts, whose time grows with the keys times the range's bits.
   pair_sort,
   cub,  // not on the emulator
