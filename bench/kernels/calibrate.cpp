@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cmath>
 #include <deque>
+#include <map>
 
 #include "bench/kernels/cases.hpp"
 #include "bench/kernels/search_problem.hpp"
@@ -58,19 +59,24 @@ std::vector<Stop> record_search(Testbed& testbed, SearchProblem& problem, gpu::S
   return stops;
 }
 
-// What a search costs after its roots are in place, which is all that a choice of variation can change.
 double search_cost(Testbed& testbed, SearchProblem& problem, const gpu::SearchOptions& options) {
-  const std::vector<Stop> stops = record_search(testbed, problem, options);
   double cost = 0;
-  for (size_t i = 1; i < stops.size(); ++i) cost += stops[i].cost;
+  for (const Stop& stop : record_search(testbed, problem, options)) cost += stop.cost;
   return cost;
+}
+
+// Clearing the levels and placing the roots, which is one trip to the device.
+double set_up_cost(Testbed& testbed, SearchProblem& problem) {
+  std::vector<double> costs(testbed.repeat());
+  for (double& cost : costs) cost = record_search(testbed, problem, {}).front().cost;
+  return Estimate::median(costs).value();
 }
 
 // The device times each level of a sweep. What else the step cost is shared equally among them.
 std::vector<double> sweep_costs(Testbed& testbed, SearchProblem& problem, Variation variation,
                                 size_t levels) {
   const gpu::Buffer<uint64_t> level_starts(testbed.context(), levels + 1);
-  double rest = search_cost(testbed, problem, {variation, {.level_starts = level_starts}});
+  double rest = record_search(testbed, problem, {variation, {.level_starts = level_starts}}).back().cost;
   const std::vector<uint64_t> starts = level_starts.to_host();
   std::vector<double> costs(levels);
   for (size_t level = 0; level < levels; ++level) rest -= costs[level] = starts.at(level + 1) - starts[level];
@@ -149,14 +155,13 @@ void charge_for_switching(std::vector<LevelSample>& samples, double trip) {
 DecisionTree train(Testbed& testbed) {
   std::vector<LevelSample> all;
   const std::vector<HostGraph> graphs = generate_graphs(
-      testbed.on_device() ? std::vector{12, 13, 14, 16, 17, 18, 20, 21, 23} : std::vector{7, 9},
-      kTrainingSeed);
+      testbed.on_device() ? std::vector{12, 13, 14, 16, 17, 18, 20, 22} : std::vector{7, 9}, kTrainingSeed);
   for (const HostGraph& graph : graphs) {
     SearchProblem problem(testbed, graph);
     std::vector<LevelSample> samples = profile(testbed, problem);
     // Each graph counts alike, however long its search.
     const double unit = best_per_level(samples);
-    charge_for_switching(samples, record_search(testbed, problem, {kQueueDriven}).front().cost);
+    charge_for_switching(samples, set_up_cost(testbed, problem));
     for (LevelSample& sample : samples) {
       for (double& cost : sample.costs) cost /= unit;
       all.push_back(std::move(sample));
@@ -173,12 +178,19 @@ DecisionTree train(Testbed& testbed) {
 void validate(Testbed& testbed, const DecisionTree& tree) {
   const std::span<const Variation> variations = gpu::all_variations();
   std::deque<SearchProblem> problems;
+  std::map<std::string, double> ideals;
   std::vector<double> log_costs(variations.size());
   for (const HostGraph& graph :
-       generate_graphs(testbed.on_device() ? std::vector{15, 19, 22} : std::vector{8}, kValidationSeed)) {
+       generate_graphs(testbed.on_device() ? std::vector{15, 19, 21} : std::vector{8}, kValidationSeed)) {
     SearchProblem& problem = problems.emplace_back(testbed, graph);
-    for (size_t v = 0; v < variations.size(); ++v)
-      log_costs[v] += std::log(search_cost(testbed, problem, {variations[v]}));
+    const std::vector<LevelSample> samples = profile(testbed, problem);
+    const double set_up = set_up_cost(testbed, problem);
+    ideals[graph.name] = set_up + best_per_level(samples);
+    for (size_t v = 0; v < variations.size(); ++v) {
+      double cost = set_up;
+      for (const LevelSample& sample : samples) cost += sample.costs[v];
+      log_costs[v] += std::log(cost);
+    }
   }
   const Variation best = best_sweep(log_costs);
 
@@ -193,7 +205,7 @@ void validate(Testbed& testbed, const DecisionTree& tree) {
       return Contender{std::move(series),
                        [&, options] { return run_of(search_cost(testbed, problem, options)); }};
     };
-    const double ideal = best_per_level(profile(testbed, problem));
+    const double ideal = ideals.at(problem.name());
     interleave(testbed.result(), group, problem.name(),
                {searching(own_kernel("trained"), {&tree}), searching(baseline("default tree"), {}),
                 searching(best_sweep_series(best), {best}),
@@ -213,9 +225,9 @@ void calibrate(Testbed& testbed, const std::string& file) {
   if (path.empty()) throw UsageError("neither XDG_DATA_HOME nor HOME is set: name a file with --tree");
   if (!file.empty()) require_writable(file);
   const DecisionTree tree = train(testbed);
-  validate(testbed, tree);
   if (const gpu::Status status = tree.save(path); !status.ok()) throw std::runtime_error(status.message);
   note(testbed.result(), "Saved the tree in " + path.string());
+  validate(testbed, tree);
 }
 
 }  // namespace jackdaw::bench

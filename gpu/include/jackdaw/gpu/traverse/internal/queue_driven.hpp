@@ -91,7 +91,7 @@ class QueueDrivenWarp {
       // Running ahead of older tasks would claim vertices at too late a level, and they would be visited
       // again. A short queue holds none for long: idle warps are about to take them.
       const bool crowded = count_bits(ballot(frontier_bits_ != 0)) + stacked_ > warp_size;
-      const auto backlog = static_cast<int32_t>(grid_warps() * 1);
+      const auto backlog = static_cast<int32_t>(grid_warps());
       if (stacked_ > 0 && ballot(crowded || (lane_index() == 0 && queue_.size() > backlog)) != 0) publish();
     }
     // The stack's tasks go to the other lanes. If they went to the first ones, a frontier bit there would
