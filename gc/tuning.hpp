@@ -10,9 +10,11 @@ inline constexpr size_t KiB = size_t{1} << 10, MiB = size_t{1} << 20, GiB = size
 namespace tuning {
 
 // ---- Allocation ----
-inline constexpr size_t zeroing_bytes = 16 * KiB;     // zeroed at a time: still in L1 when it is used
-inline constexpr size_t min_buffer_bytes = 32 * KiB;  // holds any small object; many threads share a region
-inline constexpr size_t buffers_per_mutator = 8;      // per nursery, so that little is unused at a pause
+inline constexpr size_t zeroing_bytes = 1 * KiB;        // at a time: as many lines as a core fetches at once
+inline constexpr size_t zeroing_ahead_bytes = 4 * KiB;  // far enough to hide a miss to memory
+inline constexpr size_t long_zeroing_bytes = 16 * KiB;  // for longer objects: still in L1 when it is used
+inline constexpr size_t min_buffer_bytes = 32 * KiB;    // holds any small object; many threads share a region
+inline constexpr size_t buffers_per_mutator = 8;        // per nursery, so that little is unused at a pause
 inline constexpr size_t parked_zeroing_bytes = 1 * MiB;  // zeroing more than this would delay a safepoint
 inline constexpr size_t large_granule_bytes = 256;       // wastes under 2% of a large object
 inline constexpr size_t large_address_factor = 3;        // address space for large objects, which never move

@@ -54,12 +54,25 @@ bool take_buffer(MutatorState& mutator, size_t bytes, Budget budget) {
   return true;
 }
 
-// A stop request sets the flag and then clears the limit. This does the reverse, so one of the two clears it
-// last.
+// Small objects get a little at a time, fetched well ahead, so that the misses overlap with the program's
+// work.
+void zero_more(MutatorState& mutator, size_t object_bytes) {
+  static_assert(tuning::long_zeroing_bytes >= JD_LARGE_OBJECT_BYTES);
+  const bool small = object_bytes <= tuning::zeroing_bytes / 4;
+  const size_t more = std::min<size_t>(small ? tuning::zeroing_bytes : tuning::long_zeroing_bytes,
+                                       mutator.buffer_end - mutator.zeroed_end);
+  std::memset(mutator.zeroed_end, 0, more);
+  if (small)
+    for (size_t offset = 0; offset < tuning::zeroing_bytes; offset += line_words * word_bytes)
+      __builtin_prefetch(mutator.zeroed_end + tuning::zeroing_ahead_bytes + offset, 0, 2);
+  mutator.zeroed_end += more;
+}
+
+// With no fence this may, rarely, undo a stop request's clearing of the limit. Safepoints then clears it
+// again.
 void publish_limit(MutatorState& mutator) {
   if (mutator.heap.options.poisons()) return;  // then every allocation is looked at
-  __atomic_store_n(&mutator.limit, mutator.zeroed_end, __ATOMIC_SEQ_CST);
-  if (__atomic_load_n(&mutator.stop_requested, __ATOMIC_SEQ_CST)) store_relaxed(mutator.limit, nullptr);
+  if (!jd_should_poll(&mutator)) store_relaxed(mutator.limit, mutator.zeroed_end);
 }
 
 Word* allocate_small(MutatorState& mutator, Word header) {
@@ -75,12 +88,7 @@ Word* allocate_small(MutatorState& mutator, Word header) {
     if (!satisfy(mutator, 0, refill)) return nullptr;
     warmer.carry_out(chores);
   }
-  if (mutator.zeroed_end - mutator.top < bytes) {
-    static_assert(tuning::zeroing_bytes >= JD_LARGE_OBJECT_BYTES);
-    const size_t more = std::min<size_t>(tuning::zeroing_bytes, mutator.buffer_end - mutator.zeroed_end);
-    std::memset(mutator.zeroed_end, 0, more);
-    mutator.zeroed_end += more;
-  }
+  if (mutator.zeroed_end - mutator.top < bytes) zero_more(mutator, bytes);
   auto* object = reinterpret_cast<Word*>(std::exchange(mutator.top, mutator.top + bytes));
   *object = header;
   publish_limit(mutator);

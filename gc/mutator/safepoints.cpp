@@ -17,8 +17,8 @@ namespace {
 // Returns whether the mutator is running, and so will report. Allocation polls for free, since it must
 // compare with `limit` anyway. See also publish_limit() in allocation.cpp.
 bool request_stop(MutatorState& mutator) {
-  __atomic_store_n(&mutator.stop_requested, 1, __ATOMIC_SEQ_CST);
-  __atomic_store_n(&mutator.limit, nullptr, __ATOMIC_SEQ_CST);
+  store_relaxed(mutator.stop_requested, 1);
+  store_release(mutator.limit, nullptr);
   mutator.stopped_ms = 0;
   return !(mutator.status.fetch_or(MutatorState::held) & MutatorState::parked);
 }
@@ -122,21 +122,26 @@ bool Safepoints::stop(MutatorState& leader) {
   running_ = running - 1;
   leader.stopped_ms = requested_ms_ = now_ms();
   guard.unlock();
-  static constexpr timespec second{1, 0};
+  static constexpr timespec millisecond{0, 1'000'000};
+  double reminded_ms = requested_ms_;
   const auto all_stopped = [&](uint32_t left) {
-    if (left != 0 && now_ms() - requested_ms_ >= 1000) check_for_ended_threads();
+    if (left != 0 && now_ms() - reminded_ms >= 1) remind_late_threads(reminded_ms = now_ms());
     return left == 0;
   };
-  running_.await(all_stopped, &second);
+  running_.await(all_stopped, &millisecond);
   return true;
 }
 
-// Such a thread would hold up the pause for ever.
-void Safepoints::check_for_ended_threads() {
+// One may have overwritten its limit just as it was cleared. One that has ended would hold up the pause for
+// ever.
+void Safepoints::remind_late_threads(double at_ms) {
   const Guard guard(lock_);
-  for (const auto& mutator : mutators_)
-    if (!mutator->is_parked() && tgkill(getpid(), mutator->thread_id, 0) != 0 && errno == ESRCH)
+  for (const auto& mutator : mutators_) {
+    if (mutator->is_parked() || mutator->stopped_ms != 0) continue;
+    store_relaxed(mutator->limit, nullptr);
+    if (at_ms - requested_ms_ >= 1000 && tgkill(getpid(), mutator->thread_id, 0) != 0 && errno == ESRCH)
       fatal("thread %d ended while it was attached. Call jd_detach first", mutator->thread_id);
+  }
 }
 
 void Safepoints::resume() {

@@ -48,7 +48,7 @@ class Safepoints {
 
   void report_stopped(MutatorState& mutator);
   void sit_out_pause(Guard& guard);
-  void check_for_ended_threads();
+  void remind_late_threads(double at_ms);
 
   Mutex lock_;
   Mutators mutators_;
