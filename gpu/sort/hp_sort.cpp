@@ -29,7 +29,7 @@ struct Bucket {
 
 struct BucketSort {
   static constexpr uint32_t threads = sort_threads;
-  static constexpr uint32_t blocks_per_multiprocessor = 2;
+  [[maybe_unused]] static constexpr uint32_t blocks_per_multiprocessor = 2;
   static constexpr uint32_t shared_bytes = SortMemory::bytes;
 
   Span<const uint32_t> in;
