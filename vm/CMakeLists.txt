@@ -14,7 +14,7 @@ add_library(jackdaw_vm STATIC
   builtins/ports.cpp builtins/strings.cpp builtins/tables.cpp builtins/threads.cpp builtins/unicode.cpp
   builtins/vectors.cpp
   compiler/analyze.cpp compiler/compiler.cpp compiler/generator.cpp compiler/link.cpp
-  compiler/procedures.cpp compiler/simplify.cpp
+  compiler/procedures.cpp compiler/simplify.cpp compiler/switches.cpp
   expander/bodies.cpp expander/derived.cpp expander/expander.cpp expander/libraries.cpp
   expander/ordering.cpp expander/syntax_rules.cpp expander/system.cpp
   interpreter/handlers.cpp interpreter/interpreter.cpp interpreter/slow_paths.cpp interpreter/stack.cpp

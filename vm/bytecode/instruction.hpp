@@ -1,7 +1,8 @@
 // What the compiler makes and the interpreter runs.
 //
 // A Code object is pinned. Its slots keep constants alive, and its raw bytes hold the instructions of one
-// compilation, then a Site for each, then register lists and names. So instructions hold plain addresses.
+// compilation, then a Site for each, then the tables of Switches, register lists and names. So instructions
+// hold plain addresses.
 //
 // A frame is a run of registers. fp[-1] is the instruction that called, fp[0] the procedure, and fp[1] on are
 // the arguments, then variables and temporaries. A callee's frame starts inside its caller's, at the
@@ -44,6 +45,19 @@ struct Instruction {
   }
   const Site& site() const { return *at<Site>(site_offset); }
 };
+
+// An entry in the hash table of a Switch. Those not in use have kUnbound, and lead where no case applies.
+struct Case {
+  Value key;
+  const Instruction* target;
+};
+
+// The index of the key's entry, or of an unused one.
+inline size_t find_case(const Case* table, int size_bits, Value key) {
+  size_t at = key * 0x9e3779b97f4a7c15 >> (64 - size_bits);
+  while (table[at].key != key && table[at].key != kUnbound) at = (at + 1) & ((size_t{1} << size_bits) - 1);
+  return at;
+}
 
 // A builtin's arguments. They lie in a frame, so they follow the objects that move.
 struct Arguments {

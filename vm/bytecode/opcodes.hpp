@@ -35,6 +35,7 @@ enum class Shape : uint8_t {
   X(TailCall, Transfer, nullptr, 0) /* k, with b arguments in place */                               \
   X(Loop, Transfer, nullptr, 0)     /* polls and jumps to address k: also a known tail call */       \
   X(Jump, Transfer, nullptr, 0)                                                                      \
+  X(Switch, Test, nullptr, 0) /* on b, through the 2^c Cases at offset a */                          \
   X(Return, Transfer, nullptr, 0)                                                                    \
   X(Apply, Transfer, "%apply", 2)   /* a tail call */                                                \
   X(Capture, Result, "%capture", 0) /* the continuation of the running procedure */                  \

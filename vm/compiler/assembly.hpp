@@ -61,9 +61,22 @@ struct Draft {
   Location where = {};
 };
 
+// A chain of tests of one register, whose first has become a Switch. All are indices of instructions.
+struct Chain {
+  struct Test {
+    size_t at, if_equal;
+  };
+
+  int size_bits() const { return std::bit_width(2 * tests.size()); }
+
+  std::vector<Test> tests;
+  size_t otherwise;
+};
+
 struct Assembly {
   std::vector<Draft> drafts;
   std::vector<size_t> labels;  // the index of the instruction at each
+  std::vector<Chain> chains;
   std::vector<Function*> functions;
   std::unordered_map<const Function*, int> entries;  // the label of each one's first Entry
 };

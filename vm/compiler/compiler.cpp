@@ -40,6 +40,7 @@ Value Compiler::compile(Thread& t, const Forms& forms, Scope* scope, std::unique
     lambda->datum = arena.symbol("the top level");
     analyze(lambda, arena);
     assembly = generate(lambda);
+    find_switches(assembly);
   }
   return link(t, assembly);
 }

@@ -2,6 +2,7 @@
 //
 // Everything is allocated before anything that the compiler remembers is changed, so running out of memory
 // here leaves the compiler as it was.
+#include <algorithm>
 #include <utility>
 
 #include "vm/compiler/passes.hpp"
@@ -25,6 +26,7 @@ class Linker {
       : t_(t), in_(assembly), drafts_(assembly.drafts), constants_(t), code_(t, 0) {}
 
   Value run() {
+    for (const Chain& chain : in_.chains) data_.append(sizeof(Case) << chain.size_bits(), '\0');
     for (const Draft& draft : drafts_) gather(draft);
     const size_t result = closure_slot(in_.functions[0]);
     code_ = t_.allocate_pinned(Type::Code, constants_.size(),
@@ -142,6 +144,8 @@ class Linker {
     }
     for (size_t i = 0; i < constants_.size(); ++i) t_.store(code_, i, constants_[i]);
     for (size_t i = 0; i < drafts_.size(); ++i) write(i);
+    auto* table = reinterpret_cast<Case*>(data());
+    for (const Chain& chain : in_.chains) table = write_table(chain, table);
     for (size_t i = 0; i < drafts_.size(); ++i)
       instructions_[i].handler = handler_for(drafts_[i].variant, variant_after(i));
     while (propagate_liveness()) continue;
@@ -155,6 +159,19 @@ class Linker {
     const int32_t c = draft.target < 0 ? draft.c : distance(instructions_ + in_.labels[draft.target]);
     instructions_[i] = {nullptr, resolve(draft.k), draft.a, draft.b, c, distance(sites_ + i)};
     sites_[i] = {0, 0, code_, draft.operation, data() + names_[draft.function], draft.where, draft.registers};
+  }
+
+  // Returns the table's end. Of two tests for one value, the first counts.
+  Case* write_table(const Chain& chain, Case* table) {
+    Instruction& head = instructions_[chain.tests[0].at];
+    head.a = static_cast<int32_t>(from_address(table) - from_address(&head));
+    head.c = chain.size_bits();
+    Case* end = std::fill_n(table, size_t{1} << head.c, Case{kUnbound, instructions_ + chain.otherwise});
+    for (const auto& [at, if_equal] : chain.tests) {
+      Case& entry = table[find_case(table, head.c, instructions_[at].k)];
+      if (entry.key == kUnbound) entry = {instructions_[at].k, instructions_ + if_equal};
+    }
+    return end;
   }
 
   // Whether arithmetic gives its result straight to more. Such a pair gains most from a shared handler.
@@ -201,7 +218,7 @@ class Linker {
   Root code_;
   Instruction* instructions_ = nullptr;
   Site* sites_ = nullptr;
-  std::string data_;  // names and register lists
+  std::string data_;  // tables, names and register lists
 
   std::unordered_map<std::string_view, const Syntax*> symbols_;
   std::unordered_map<const Syntax*, size_t> data_slots_;

@@ -19,6 +19,9 @@ void analyze(Node* lambda, Arena&);
 // The instructions of such a Lambda, first, and of every procedure that it needs and that has no code yet.
 Assembly generate(Node* lambda);
 
+// Finds the long chains of eq? tests that `case` and `cond` give, so that each takes one look in a table.
+void find_switches(Assembly&);
+
 // Makes the Code, and returns the first procedure.
 Value link(Thread&, Assembly&);
 

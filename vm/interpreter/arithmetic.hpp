@@ -1,5 +1,5 @@
-// The instructions that compute and compare. Fixnums come first, then flonums that tag themselves, then one
-// of each; all else is left to runtime/numbers.hpp.
+// The instructions that compute and compare. Fixnums come first, then flonums that tag themselves, then any
+// other mix of fixnums and flonums; all else is left to runtime/numbers.hpp.
 #pragma once
 
 #include <functional>
@@ -46,8 +46,8 @@ struct Arithmetic {
     requires(!std::is_void_v<OnDoubles>)
   {
     const Value left = fp[pc->b];
-    if ((left | k) & 1) return slow::binary(t, pc, fp, m, k, kGeneral);
-    give_flonum<Dispatch>(t, pc, fp, m, OnDoubles()(small_to_double(left), small_to_double(k)));
+    if (!is_plain(left) || !is_plain(k)) return slow::binary(t, pc, fp, m, k, kGeneral);
+    give_flonum<Dispatch>(t, pc, fp, m, OnDoubles()(plain_to_double(left), plain_to_double(k)));
   }
 
   // As the second of a pair, when the first has given `x`. Taking that as it is saves the wait for its

@@ -157,6 +157,13 @@ struct Jump {
   JACKDAW_RUN { Next::go(t, to_address<const Instruction>(k), fp, m); }
 };
 
+struct Switch {
+  JACKDAW_RUN {
+    const Case* table = pc->at<Case>(pc->a);
+    dispatch(t, table[find_case(table, pc->c, fp[pc->b])].target, fp, m);
+  }
+};
+
 struct Return {
   JACKDAW_RUN {
     const Instruction* call = caller_of(fp);

@@ -190,7 +190,6 @@ Value imaginary_part(Value z) { return level_of(z) == Level::Complex ? slots(z)[
 bool is_exact(Value z) { return !is_flonum(real_part(z)); }
 
 double other_to_double(Value v) {
-  if (is_flonum(v)) return flonum_value(v);
   if (!is_real(v)) fail_type("a real number", v);
   return nearest_double(Exact(v));
 }

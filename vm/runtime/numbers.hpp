@@ -22,9 +22,13 @@ bool is_integer(Value);
 inline double flonum_value(Value v) {
   return is_small_flonum(v) ? decode_flonum(v) : std::bit_cast<double>(slots(v)[0]);
 }
-inline double small_to_double(Value v) {  // of a fixnum, or a flonum that tags itself
-  return is_fixnum(v) ? static_cast<double>(fixnum_value(v)) : decode_flonum(v);
+
+// A fixnum or a flonum.
+inline bool is_plain(Value v) { return !(v & 1) || is(v, Type::Flonum); }
+inline double plain_to_double(Value v) {
+  return is_fixnum(v) ? static_cast<double>(fixnum_value(v)) : flonum_value(v);
 }
+
 Value box_flonum(Thread&, double);
 inline Value make_flonum(Thread& t, double x) {
   const Value small = encode_flonum(x);
@@ -36,7 +40,7 @@ Value real_part(Value);
 Value imaginary_part(Value);
 bool is_exact(Value);
 double other_to_double(Value real);
-inline double to_double(Value real) { return real & 1 ? other_to_double(real) : small_to_double(real); }
+inline double to_double(Value real) { return is_plain(real) ? plain_to_double(real) : other_to_double(real); }
 inline std::complex<double> to_complex(Value z) {
   if (is(z, Type::Compnum)) return {to_double(slots(z)[0]), to_double(slots(z)[1])};
   return to_double(real_part(z));

@@ -53,4 +53,19 @@
        => (#t #f #t #t))
 (check-error undefined-name "unbound variable")
 (check-error (set! undefined-name 1) "unbound variable")
+;; A long chain of tests becomes a table. A jump may still land in its middle, and a variable that only the last
+;; clause needs stays alive.
+(define (classify key skip? kept)
+  (cond ((and (not skip?) (eq? key 'a)) 'first)
+        (else (case key
+                ((a b) 'letter) ((0 1 2) (list key)) ((#\a #t ()) 'other) ((b -1 1.5) 'late) ((c) #f) ((d) (car kept))
+                ((1/2) 'ratio) ((e) 'beyond) (else kept)))))
+(check (map (lambda (key) (classify key (eq? key 'a) (list 'kept))) '(a b 2 #\a () -1 1.5 c d 1/2 e 3 "a"))
+       => (letter letter (2) other other late late #f kept ratio beyond (kept) (kept)))
+(define (vowel? c strict?)
+  (if (or (and strict? (eq? c #\y))
+          (case c ((#\a #\e #\i #\o #\u #\A #\E #\I #\O #\U) #t) (else #f)))
+      1
+      0))
+(check (map vowel? '(#\y #\y #\U #\a #\b) '(#t #f #t #f #f)) => (1 0 1 1 0))
 (finish)
