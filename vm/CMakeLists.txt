@@ -20,8 +20,8 @@ add_library(jackdaw_vm STATIC
   interpreter/handlers.cpp interpreter/interpreter.cpp interpreter/slow_paths.cpp interpreter/stack.cpp
   reader/convert.cpp reader/reader.cpp reader/syntax.cpp
   runtime/collections.cpp runtime/equality.cpp runtime/error.cpp runtime/number_text.cpp runtime/numbers.cpp
-  runtime/port.cpp runtime/printer.cpp runtime/runtime.cpp runtime/symbols.cpp runtime/text.cpp
-  runtime/thread.cpp
+  runtime/port.cpp runtime/printer.cpp runtime/runtime.cpp runtime/stack_memory.cpp runtime/symbols.cpp
+  runtime/text.cpp runtime/thread.cpp
   vm.cpp standard_library.cpp)
 target_include_directories(jackdaw_vm PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(jackdaw_vm PUBLIC Jackdaw::gc PRIVATE PkgConfig::VM_LIBRARIES Threads::Threads)

@@ -26,7 +26,7 @@
 (count-links first-key (- size 1))
 (set! first-key #f)
 (collect)
-(vector-for-each (lambda (link)
-                   (unless (ephemeron-broken? link) (error "ephemerons: a link outlived its key"))) chain)
+(vector-for-each (lambda (link) (unless (ephemeron-broken? link) (error "ephemerons: a link outlived its key")))
+                 chain)
 
 (for-each display (list "ephemerons: ok, " size " links\n"))

@@ -17,6 +17,7 @@ scheme_test(deep-nesting verify=on ${large}/deep-nesting.scm deep-nesting.scratc
 scheme_test(limits verify=off ${large}/limits.scm)
 scheme_test(out-of-memory max-heap=32m ${large}/out-of-memory.scm)
 scheme_test(races nursery=1m,verify=on ${large}/races.scm)
+scheme_test(sharing nursery=1m,verify=on ${large}/sharing.scm)
 scheme_test(wrong-arguments verify=on ${large}/wrong-arguments.scm ${PROJECT_SOURCE_DIR}/vm/lib/libraries.sld 150)
 
 foreach(workload_and_size gcbench:12 binary-trees:12 splay:400 message-ring:1000 lru-cache:20000 ephemerons:40000)

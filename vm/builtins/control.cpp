@@ -94,10 +94,8 @@ constexpr Builtin kBuiltins[] = {
     {"%open-console", 0, 0, [](Thread& t, Arguments) { return open_console(t); }},
     {"interaction-environment", 0, 0,
      [](Thread& t, Arguments) { return make_environment(t, t.runtime.compiler->interaction_scope(t)); }},
-    {"%immutable-environment", 1, 1,
-     [](Thread& t, Arguments a) {
-       return make_environment(t, t.runtime.compiler->immutable_scope(t, as_utf8(a[0])));
-     }},
+    {"%empty-environment", 0, 0,
+     [](Thread& t, Arguments) { return make_environment(t, t.runtime.compiler->immutable_scope(t)); }},
     {"%copy-record-type", 1, 1,
      [](Thread& t, Arguments a) { return t.make(Type::RecordType, {slots(a[0])[0], slots(a[0])[1]}); }},
     {"%make-error", 2, 2,

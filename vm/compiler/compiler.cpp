@@ -111,11 +111,9 @@ Scope* Compiler::interaction_scope(Thread& t) {
   return interaction_;
 }
 
-Scope* Compiler::immutable_scope(Thread& t, const std::string& imports) {
+Scope* Compiler::immutable_scope(Thread& t) {
   const Lock lock(t, mutex_);
-  Scope*& scope = immutable_[imports];
-  if (!scope) scope = expander_.make_scope(Scope::Kind::Immutable, false);
-  return scope;
+  return expander_.make_scope(Scope::Kind::Immutable, false);
 }
 
 }  // namespace jackdaw::vm

@@ -1,7 +1,6 @@
 // From source to procedures that take no arguments. One thread compiles at a time.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -28,20 +27,16 @@ class Compiler {
   Value compile_datum(Thread&, Value datum, Scope*);
 
   Scope* interaction_scope(Thread&);
-
-  // The scope that `environment` gives for import sets with this text. It starts empty.
-  Scope* immutable_scope(Thread&, const std::string& imports);
+  Scope* immutable_scope(Thread&);  // a new one, with nothing in it
 
  private:
   Value compile(Thread&, const Forms&, Scope*, std::unique_ptr<Arena>);
-
   Value prepare(Thread&, const Forms&, Port&, Scope*, std::unique_ptr<Arena>);
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<Arena>> kept_;  // those that definitions refer to
   Expander expander_;
   Scope* interaction_ = nullptr;
-  std::unordered_map<std::string, Scope*> immutable_;
 };
 
 }  // namespace jackdaw::vm

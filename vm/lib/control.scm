@@ -183,12 +183,16 @@
     ((expression environment) ((%compile expression environment)))
     ((expression) (eval expression (interaction-environment)))))
 
+;; An environment is never freed, so each is kept under the text of its imports.
+(define *environments* '())
+
 (define (environment . imports)
-  (let ((text (open-output-string)))
-    (write imports text)
-    (let ((result (%immutable-environment (get-output-string text))))
-      (eval (cons 'import imports) result)
-      result)))
+  (let ((text (let ((port (open-output-string))) (write imports port) (get-output-string port))))
+    (cond ((assoc text *environments*) => cdr)
+          (else (let ((result (%empty-environment)))
+                  (eval (cons 'import imports) result)
+                  (set! *environments* (alist-cons text result *environments*))
+                  result)))))
 
 (define (scheme-report-environment version)
   (unless (eqv? version 5) (error "expected version 5 of the report, but got" version))

@@ -68,7 +68,8 @@
 (define (numerator q)
   (cond ((%type? q %ratnum) (%slot@ 0 q))
         ((integer? q) q)
-        (else (inexact (numerator (exact (%checked rational? q "numerator: expected a rational, but got")))))))
+        (else (%checked rational? q "numerator: expected a rational, but got")
+              (inexact (numerator (exact q))))))
 
 (define (denominator q)
   (cond ((%type? q %ratnum) (%slot@ 1 q))

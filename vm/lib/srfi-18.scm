@@ -161,8 +161,8 @@
 
 ;;; Mutexes
 ;;;
-;;; A mutex's first field is #f or its owner, and changes by one atomic step, without the monitor. For anything
-;;; else it becomes #t: then the monitor guards the mutex, until it is unlocked with no thread waiting.
+;;; A mutex's first field is #f or its owner, so a plain lock or unlock is one atomic step. For anything else
+;;; the field becomes #t: then the monitor guards the mutex, until it is unlocked with no thread waiting.
 
 (define-record-type mutex (%make-mutex name waiters) mutex?
   owner
@@ -202,7 +202,8 @@
 
 (define mutex-lock!
   (case-lambda
-    ((mutex) (or (not (%swap-first-field! (%checked-mutex mutex) #f (current-thread))) (mutex-lock! mutex #f)))
+    ((mutex)
+     (or (not (%swap-first-field! (%checked-mutex mutex) #f (current-thread))) (mutex-lock! mutex #f)))
     ((mutex timeout) (mutex-lock! mutex timeout (current-thread)))
     ((mutex timeout owner)
      (define (unlocked?) (memq (%guard-mutex! mutex) '(abandoned not-abandoned)))

@@ -25,11 +25,10 @@
 (define (make-hash-table . optional)
   (let* ((same? (%equivalence optional))
          (given (%optional optional 1 #f))
-         (f (if (procedure? given) given (%default-hash same?))))
+         (f (if (procedure? given) given (%default-hash same?)))
+         (standard? (or (eq? f hash) (eq? f hash-by-identity) (eq? f string-hash))))
     (%checked procedure? same? "make-hash-table: expected a procedure, but got")
-    (%make-hash-table same? f
-                      (and (or (eq? f hash) (eq? f hash-by-identity) (eq? f string-hash)) (%builtin-kind same?))
-                      (%make-entries))))
+    (%make-hash-table same? f (and standard? (%builtin-kind same?)) (%make-entries))))
 
 (define (hash-table-size table) (vector-ref (%table-entries table) 0))
 

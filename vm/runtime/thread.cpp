@@ -2,7 +2,6 @@
 #include "vm/runtime/thread.hpp"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,15 +10,6 @@
 
 namespace jackdaw::vm {
 namespace {
-
-// Past the limit there is room for one frame of any size, so calls need not know the size of theirs.
-constexpr size_t kStackBytes = 8 * (kMaxStackWords + 2 * kMaxRegisters);
-// A shallow stack stays on small pages, so that many threads are cheap.
-constexpr size_t kShallowBytes = size_t{2} << 20;
-// A stack gives back what lies beyond this, but only once it has stayed below for a while: a program that
-// recurses deep again and again does not pay for page faults each time.
-constexpr size_t kKeptBytes = size_t{16} << 20;
-constexpr std::chrono::seconds kTrimDelay{1};
 
 struct Launch {
   Runtime& runtime;
@@ -39,17 +29,9 @@ void scrub_frame(Value* frame, int registers, uint64_t live, Value code) {
 }  // namespace
 
 Thread::Thread(Runtime& shared, int64_t thread_id) : runtime(shared), id(thread_id) {
-  void* memory =
-      mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) fail(ErrorKind::Resource, "cannot reserve the address space of a stack");
-  madvise(memory, kShallowBytes, MADV_NOHUGEPAGE);
-  madvise(static_cast<char*>(memory) + kShallowBytes, kStackBytes - kShallowBytes, MADV_HUGEPAGE);
   mutator = jd_attach(runtime.heap);
-  if (!mutator) {
-    munmap(memory, kStackBytes);
-    fail(ErrorKind::Resource, jd_last_error());
-  }
-  stack_.base = stack_.clean = stack_.top = static_cast<Value*>(memory);
+  if (!mutator) fail(ErrorKind::Resource, jd_last_error());
+  stack_.base = stack_.clean = stack_.top = memory_.base();
   oldest_frame = stack_.base + 1;
   limit = oldest_frame + kMaxStackWords;
   jd_add_stack(mutator, &stack_);
@@ -71,7 +53,6 @@ Thread::~Thread() {
   scrub();
   jd_detach(mutator);
   sem_destroy(&wakeups_);
-  munmap(stack_.base, kStackBytes);
 }
 
 int64_t Thread::start(Runtime& runtime, std::function<void(Thread&)> body) {
@@ -138,17 +119,10 @@ void Thread::scrub() {
   if (pc) scrub_frame(fp, pc->site().registers, pc->site().live_before, pc->site().code);
   stack_.top = fp + (pc ? pc->site().registers : argument_count + 1);
   scrub_callers();
-  if (stack_.top >= stack_.base + kKeptBytes / 8)
-    trim_at_ = std::chrono::steady_clock::now() + kTrimDelay;
-  else if (trim_at_ && std::chrono::steady_clock::now() > *trim_at_)
-    trim_stack();
+  memory_.note_top(stack_.top);
 }
 
-void Thread::trim_stack() {
-  if (stack_.top >= stack_.base + kKeptBytes / 8) return;
-  madvise(stack_.base + kKeptBytes / 8, kStackBytes - kKeptBytes, MADV_DONTNEED);
-  trim_at_.reset();
-}
+void Thread::trim_stack() { memory_.trim(fp + argument_count + 1); }
 
 Value Thread::allocate_by(decltype(&jd_allocate_pinned) allocator, Type type, size_t slots,
                           size_t raw_bytes) {

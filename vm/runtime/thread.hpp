@@ -12,15 +12,14 @@
 #include <semaphore.h>
 
 #include <atomic>
-#include <chrono>
 #include <functional>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "vm/bytecode/instruction.hpp"
 #include "vm/runtime/limits.hpp"
 #include "vm/runtime/runtime.hpp"
+#include "vm/runtime/stack_memory.hpp"
 
 namespace jackdaw::vm {
 
@@ -99,7 +98,7 @@ class Thread {
   // Until woken, or until `deadline` in seconds of the Unix epoch. May return early.
   void sleep(double deadline);
 
-  // Gives back the memory of a stack that was once deep.
+  // Gives back the memory of a stack that was once deep. The newest frame must hold only arguments.
   void trim_stack();
 
   // Calls check that their frame is below this. It is null while a request waits.
@@ -125,9 +124,9 @@ class Thread {
   static void* run(void* launch);
   Value allocate_by(decltype(&jd_allocate_pinned) allocator, Type, size_t slots, size_t raw_bytes);
 
+  StackMemory memory_;
   jd_stack stack_{};
   jd_frame state_frame_{};
-  std::optional<std::chrono::steady_clock::time_point> trim_at_;  // set once a scrub finds the stack deep
   std::atomic<int> requests_ = 0;
   int parked_ = 0;
   sem_t wakeups_{};

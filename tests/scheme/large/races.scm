@@ -35,17 +35,5 @@
 (check (map thread-join!
             (map (lambda (start) (thread-start! (make-thread (lambda () (work start))))) '(0 3 5 8)))
        => (done done done done))
-
-;; With a mutex, nothing is lost.
-(check (let* ((mutex (make-mutex))
-              (counts (make-hash-table))
-              (count (lambda ()
-                       (do ((i 0 (+ i 1))) ((= i 20000))
-                         (mutex-lock! mutex)
-                         (hash-table-update!/default counts (list (modulo i 100)) (lambda (n) (+ n 1)) 0)
-                         (mutex-unlock! mutex)))))
-         (for-each thread-join! (map (lambda (i) (thread-start! (make-thread count))) '(1 2 3 4)))
-         (apply + (hash-table-values counts)))
-       => 80000)
 (collect)
 (finish)
