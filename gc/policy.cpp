@@ -77,11 +77,11 @@ const char* Policy::overdue_full(double now_ms) {
   return allocated_while_due_ >= nursery_ ? reason : nullptr;
 }
 
-// With its copy reserve it takes no more than the old generation, or than `min-heap` has paid for.
+// Unless fixed costs call for more, it and its copy reserve take no more than the old generation does, or
+// than `min-heap` has paid for.
 size_t Policy::largest_nursery() const {
-  const size_t busy_cores = std::min<size_t>(mutators_, workers_);
-  return std::max({tuning::free_nursery_bytes, busy_cores * tuning::nursery_bytes_per_core, old_load() / 2,
-                   saturating_minus(options_.min_heap, old_load()) / 2});
+  return std::max(
+      {nursery_for_fixed_costs_, old_load() / 2, saturating_minus(options_.min_heap, old_load()) / 2});
 }
 
 void Policy::resize_nursery(double survival, double pause_share) {
@@ -101,21 +101,26 @@ void Policy::resize_nursery(double survival, double pause_share) {
 // The rate is a harmonic mean. A short pause is mostly fixed costs, and so can only show that copying is
 // faster than thought. Without a sample the rate recovers, so that one disturbed pause does not set it for
 // good.
-void Policy::measure_copy_rate(const jd_work& work, double pause_ms) {
+void Policy::measure_copy_rate(const jd_work& work, double copying_ms) {
   const size_t traced_bytes = work.copied_bytes + work.root_slots * JD_MIN_OBJECT_BYTES;
-  const double rate = static_cast<double>(traced_bytes) / pause_ms;
-  const bool telling = rate > copy_rate_ || pause_ms >= options_.pause_goal_ms * tuning::telling_pause_share;
+  const double rate = static_cast<double>(traced_bytes) / copying_ms;
+  const bool telling =
+      rate > copy_rate_ || copying_ms >= options_.pause_goal_ms * tuning::telling_pause_share;
   if (telling && traced_bytes >= std::max(tuning::copy_rate_sample_bytes, work.kept_bytes))
     copy_rate_ = 2 / (1 / copy_rate_ + 1 / rate);
   else
     copy_rate_ = std::max(copy_rate_, std::midpoint(copy_rate_, tuning::first_copy_rate));
 }
 
-void Policy::after_minor(const jd_work& work, double pause_ms, double now_ms) {
-  measure_copy_rate(work, pause_ms);
+void Policy::after_minor(const jd_work& work, const Minor& minor) {
+  nursery_for_fixed_costs_ =
+      std::max({tuning::free_nursery_bytes,
+                std::min<size_t>(minor.mutators, workers_) * tuning::nursery_bytes_per_core,
+                minor.roots * tuning::nursery_bytes_per_root});
+  measure_copy_rate(work, minor.copying_ms);
   // A collection that came early says little about a full nursery.
   if (allocated_ > 0 && allocated_ >= nursery_ / 2) {
-    resize_nursery(ratio(work.copied_bytes, allocated_), pause_ms / (now_ms - round_start_ms_));
+    resize_nursery(ratio(work.copied_bytes, allocated_), minor.pause_ms / (minor.end_ms - round_start_ms_));
     if (promote_all_left_)
       --promote_all_left_;
     else if (ratio(survivor_bytes_, allocated_) > tuning::notable_survival &&
@@ -124,7 +129,7 @@ void Policy::after_minor(const jd_work& work, double pause_ms, double now_ms) {
   }
   old_live_ += work.promoted_bytes;
   survivor_bytes_ = saturating_minus(work.copied_bytes + work.kept_bytes, work.promoted_bytes);
-  begin_round(now_ms);
+  begin_round(minor.end_ms);
 }
 
 void Policy::after_full(size_t live_bytes, double now_ms) {

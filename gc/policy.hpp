@@ -41,8 +41,13 @@ class Policy {
   size_t usable_bytes() const { return options_.max_heap - emergency_bytes_; }
   size_t live_bytes() const { return old_live_ + survivor_bytes_; }
 
-  void set_mutators(size_t count) { mutators_ = count; }
-  void after_minor(const jd_work& work, double pause_ms, double now_ms);
+  struct Minor {
+    double pause_ms;
+    double copying_ms;  // the part that a smaller nursery could shorten
+    double end_ms;
+    size_t mutators, roots;
+  };
+  void after_minor(const jd_work& work, const Minor& minor);
   void after_full(size_t live_bytes, double now_ms);
 
   // After a full collection: whether so little would be left beside `bytes` that the program would do little
@@ -65,17 +70,18 @@ class Policy {
   size_t largest_nursery() const;
   bool is_large(size_t live_bytes) const;
   bool should_check_for_shrinking(double now_ms) const;
-  void measure_copy_rate(const jd_work& work, double pause_ms);
+  void measure_copy_rate(const jd_work& work, double copying_ms);
   void resize_nursery(double survival, double pause_share);
   void begin_round(double now_ms);
 
   const Options& options_;
   const Space& space_;
   unsigned workers_;
-  size_t mutators_ = 1;
+
   size_t emergency_bytes_;
   bool reserve_open_ = false;
 
+  size_t nursery_for_fixed_costs_ = tuning::free_nursery_bytes;
   size_t calm_nursery_;  // the size while little survives
   size_t wanted_nursery_, nursery_ = 0, allocated_ = 0;
   bool next_is_full_ = false;

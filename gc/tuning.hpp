@@ -32,6 +32,7 @@ inline constexpr size_t cached_nursery_bytes = 16 * MiB;
 inline constexpr size_t free_nursery_bytes = 32 * MiB;     // the nursery may be this large whatever is alive
 inline constexpr size_t nursery_bytes_per_core = 8 * MiB;  // or this, so that many mutators seldom stop
 // With less room than this part, a full collection is cheaper.
+inline constexpr size_t nursery_bytes_per_root = 128;  // or this, so that scanning roots stays linear in all
 inline constexpr size_t cramped_nursery_divisor = 8;
 // So that workers' spare regions take a sixteenth at most.
 inline constexpr size_t free_regions_per_worker = 32;
@@ -79,6 +80,7 @@ inline constexpr size_t words_per_step = 16;    // copying this many takes as lo
 inline constexpr size_t steps_per_helper = 8192;       // about the time that waking one takes
 inline constexpr size_t bytes_per_helper = 256 * KiB;  // about as many objects
 inline constexpr size_t items_per_helper = 8192;       // likewise, for a pass over a list of objects
+inline constexpr size_t items_ahead = 16;              // prefetched in such a pass
 inline constexpr size_t share_divisor = 16;            // of a stack; the oldest tasks hold most of the work
 inline constexpr unsigned max_patience = 64;       // turns between offers, while trading tasks gains nothing
 inline constexpr size_t queue_tasks = 512;         // in a steal queue, unless `queue-size` says otherwise

@@ -44,12 +44,12 @@ const RootSet& Roots::gather(jd_collection kind) {
   for (const auto& mutator : safepoints_.mutators()) {
     for (const jd_frame* frame = mutator->frames; frame; frame = frame->older)
       slots.emplace_back(frame->first, frame->count);
-    for (jd_root_link* link = mutator->roots.next; link != &mutator->roots; link = link->next)
-      slots.emplace_back(&link->value, 1);
     for (const jd_stack* stack : mutator->stacks)
       slots.emplace_back(stack->base + (kind == JD_MINOR ? clean_part(*stack).size() : 0), stack->top);
   }
   handles.add_to(slots);
+
+  gathered_.looked_at = slots.size();
 
   gathered_.pinned = pins.objects(kind);
   gathered_.pinned_references.clear();
@@ -58,6 +58,15 @@ const RootSet& Roots::gather(jd_collection kind) {
   slots.emplace_back(gathered_.pinned_references);
 
   merge_overlaps(slots);
+
+  for (const Slots range : slots) gathered_.looked_at += range.size();
+
+  // These overlap nothing, and may be very many.
+  for (const auto& mutator : safepoints_.mutators())
+    for (jd_root_link* link = mutator->roots.next; link != &mutator->roots; link = link->next) {
+      ++gathered_.looked_at;
+      if (kind == JD_FULL || reservation_.may_be_young(link->value)) slots.emplace_back(&link->value, 1);
+    }
   return gathered_;
 }
 

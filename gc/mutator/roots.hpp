@@ -16,6 +16,7 @@ struct RootSet {
   std::vector<Slots> slots;  // no slot twice, however the embedder's frames overlap
   std::vector<Word*> pinned;
   std::vector<jd_value> pinned_references;  // one of the ranges in `slots`
+  size_t looked_at = 0;                     // ranges and slots, with those that this collection can pass over
 };
 
 class Roots {
@@ -26,7 +27,8 @@ class Roots {
   Handles handles;
   Pins pins;
 
-  // Valid until the next call. For a minor collection it leaves out the clean parts of stacks.
+  // Valid until the next call. For a minor collection it leaves out the clean parts of stacks, and each C++
+  // Root that holds nothing young.
   const RootSet& gather(jd_collection kind);
 
   // Raises each stack's `clean` mark past the slots that now hold nothing young.

@@ -10,9 +10,9 @@
 namespace jackdaw {
 
 // Erases the items for which `keep(item, aside)` is false. It may change the item, and append to `aside`.
-// Returns all that was appended.
-template <class Aside, class Item, class Keep>
-std::vector<Aside> sift_aside(WorkerPool& pool, std::vector<Item>& items, Keep keep) {
+// Returns all that was appended. `memory_of(item)` lists the addresses to prefetch for it.
+template <class Aside, class Item, class MemoryOf, class Keep>
+std::vector<Aside> sift_aside(WorkerPool& pool, std::vector<Item>& items, MemoryOf memory_of, Keep keep) {
   struct Part {
     std::span<Item> kept;
     std::vector<Aside> aside;
@@ -20,11 +20,15 @@ std::vector<Aside> sift_aside(WorkerPool& pool, std::vector<Item>& items, Keep k
   constexpr size_t part_items = tuning::items_per_helper / 2;
   std::vector<Part> parts((items.size() + part_items - 1) / part_items);
   pool.for_each(parts.size(), 2, [&](size_t index, unsigned) {
-    const std::span all = std::span(items).subspan(index * part_items);
+    const size_t first = index * part_items;
+    const std::span all = std::span(items).subspan(first, std::min(items.size() - first, part_items));
     std::vector<Aside> aside;
     size_t kept = 0;
-    for (Item item : all.first(std::min(all.size(), part_items)))
-      if (keep(item, aside)) all[kept++] = item;
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (i + tuning::items_ahead < all.size())
+        for (const void* memory : memory_of(all[i + tuning::items_ahead])) __builtin_prefetch(memory);
+      if (Item item = all[i]; keep(item, aside)) all[kept++] = item;
+    }
     parts[index] = {all.first(kept), std::move(aside)};
   });
 
@@ -39,9 +43,9 @@ std::vector<Aside> sift_aside(WorkerPool& pool, std::vector<Item>& items, Keep k
 }
 
 // The same with `keep(item)`.
-template <class Item, class Keep>
-void sift(WorkerPool& pool, std::vector<Item>& items, Keep keep) {
-  sift_aside<Item>(pool, items, [&](Item& item, auto&) { return keep(item); });
+template <class Item, class MemoryOf, class Keep>
+void sift(WorkerPool& pool, std::vector<Item>& items, MemoryOf memory_of, Keep keep) {
+  sift_aside<Item>(pool, items, memory_of, [&](Item& item, auto&) { return keep(item); });
 }
 
 }  // namespace jackdaw

@@ -1,6 +1,7 @@
 #include "gc/trace/ephemerons.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <ranges>
 
@@ -40,6 +41,16 @@ class WaitingTable {
   std::vector<Entry> entries_;
 };
 
+// An ephemeron may straddle two lines.
+struct MemoryOf {
+  const Reservation& reservation;
+
+  std::array<const void*, 2> operator()(jd_value reference) const {
+    const Word* object = reservation.object_of(reference);
+    return {object, object + sizeof(Ephemeron) / word_bytes};
+  }
+};
+
 }  // namespace
 
 void Ephemerons::note_change(Word* object) {
@@ -51,7 +62,7 @@ void Ephemerons::note_change(Word* object) {
 
 void Ephemerons::begin(jd_collection kind) {
   if (kind == JD_FULL) {
-    sift(pool_, recent_, [&](jd_value reference) { return !at(reference).settled; });
+    sift(pool_, recent_, MemoryOf{reservation_}, [&](jd_value reference) { return !at(reference).settled; });
     settled_.insert(settled_.end(), recent_.begin(), recent_.end());
     recent_.clear();
   }
@@ -75,12 +86,16 @@ jd_value Ephemerons::try_resolve(jd_value& reference, Trace& trace, jd_work& wor
 size_t Ephemerons::resolve_together(Trace& trace, jd_work& work) {
   const size_t before = pending_.size();
   work.ephemeron_steps += before;
-  const auto unreached = sift_aside<jd_value*>(pool_, pending_, [&](jd_value& reference, auto& values) {
-    if (awaited_by(reference, trace)) return true;
-    if (jd_value& value = at(reference).value; !trace.survives(value)) values.push_back(&value);
-    return false;
-  });
-  for (jd_value* value : unreached) trace.add_roots({value, 1});
+  const auto unreached =
+      sift_aside<jd_value*>(pool_, pending_, MemoryOf{reservation_}, [&](jd_value& reference, auto& values) {
+        if (awaited_by(reference, trace)) return true;
+        if (jd_value& value = at(reference).value; !trace.survives(value)) values.push_back(&value);
+        return false;
+      });
+  for (size_t i = 0; i < unreached.size(); ++i) {
+    __builtin_prefetch(unreached[std::min(i + tuning::items_ahead, unreached.size() - 1)]);
+    trace.add_roots({unreached[i], 1});
+  }
   trace.run();
   return before - pending_.size();
 }
@@ -125,7 +140,7 @@ void Ephemerons::resolve_by_table(Trace& trace, jd_work& work) {
 
 // Unreached ephemerons are cleared too, in case finalization revives them.
 void Ephemerons::clear_dead_keys(const Trace& trace) {
-  sift(pool_, pending_, [&](jd_value reference) {
+  sift(pool_, pending_, MemoryOf{reservation_}, [&](jd_value reference) {
     Ephemeron& ephemeron = at(reference);
     if (trace.survives(ephemeron.key)) return true;
     ephemeron.key = ephemeron.value = 0;
@@ -135,25 +150,26 @@ void Ephemerons::clear_dead_keys(const Trace& trace) {
 }
 
 void Ephemerons::drop_dead(const Trace& trace) {
-  sift(pool_, collected_,
+  sift(pool_, collected_, MemoryOf{reservation_},
        [&](jd_value& reference) { return trace.survives(reference) && !at(reference).cleared; });
   pending_.clear();
 }
 
 void Ephemerons::end_minor() {
-  const auto newly_settled = sift_aside<jd_value>(pool_, collected_, [&](jd_value reference, auto& settled) {
-    Ephemeron& ephemeron = at(reference);
-    ephemeron.recent = reservation_.may_be_young(reference) || reservation_.may_be_young(ephemeron.key) ||
-                       reservation_.may_be_young(ephemeron.value);
-    if (!ephemeron.recent && !std::exchange(ephemeron.settled, true)) settled.push_back(reference);
-    return ephemeron.recent;
-  });
+  const auto newly_settled =
+      sift_aside<jd_value>(pool_, collected_, MemoryOf{reservation_}, [&](jd_value reference, auto& settled) {
+        Ephemeron& ephemeron = at(reference);
+        ephemeron.recent = reservation_.may_be_young(reference) || reservation_.may_be_young(ephemeron.key) ||
+                           reservation_.may_be_young(ephemeron.value);
+        if (!ephemeron.recent && !std::exchange(ephemeron.settled, true)) settled.push_back(reference);
+        return ephemeron.recent;
+      });
   settled_.insert(settled_.end(), newly_settled.begin(), newly_settled.end());
   recent_.swap(collected_);
 }
 
 void Ephemerons::end_full(const std::function<jd_value(jd_value)>& relocate) {
-  sift(pool_, collected_, [&](jd_value& reference) {
+  sift(pool_, collected_, MemoryOf{reservation_}, [&](jd_value& reference) {
     Ephemeron& ephemeron = at(reference);
     ephemeron = {relocate(ephemeron.key), relocate(ephemeron.value), false, false, true};
     reference = relocate(reference);

@@ -1,6 +1,10 @@
 #include "gc/trace/finalizers.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
+
+#include "gc/scheduler/sift.hpp"
 
 namespace jackdaw {
 
@@ -18,23 +22,27 @@ Slots Finalizers::queued(jd_collection kind) {
   return Slots(queue_).subspan(kind == JD_MINOR ? std::max(head_, clean_) : head_);
 }
 
+// Few of the old entries are newer than the first of these.
+void Finalizers::add_to_old(const std::vector<Entry>& entries) {
+  if (entries.empty()) return;
+  const auto middle = old_.insert(old_.end(), entries.begin(), entries.end());
+  const auto first = std::ranges::lower_bound(old_.begin(), middle, middle->number, {}, &Entry::number);
+  std::ranges::inplace_merge(first, middle, old_.end(), {}, &Entry::number);
+}
+
 Slots Finalizers::revive(jd_collection kind, Trace& trace, jd_work& work) {
   if (kind == JD_FULL) {
-    recent_.insert(recent_.begin(), old_.begin(), old_.end());
-    old_ = {};
+    add_to_old(recent_);
+    recent_ = std::exchange(old_, {});
   }
   work.finalizer_steps += recent_.size();
-  std::vector<Entry> dead;
-  size_t kept = 0;
-  for (Entry entry : recent_) {
-    if (trace.survives(entry.object))
-      recent_[kept++] = entry;
-    else
-      dead.push_back(entry);
-  }
-  recent_.resize(kept);
+  const auto no_memory = [](const Entry&) { return std::array<const void*, 0>{}; };
+  const auto dead = sift_aside<Entry>(pool_, recent_, no_memory, [&](Entry& entry, auto& unreached) {
+    if (trace.survives(entry.object)) return true;
+    unreached.push_back(entry);
+    return false;
+  });
 
-  if (!std::ranges::is_sorted(dead, {}, &Entry::number)) std::ranges::sort(dead, {}, &Entry::number);
   for (const Entry& entry : dead) queue_.push_back(entry.object);
   const Slots revived = Slots(queue_).last(dead.size());
   trace.add_roots(revived);
@@ -42,11 +50,13 @@ Slots Finalizers::revive(jd_collection kind, Trace& trace, jd_work& work) {
 }
 
 void Finalizers::end_minor() {
+  std::vector<Entry> promoted;
   std::erase_if(recent_, [&](const Entry& entry) {
     if (reservation_.may_be_young(entry.object)) return false;
-    old_.push_back(entry);
+    promoted.push_back(entry);
     return true;
   });
+  add_to_old(promoted);
   clean_ = std::max(head_, clean_);
   while (clean_ < queue_.size() && !reservation_.may_be_young(queue_[clean_])) ++clean_;
 }

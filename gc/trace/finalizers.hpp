@@ -7,6 +7,7 @@
 #include <functional>
 #include <vector>
 
+#include "gc/scheduler/worker_pool.hpp"
 #include "gc/space/reservation.hpp"
 #include "gc/trace/trace.hpp"
 
@@ -14,7 +15,7 @@ namespace jackdaw {
 
 class Finalizers {
  public:
-  explicit Finalizers(const Reservation& reservation) : reservation_(reservation) {}
+  Finalizers(const Reservation& reservation, WorkerPool& pool) : reservation_(reservation), pool_(pool) {}
 
   void add(const Word* object) { recent_.push_back({reservation_.reference_to(object), next_number_++}); }
 
@@ -38,8 +39,11 @@ class Finalizers {
     uint64_t number;  // in the order of the calls
   };
 
+  void add_to_old(const std::vector<Entry>& entries);
+
   const Reservation& reservation_;
-  std::vector<Entry> recent_, old_;
+  WorkerPool& pool_;
+  std::vector<Entry> recent_, old_;  // each by number
   uint64_t next_number_ = 0;
   std::vector<jd_value> queue_;
   size_t head_ = 0;   // entries before it have been taken

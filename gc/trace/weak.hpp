@@ -8,7 +8,7 @@ namespace jackdaw {
 
 struct WeakObjects {
   WeakObjects(const Reservation& reservation, WorkerPool& pool)
-      : ephemerons(reservation, pool), finalizers(reservation) {}
+      : ephemerons(reservation, pool), finalizers(reservation, pool) {}
 
   Ephemerons ephemerons;
   Finalizers finalizers;

@@ -265,6 +265,20 @@ TEST(Cpp, RootsFollowTheirObjectsUnderAnyTags) {
   }
 }
 
+TEST(Cpp, RootsOfOldObjectsGiveAMinorCollectionNothingToTrace) {
+  Heap heap;
+  Mutator mutator(heap);
+  std::vector<Root> roots;
+  roots.reserve(1000);
+  for (size_t slots = 0; slots < 1000; ++slots) roots.push_back(mutator.allocate(JD_FIRST_TYPE, slots % 7));
+  mutator.collect(JD_FULL);
+  roots[500] = mutator.allocate(JD_FIRST_TYPE, 500 % 7);
+  const uint64_t before = heap.stats().work.root_slots;
+  mutator.collect(JD_MINOR);
+  EXPECT_EQ(heap.stats().work.root_slots - before, 1U);
+  for (size_t slots = 0; slots < 1000; ++slots) EXPECT_EQ(mutator.slot_count(roots[slots]), slots % 7);
+}
+
 TEST(Cpp, FailuresAreExceptions) {
   EXPECT_THAT([] { Heap("workers=many"); }, testing::ThrowsMessage<Error>(HasSubstr("workers")));
   Heap heap("max-heap=2m");
