@@ -34,11 +34,11 @@ void after_fork() {
 
 void in_child() {
   for (jd_heap* heap : watched().heaps) {
+    heap->offload.abandon_device();
     for (const auto& mutator : heap->safepoints.mutators()) heap->retire_all(*mutator);
     heap->safepoints.forget_other_threads();
     heap->scheduler.pool.forget_threads();
     heap->timeline.abandon();
-    heap->offload.abandon_device();
   }
   after_fork();
 }

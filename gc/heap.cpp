@@ -75,9 +75,7 @@ void jd_heap::refund(size_t bytes) {
 
 void jd_heap::take_notes(MutatorState& mutator) {
   mutator.stored.flush([&](const jd_value* slot) { space.remembered.add(slot); });
-  mutator.written.flush([written = offload.written()](const jd_value* slot) {
-    if (written) written->add(slot);
-  });
+  offload.take_stores(mutator);
   mutator.ephemerons.flush([&](Word* object) { weak.ephemerons.note_change(object); });
   mutator.pins.flush([&](Word* object) { roots.pins.add(object, 1); });
 }

@@ -64,10 +64,7 @@ void jd_store_slow(jd_mutator* mutator, jd_object* object, size_t slot, jd_value
   const jd_value* address = jd_slots(object) + slot;
   MutatorState& state = MutatorState::of(mutator);
   if (may_be_young(mutator, value)) note_slot(state.stored, address, heap.space.remembered);
-  if (RememberedSet* written = heap.offload.written()) {
-    note_slot(state.written, address, *written);
-    ++state.watched_stores;
-  }
+  heap.offload.note_store(state, address);
 }
 
 void jd_bad_slot(const jd_object* object, size_t slot) noexcept {

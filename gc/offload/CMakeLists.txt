@@ -1,7 +1,7 @@
 # The only part of the heap that sees the GPU library.
 add_library(jackdaw_offload STATIC
   arbiter.cpp background.cpp cross_check.cpp device_collection.cpp device_marker.cpp fetched_marks.cpp
-  mirror.cpp offload.cpp phase.cpp replica.cpp stale_memory.cpp transfers.cpp)
+  mirror.cpp offload.cpp phase.cpp replica.cpp stale_memory.cpp store_log.cpp transfers.cpp)
 jackdaw_kernel_sources(jackdaw_offload
   kernels/chains.cpp kernels/compaction.cpp kernels/link.cpp kernels/marking.cpp kernels/object_lists.cpp)
 target_include_directories(jackdaw_offload PRIVATE ${PROJECT_SOURCE_DIR} ../include)

@@ -1,6 +1,7 @@
-// A thread that does one job at a time between pauses, in steps short enough to wait for.
+// A thread that works between pauses, in steps short enough to wait for.
 //
-// One thread at a time calls it. While it is idle, the caller may touch all that the job does.
+// Any thread may wake it. While it is idle, and nobody can wake it, the caller may touch all that a step
+// does.
 #pragma once
 
 #include <condition_variable>
@@ -12,12 +13,14 @@ namespace jackdaw {
 
 class Background {
  public:
+  // `step` says whether there is more to do.
+  explicit Background(std::function<bool()> step) : step_(std::move(step)) {}
   ~Background();
 
   bool idle() const;
 
-  // Calls `step` until it returns false. It must be idle. False if the system refuses a thread.
-  bool start(std::function<bool()> step);
+  // Has it start at least one more step, unless the system refuses a thread.
+  void wake();
 
   // Each returns once it is idle: after the current step, or after the last.
   void halt() { await(true); }
@@ -27,10 +30,10 @@ class Background {
   void await(bool halting);
   void serve();
 
+  std::function<bool()> step_;
   mutable std::mutex lock_;
   std::condition_variable changed_;
-  std::function<bool()> step_;  // empty while idle
-  bool running_ = false, halting_ = false, quitting_ = false;
+  bool wanted_ = false, running_ = false, halting_ = false, quitting_ = false;
   std::thread thread_;
 };
 

@@ -37,7 +37,11 @@ void DeviceCollection::expect(bool same, const char* what) {
 // yet, so the roots still give them.
 bool DeviceCollection::ok_or_fall_back() {
   if (device_.ok()) return true;
-  if (!fetched_ || fetched_->has_all()) return false;
+  if (!fetched_) return false;
+  if (fetched_->has_all()) {
+    fetched_->add_lengths();
+    return false;
+  }
   fetched_->replace_with_cpus(roots_);
   const Space& space = context_.space;
   if (large_are_swept_) space.large.for_each([&](const Word* object) { space.marks.of(object) = 0; });
@@ -56,6 +60,7 @@ void DeviceCollection::check_mirror() {
 // Leaves the CPU's marks.
 void DeviceCollection::check_marks() {
   const Phase phase(context_.pause, "verify");
+  fetched_->add_lengths();
   const Digest devices = digest_marks(context_);
   fetched_->replace_with_cpus(roots_);
   check_mirror();

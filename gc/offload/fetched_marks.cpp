@@ -1,9 +1,21 @@
 #include "gc/offload/fetched_marks.hpp"
 
 #include "gc/full/cpu_marker.hpp"
-#include "gc/offload/kernels/object_lists.hpp"
 
 namespace jackdaw {
+namespace {
+
+// The four marks that each byte of the device's stands for.
+constexpr size_t byte_marks = 4;
+auto make_marks_by_byte() {
+  std::array<std::array<Mark, byte_marks>, 256> table{};
+  for (size_t byte = 0; byte < table.size(); ++byte)
+    for (size_t word = 0; word < 2 * byte_marks; ++word)
+      if (byte >> word & 1) table[byte][word / 2] = make_mark(word, SIZE_MAX);
+  return table;
+}
+
+}  // namespace
 
 FetchedMarks::FetchedMarks(Context& context, Replica& replica, DeviceMarker& marker)
     : context_(context),
@@ -30,16 +42,29 @@ void FetchedMarks::fetch_if(const std::function<bool(RegionIndex)>& wanted) {
   std::vector<RegionIndex> regions, others;
   std::ranges::partition_copy(missing_, std::back_inserter(regions), std::back_inserter(others), wanted);
   if (regions.empty()) return;
+  static const auto marks_by_byte = make_marks_by_byte();
+  const auto expand = [&](RegionIndex region, std::span<const uint8_t> bytes) {
+    Mark* marks = context_.space.marks.of_region(region);
+    for (const uint8_t byte : bytes) {
+      std::memcpy(marks, marks_by_byte[byte].data(), byte_marks);
+      marks += byte_marks;
+    }
+  };
   replica_.transfers(&context_.scheduler.pool)
-      .fetch_made<uint32_t>(
-          Marks::per_region / sizeof(uint32_t), regions,
-          [&](kernels::Regions some, gpu::Span<uint32_t> fours) {
-            kernels::write_marks(replica_.device(), marker_.marked(), some, fours);
-          },
-          [&](RegionIndex region, std::span<const uint32_t> fours) {
-            std::memcpy(context_.space.marks.of_region(region), fours.data(), fours.size_bytes());
-          });
+      .fetch(kernels::viewed_as<const uint8_t>(marker_.marked().marks), Marks::per_region / byte_marks,
+             regions, expand);
   if (replica_.device().ok()) missing_ = std::move(others);
+}
+
+void FetchedMarks::add_lengths() {
+  if (std::exchange(has_lengths_, true)) return;
+  const Space& space = context_.space;
+  const std::span regions = marker_.regions_on_host();
+  context_.for_each(Activity::marking, regions.size(), tuning::regions_per_helper, [&](size_t i) {
+    space.marks.for_each_object(regions[i], [&](const Word* object) {
+      space.marks.of(object) = make_mark(space.reservation.index_of(object), small_object_words(*object));
+    });
+  });
 }
 
 void FetchedMarks::replace_with_cpus(std::span<const Slots> roots) {
@@ -50,7 +75,7 @@ void FetchedMarks::replace_with_cpus(std::span<const Slots> roots) {
   space.large.for_each([&](const Word* object) { space.marks.of(object) = 0; });
   CpuMarker(context_).mark(roots);
   missing_.clear();
-  has_large_ = true;
+  has_large_ = has_lengths_ = true;
 }
 
 }  // namespace jackdaw

@@ -1,5 +1,6 @@
-// The part of the device's marks that the CPU has. They are a sixteenth of the heap, and the CPU needs none
-// for an old region that stays where it is, so a region's marks come only when something asks for them.
+// The part of the device's marks that the CPU has. It needs none for an old region that stays where it is, so
+// a region's marks come only when something asks for them. They come as bits, and so lack the lengths, which
+// only planning on the CPU depends on.
 #pragma once
 
 #include "gc/offload/device_marker.hpp"
@@ -17,6 +18,9 @@ class FetchedMarks {
   void fetch_large();
   void fetch_if(const std::function<bool(RegionIndex)>& wanted);
 
+  // Makes them what the CPU's would be. All must have come.
+  void add_lengths();
+
   // Drops what has come, and marks on the CPU.
   void replace_with_cpus(std::span<const Slots> roots);
 
@@ -25,7 +29,7 @@ class FetchedMarks {
   Replica& replica_;
   DeviceMarker& marker_;
   std::vector<RegionIndex> missing_;  // in address order
-  bool has_large_ = false;
+  bool has_large_ = false, has_lengths_ = false;
 };
 
 }  // namespace jackdaw

@@ -50,6 +50,15 @@ void Offload::publish_written() {
   for (const auto& mutator : safepoints_.mutators()) mutator->watch_stores = watches_stores();
 }
 
+void Offload::take_stores(MutatorState& mutator) {
+  std::array<const jd_value*, tuning::buffered_slots> slots;
+  size_t count = 0;
+  mutator.written.flush([&](const jd_value* slot) { slots[count++] = slot; });
+  if (!written_ || count == 0) return;
+  mutator.watched_stores += count;
+  if (replica_->stale()->log().add({slots.data(), count}, *written_)) replica_->background().wake();
+}
+
 void Offload::before_minor() {
   if (written_) replica_->stale()->before_minor();
 }
@@ -134,6 +143,7 @@ void Offload::after_full(size_t live_bytes) {
 }
 
 void Offload::drop_mirror() {
+  replica_->background().halt();
   replica_->stop_mirroring();
   refresh_is_due_ = true;
   publish_written();
@@ -150,12 +160,12 @@ void Offload::end_pause() {
   if (!replica_) return;
   if (written_) report_stores();
   last_pause_ms_ = context_.pause.start_ms;
+  if (written_ && reason_for_no_mirror()) drop_mirror();
   if (replica_->background().idle()) {
     if (!is_open_) {
       is_open_ = replica_->why_unusable().empty();
       unusable_ = replica_->why_unusable();
     }
-    if (written_ && reason_for_no_mirror()) drop_mirror();
     try {
       if (!written_ && !reason_for_no_mirror()) replica_->start_mirroring();
     } catch (const std::bad_alloc&) {
@@ -174,13 +184,10 @@ void Offload::after_pause() {
   if (!unusable_.empty()) {
     replica_.reset();
   } else if (std::exchange(refresh_is_due_, false)) {
-    replica_->start_refresh();
+    replica_->background().wake();
   } else if (!replica_ && !reason_for_no_mirror()) {
     replica_ = std::make_unique<Replica>(context_.options, context_.space);
-    replica_->background().start([&replica = *replica_] {
-      replica.open();
-      return false;
-    });
+    replica_->background().wake();
   }
 }
 

@@ -2,7 +2,7 @@
 // design.
 //
 // Until a mirror is wanted this holds no device, thread or table, and each call is a test or two. The thread
-// that collects makes all calls but written(), with the heap's lock.
+// that collects makes all calls but the barrier's, with the heap's lock.
 #pragma once
 
 #include <memory>
@@ -23,9 +23,15 @@ class Offload {
   Offload(Context& context, const Safepoints& safepoints);
   ~Offload();
 
-  // While there is a mirror, every store into an old object must be added to this first. Changes only in a
-  // pause.
+  // For the barrier. While there is a mirror, which changes only in a pause, every store into an old object
+  // must first be noted, or added to written().
   RememberedSet* written() const { return written_; }
+  void note_store(MutatorState& mutator, const jd_value* slot) {
+    if (!written_) return;
+    if (mutator.written.full()) take_stores(mutator);
+    mutator.written.add(slot);
+  }
+  void take_stores(MutatorState& mutator);  // all of which have happened
   bool watches_stores() const { return written_ || context_.options.verifies(); }
 
   void before_minor();

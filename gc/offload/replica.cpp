@@ -5,6 +5,7 @@
 namespace jackdaw {
 
 void Replica::open() {
+  has_tried_to_open_ = true;
   try {
     device_.emplace(
         gpu::ContextOptions{.backend = options_.emulates_gpu() ? gpu::Backend::emulated : gpu::Backend::cuda,
@@ -34,6 +35,13 @@ kernels::Link& Replica::link() {
   return *link_;
 }
 
+// A slot beyond the mirror's end lies in a span that has yet to be read.
+void Replica::send_log() {
+  if (stale_->log().empty()) return;
+  const std::span outbox = link().outbox<kernels::Store>();
+  if (!outbox.empty()) link().deliver_stores(stale_->log().take(outbox), mirror_->view());
+}
+
 void Replica::send_some(size_t most, WorkerPool* helpers) {
   transfers(helpers).send_some(pieces_, most, space_.reservation, mirror_->view());
 }
@@ -51,15 +59,14 @@ size_t Replica::backlog_bytes() const {
   return words * word_bytes;
 }
 
-void Replica::start_refresh() {
-  background_.start([this] {
-    try {
-      return refresh();
-    } catch (const std::bad_alloc&) {
-      device_->fail(gpu::Error::out_of_memory, "no host memory");
-      return false;
-    }
-  });
+bool Replica::take_step() {
+  try {
+    if (has_tried_to_open_) return refresh();
+    open();
+  } catch (const std::bad_alloc&) {
+    device_->fail(gpu::Error::out_of_memory, "no host memory");
+  }
+  return false;
 }
 
 bool Replica::refresh() {
@@ -67,6 +74,7 @@ bool Replica::refresh() {
     device_->trim();
     return false;
   }
+  send_log();
   if (pieces_.empty()) {
     const Extent extent = stale_->take_sealed(pieces_);
     if (mirror_->grow_to(extent) || mirror_->shrink_to(extent)) {
@@ -82,6 +90,7 @@ bool Replica::refresh() {
 }
 
 void Replica::send_all(WorkerPool& helpers) {
+  send_log();
   stale_->before_full();
   stale_->take_sealed(pieces_);
   stale_->seal();

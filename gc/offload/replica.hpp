@@ -17,6 +17,8 @@ class Replica {
  public:
   Replica(const Options& options, const Space& space) : options_(options), space_(space) {}
 
+  // Once woken, it opens the device; or sends the log and the sealed backlog; or, with no mirror, returns the
+  // device's memory.
   Background& background() { return background_; }
 
   // Creates the context and loads the kernels, which may take a second.
@@ -40,29 +42,29 @@ class Replica {
 
   size_t backlog_bytes() const;
 
-  // Starts sending the sealed backlog; with no mirror, returning the device's memory.
-  void start_refresh();
-
   // In a full pause: makes the mirror equal to the heap.
   void send_all(WorkerPool& helpers);
 
  private:
   // Slow the first time, as it pins memory.
   kernels::Link& link();
+  bool take_step();
   bool refresh();
+  void send_log();
   void send_some(size_t most, WorkerPool* helpers);
 
   const Options& options_;
   const Space& space_;
   std::string why_unusable_ = "the system refused a thread for the device";
+  bool has_tried_to_open_ = false;
   std::optional<gpu::Context> device_;
   std::optional<gpu::DecisionTree> tree_;
   std::optional<kernels::Link> link_;
   bool link_is_whole_ = false;
   std::optional<Mirror> mirror_;
   std::optional<StaleMemory> stale_;
-  std::vector<Piece> pieces_;  // taken from a backlog, and not yet sent
-  Background background_;      // last, so that it ends first
+  std::vector<Piece> pieces_;                              // taken from a backlog, and not yet sent
+  Background background_{[this] { return take_step(); }};  // last, so that it ends first
 };
 
 }  // namespace jackdaw

@@ -1,18 +1,20 @@
 // Knows which parts of the heap the mirror lacks.
 //
 // Young objects change with no barrier, so they are always stale, and only a full pause sends them. Old
-// memory goes stale in three ways: a mutator stores into it, which the barrier records with a bit for that
-// slot; a minor collection updates a remembered slot; or a minor collection promotes an object.
+// memory goes stale in three ways: a mutator stores into it; a minor collection updates a remembered slot; or
+// a minor collection promotes an object. Most stores go to the log, which may be sent at any time. For the
+// rest a backlog has a bit for each slot, and a list of spans.
 //
-// The barrier sets its bit before it stores, so only a pause can know that a recorded store has happened.
-// There are therefore two backlogs. Mutators and pauses add to the open one, and a pause may seal it by
-// swapping the two. The refresh empties the sealed one. It reads the heap while others write, but whatever
-// they write goes to the open backlog too, and so is sent again.
+// A bit may be set before its slot changes, so only a pause can know that the change has happened. There are
+// therefore two backlogs. Mutators and pauses add to the open one, and a pause may seal it by swapping the
+// two. The refresh empties the sealed one, after the log, whose values may be older. It reads the heap while
+// others write, but whatever they write is recorded anew, and so is sent again.
 #pragma once
 
 #include <array>
 #include <vector>
 
+#include "gc/offload/store_log.hpp"
 #include "gc/space/space.hpp"
 
 namespace jackdaw {
@@ -35,8 +37,9 @@ class StaleMemory {
   // At first every old object is stale.
   explicit StaleMemory(const Space& space);
 
-  // For the barrier. Sealing changes it.
+  // For the barrier. Sealing changes the first.
   RememberedSet& written() { return open_->slots; }
+  StoreLog& log() { return log_; }
 
   // ---- In a pause ----
   void before_minor();
@@ -73,6 +76,7 @@ class StaleMemory {
   void add_newly_old();
 
   const Space& space_;
+  StoreLog log_{space_.reservation};
   std::array<Backlog, 2> backlogs_;
   Backlog *open_ = &backlogs_[0], *sealed_ = &backlogs_[1];
   Extent extent_;

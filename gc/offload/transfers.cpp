@@ -69,7 +69,7 @@ void Transfers::send_some(std::vector<Piece>& pieces, size_t most, const Reserva
   in_runs(candidates,
           [&](size_t first, size_t end) { std::for_each(piece + first, piece + end, count_slots); });
 
-  const std::span<Word> outbox = link_.outbox();
+  const std::span<Word> outbox = link_.outbox<Word>();
   if (outbox.empty()) return pieces.clear();
   auto* parcels = reinterpret_cast<Parcel*>(outbox.data());
   size_t count = 0, contents = 0;
@@ -91,7 +91,7 @@ void Transfers::send_some(std::vector<Piece>& pieces, size_t most, const Reserva
       if (i > first) pack_values(piece[i - 1], outbox.data() + parcels[i - 1].at);
     }
   });
-  link_.deliver(count, count * Parcel::own_words + contents, mirror.words);
+  link_.deliver_parcels(count, count * Parcel::own_words + contents, mirror.words);
   pieces.resize(pieces.size() - count);
 }
 

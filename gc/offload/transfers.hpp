@@ -18,30 +18,17 @@ class Transfers {
   void send_some(std::vector<Piece>& pieces, size_t most, const Reservation& reservation,
                  const kernels::HeapView& mirror) const;
 
-  // Calls `use(row, items)`, on any worker, for rows that `make(rows, items)` has the device write.
-  template <class T, class Make, class Use>
-  void fetch_made(size_t row_items, std::span<const uint32_t> rows, Make make, Use use) const {
-    link_.fetch(
-        row_items * sizeof(T) / sizeof(kernels::Chunk), rows,
-        [&](gpu::Span<const uint32_t> some, gpu::Span<kernels::Chunk> to) {
-          make(some, kernels::viewed_as<T>(to));
-        },
-        [&](std::span<const uint32_t> some, const kernels::Chunk* contents) {
-          in_runs(some.size(), [&](size_t first, size_t end) {
-            for (size_t i = first; i < end; ++i)
-              use(some[i], std::span(reinterpret_cast<const T*>(contents) + i * row_items, row_items));
-          });
-        });
-  }
-
-  // The same for the rows of a table on the device.
+  // Calls `use(row, items)`, on any worker, for the listed rows of a table on the device.
   template <class T, class Use>
   void fetch(gpu::Span<T> table, size_t row_items, std::span<const uint32_t> rows, Use use) const {
-    const auto gather = [&](gpu::Span<const uint32_t> some, gpu::Span<T> to) {
-      link_.gather(kernels::viewed_as<const kernels::Chunk>(table), some,
-                   kernels::viewed_as<kernels::Chunk>(to));
+    const auto unpack = [&](std::span<const uint32_t> some, const kernels::Chunk* contents) {
+      in_runs(some.size(), [&](size_t first, size_t end) {
+        for (size_t i = first; i < end; ++i)
+          use(some[i], std::span(reinterpret_cast<const T*>(contents) + i * row_items, row_items));
+      });
     };
-    fetch_made<T>(row_items, rows, gather, use);
+    link_.fetch(kernels::viewed_as<const kernels::Chunk>(table),
+                row_items * sizeof(T) / sizeof(kernels::Chunk), rows, unpack);
   }
 
  private:

@@ -2,7 +2,7 @@
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
 jackdaw_test(offload_tests
   SOURCES auto_test.cpp failure_test.cpp marking_test.cpp mirror_test.cpp property_test.cpp support.cpp
-  LIBRARIES gc_support jackdaw_parts)
+  LIBRARIES gc_support jackdaw_parts Jackdaw::gpu)
 
 if(JACKDAW_BUILD_BENCH)
   jackdaw_test(offload_bench_tests SOURCES bench_test.cpp LIBRARIES jackdaw_lab)

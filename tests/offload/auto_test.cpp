@@ -112,6 +112,15 @@ TEST(GpuAuto, RestsADeviceThatFails) {
   EXPECT_FALSE(heap.m->watch_stores);
 }
 
+TEST(GpuAuto, DropsTheMirrorAtAMinorPauseIfStoresAreTooMany) {
+  if (sanitized) GTEST_SKIP() << "the stores take so long that watching them is a small part of it";
+  AutoHeap heap;
+  for (size_t i = 0; i < 20'000'000; ++i) jd_store(heap.m, heap.at(0, i % 1000), 0, some_immediate);
+  heap.collect(JD_MINOR);
+  EXPECT_FALSE(heap.m->watch_stores);
+  EXPECT_THAT(heap.next().reason, HasSubstr("watching stores cost more"));
+}
+
 TEST(GpuAuto, DropsTheMirrorWhenTheHeapIsSmallAgain) {
   AutoHeap heap;
   heap.roots[0] = 0;

@@ -111,7 +111,11 @@ TEST_P(DeviceMarking, WorklistsFloodOrOverflow) {
 
 TEST_P(DeviceMarking, AFullStackSpillsAndLosesNothing) {
   NotingHeap heap(roomy + on("queue-size=1,verify=on"));
-  heap.make_tree(0, 8191);
+  heap.make_array(0, 1000, [&](size_t) { return heap.make(30); });
+  for (size_t i = 0; i < 30'000; ++i) {
+    const jd_value leaf = jd_ref(heap.make_number(i));
+    jd_store(heap.m, heap.at(0, i / 30), i % 30, leaf);
+  }
   EXPECT_GT(heap.collect_full().work.gpu_spills, 0U);
   expect_all_on_device(heap.pauses);
   heap.expect_intact();

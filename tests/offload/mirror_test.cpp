@@ -4,6 +4,8 @@
 #include <atomic>
 #include <random>
 
+#include "gc/heap.hpp"
+#include "gc/offload/store_log.hpp"
 #include "tests/offload/support.hpp"
 
 namespace jackdaw::test {
@@ -27,21 +29,25 @@ class TheMirror : public OnEachDevice {
     jd_store(heap.m, heap.at(0, slot / row_slots), slot % row_slots, value);
   }
 
+  // jd_store goes through the log, and jd_copy_slots through the bits.
   void expect_a_small_pause(const std::function<size_t(size_t)>& nth_slot) const {
-    for (const char* verify : {"verify=off", "verify=on"}) {
-      NotingHeap heap(on("nursery=512m,") + verify);
+    for (const bool copied : {false, true}) {
+      NotingHeap heap(on("nursery=512m,verify=") + (copied ? "on" : "off"));
       make_table(heap);
       const size_t written = rows * row_slots / 100;
-      for (size_t i = 0; i < written; ++i)
-        write(heap, nth_slot(i), i % 2 ? some_immediate : jd_ref(heap.at(0, i % rows)));
+      for (size_t i = 0; i < written; ++i) {
+        const size_t slot = nth_slot(i);
+        if (copied)
+          jd_copy_slots(heap.m, heap.at(0, slot / row_slots), slot % row_slots, heap.at(0), i % rows, 1);
+        else
+          write(heap, slot, i % 2 ? some_immediate : jd_ref(heap.at(0, i % rows)));
+      }
       const uint64_t checksum = heap.checksum();
 
       const FullPause pause = heap.collect_full();
-      RecordProperty("sent_per_thousand",
-                     static_cast<int>(1000 * pause.work.gpu_sent_bytes / pause.live_bytes));
-      EXPECT_GT(pause.work.gpu_sent_bytes, written * 7);
-      EXPECT_LT(pause.work.gpu_sent_bytes, pause.live_bytes / 50);
-      EXPECT_EQ(pause.work.gpu_refreshed_bytes, 0U);
+      const size_t sent_bytes = pause.work.gpu_sent_bytes + pause.work.gpu_refreshed_bytes;
+      EXPECT_GT(sent_bytes, written * 7);
+      EXPECT_LT(sent_bytes, pause.live_bytes / 40);
       EXPECT_LT(heap.collect_full().work.gpu_sent_bytes, pause.live_bytes / 1000);
       expect_all_on_device(heap.pauses);
       heap.expect_intact(checksum);
@@ -49,13 +55,44 @@ class TheMirror : public OnEachDevice {
   }
 };
 
-TEST_P(TheMirror, OnePercentWrittenInOnePlaceSendsUnderTwoPercent) {
+TEST_P(TheMirror, OnePercentWrittenInOnePlaceSendsUnderThreePercent) {
   expect_a_small_pause([&](size_t i) { return rows + i; });
 }
 
-TEST_P(TheMirror, OnePercentWrittenAllOverSendsUnderTwoPercent) {
+TEST_P(TheMirror, OnePercentWrittenAllOverSendsUnderThreePercent) {
   std::mt19937_64 random(1);
   expect_a_small_pause([&](size_t i) { return i * 100 + random() % 100; });
+}
+
+TEST_P(TheMirror, StoresAreSentWhileTheMutatorRuns) {
+  NotingHeap heap(on("verify=on,nursery=512m"));
+  make_table(heap);
+  constexpr size_t stores = 200'000;
+  for (size_t i = 0; i < stores; ++i) write(heap, i * 7 % (rows * row_slots), jd_ref(heap.at(0, i % rows)));
+  heap.settle();
+  const FullPause pause = heap.collect_full();
+  EXPECT_GT(pause.work.gpu_refreshed_bytes, 10 * pause.work.gpu_sent_bytes);
+  expect_all_on_device(heap.pauses);
+}
+
+// More stores than the log holds, so some go through the bits.
+TEST_P(TheMirror, TheLastOfRacingStoresToOneSlotCounts) {
+  NotingHeap heap(on("verify=on"));
+  constexpr size_t slots = 100;
+  heap.make_array(0, slots, [&](size_t i) { return heap.make_number(i); });
+  heap.roots[1] = jd_ref(heap.make(slots));
+  heap.collect_full();
+  const jd_value *numbers = jd_handle_new(heap.m, heap.roots[0]),
+                 *target = jd_handle_new(heap.m, heap.roots[1]);
+  for (const size_t stores : {1000, 30'000, 300'000}) {
+    heap.on_threads(4, [&](Attached& thread, unsigned index) {
+      std::mt19937_64 random(index);
+      for (size_t i = 0; i < stores; ++i)
+        jd_store(thread.m, jd_deref(*target), i % slots, jd_load(jd_deref(*numbers), random() % slots));
+    });
+    heap.collect_full();
+  }
+  expect_all_on_device(heap.pauses);
 }
 
 TEST_P(TheMirror, WhatMinorCollectionsPromoteIsSentBetweenPauses) {
@@ -77,8 +114,8 @@ TEST_P(TheMirror, TheMarksOfOldRegionsThatStayAreNeverFetched) {
   heap.make_array(0, rows, [&](size_t) { return heap.make(row_slots); });
   const uint64_t checksum = heap.checksum();
   const FullPause first = heap.collect_full();
-  EXPECT_GT(first.work.gpu_received_bytes, first.live_bytes / 20);
-  EXPECT_LT(heap.collect_full().work.gpu_received_bytes, first.live_bytes / 200);
+  EXPECT_GT(first.work.gpu_received_bytes, first.live_bytes / 80);
+  EXPECT_LT(heap.collect_full().work.gpu_received_bytes, first.live_bytes / 400);
   expect_all_on_device(heap.pauses);
   heap.expect_intact(checksum);
 }
@@ -172,6 +209,28 @@ TEST_P(TheMirror, TheVerifierNamesASlotThatWasWrittenWithoutTheBarrier) {
 }
 
 JACKDAW_ON_EACH_DEVICE(TheMirror);
+
+TEST(TheStoreLog, LeavesToTheBitsWhatItHasNoRoomForAndWhatIsYoung) {
+  NotingHeap heap("gpu=off");
+  heap.roots[0] = jd_ref(heap.make(2));
+  heap.collect_full();
+  heap.store(0, 1, heap.make(1));
+  const jd_value *old_valued = jd_slots(heap.at(0)), *young_valued = old_valued + 1;
+  const Reservation& reservation = heap.heap->space.reservation;
+  StoreLog log(reservation);
+  RememberedSet bits(reservation);
+
+  size_t batches = 0;
+  for (; !bits.contains(old_valued); ++batches) {
+    log.add(std::array{old_valued, young_valued}, bits);
+    ASSERT_TRUE(bits.contains(young_valued));
+  }
+  std::vector<kernels::Store> stores(tuning::staging_bytes / sizeof(kernels::Store));
+  EXPECT_EQ(batches - 1, stores.size() / tuning::buffered_slots);
+  EXPECT_EQ(log.take(stores), batches - 1);
+  EXPECT_EQ(stores[0].heap_word, reservation.index_of(old_valued));
+  EXPECT_TRUE(log.empty());
+}
 
 // The emulator's memory is the process's.
 TEST(MemoryNeverGoesBack, TheMirrorShrinksWithTheHeap) {

@@ -24,6 +24,23 @@ struct Unpack {
   }
 };
 
+// The stores to a slot bid for it with their indices, in the slot itself.
+struct ApplyStores {
+  enum Pass { clear, bid, concede, write };
+  gpu::Span<Store> stores;
+  HeapView mirror;
+  Pass pass;
+
+  JACKDAW_DEVICE void operator()(size_t i) const {
+    const Vertex slot = mirror.vertex_at(stores[i].heap_word);
+    if (slot == no_vertex) return;
+    if (pass == clear) gpu::atomic_store(mirror.words[slot], 0);
+    if (pass == bid) gpu::atomic_max(mirror.words[slot], i);
+    if (pass == concede && mirror.words[slot] != i) stores[i].heap_word = no_vertex;
+    if (pass == write) mirror.words[slot] = stores[i].value;
+  }
+};
+
 struct Gather {
   gpu::Span<const Chunk> table;
   uint32_t row_chunks;
@@ -42,20 +59,28 @@ Link::Link(gpu::Context& context, size_t bytes)
       staging_{{{context, bytes}, {context, bytes}}},
       box_(context, bytes / sizeof(Chunk)) {}
 
-void Link::deliver(size_t parcels, size_t words, gpu::Span<uint64_t> to) {
-  void* box = box_.span().data();
-  const gpu::Span<uint64_t> arrived(static_cast<uint64_t*>(box), words);
+template <class T>
+gpu::Span<T> Link::upload(size_t count) {
+  const gpu::Span<T> arrived = viewed_as<T>(box_.span()).subspan(0, count);
   staging_[turn_].upload(arrived);
   turn_ = 1 - turn_;
-  const Unpack kernel{{static_cast<const Parcel*>(box), parcels}, arrived, to};
+  return arrived;
+}
+
+void Link::deliver_parcels(size_t parcels, size_t words, gpu::Span<uint64_t> to) {
+  const gpu::Span<uint64_t> arrived = upload<uint64_t>(words);
+  const Unpack kernel{viewed_as<const Parcel>(arrived).subspan(0, parcels), arrived, to};
   gpu::launch(context_, gpu::resident_blocks(context_, kernel, parcels * gpu::warp_size), kernel);
 }
 
-void Link::gather(gpu::Span<const Chunk> table, gpu::Span<const uint32_t> rows, gpu::Span<Chunk> to) {
-  gpu::for_each(context_, to.size(), Gather{table, static_cast<uint32_t>(to.size() / rows.size()), rows, to});
+void Link::deliver_stores(size_t stores, const HeapView& mirror) {
+  const gpu::Span<Store> arrived = upload<Store>(stores);
+  for (const auto pass : {ApplyStores::clear, ApplyStores::bid, ApplyStores::concede, ApplyStores::write})
+    gpu::for_each(context_, stores, ApplyStores{arrived, mirror, pass});
 }
 
-void Link::fetch(size_t row_chunks, std::span<const uint32_t> rows, const Make& make, const Use& use) {
+void Link::fetch(gpu::Span<const Chunk> table, size_t row_chunks, std::span<const uint32_t> rows,
+                 const Use& use) {
   const gpu::Buffer<uint32_t> listed(context_, rows);
   if (!context_.ok()) return;
   const size_t batch_rows = box_.size() / row_chunks, batches = gpu::divide_up(rows.size(), batch_rows);
@@ -63,7 +88,8 @@ void Link::fetch(size_t row_chunks, std::span<const uint32_t> rows, const Make& 
   const auto request = [&](size_t batch) {
     if (batch == batches) return;
     const gpu::Span<Chunk> leaving = box_.span().subspan(0, rows_of(batch).size() * row_chunks);
-    make(rows_of(batch), leaving);
+    gpu::for_each(context_, leaving.size(),
+                  Gather{table, static_cast<uint32_t>(row_chunks), rows_of(batch), leaving});
     staging_[batch % 2].download(leaving);
   };
 

@@ -9,6 +9,8 @@
 #include <array>
 #include <functional>
 
+#include "gc/offload/kernels/heap_view.hpp"
+
 namespace jackdaw::kernels {
 
 // An outbox starts with these, and goes on with their contents.
@@ -22,6 +24,10 @@ struct Parcel {
   size_t content_words() const { return count + (scattered ? (count + 3) / 4 : 0); }
 };
 static_assert(sizeof(Parcel) == Parcel::own_words * sizeof(uint64_t));
+
+struct Store {
+  uint64_t heap_word, value;
+};
 
 // The widest load and store.
 struct alignas(16) Chunk {
@@ -38,21 +44,24 @@ class Link {
   Link(gpu::Context& context, size_t bytes);
 
   // Empty if the context has failed.
-  std::span<uint64_t> outbox() { return staging_[turn_].host<uint64_t>(); }
+  template <class T>
+  std::span<T> outbox() {
+    return staging_[turn_].host<T>();
+  }
 
-  // Sends the outbox's first `words`, without waiting.
-  void deliver(size_t parcels, size_t words, gpu::Span<uint64_t> to);
+  // Each sends the start of the outbox, without waiting. Of the stores to one slot the last counts, and those
+  // beyond the mirror's end are dropped.
+  void deliver_parcels(size_t parcels, size_t words, gpu::Span<uint64_t> to);
+  void deliver_stores(size_t stores, const HeapView& mirror);
 
-  // Takes a few of `rows` at a time. `make` launches what writes their contents, end to end, and `use` gets
-  // those on the host. Waits for the device.
-  using Make = std::function<void(gpu::Span<const uint32_t> rows, gpu::Span<Chunk> contents)>;
+  // Calls `use` with a few of `rows` at a time, and with their contents, end to end. Waits for the device.
   using Use = std::function<void(std::span<const uint32_t> rows, const Chunk* contents)>;
-  void fetch(size_t row_chunks, std::span<const uint32_t> rows, const Make& make, const Use& use);
-
-  // A `Make` for the rows of a table.
-  void gather(gpu::Span<const Chunk> table, gpu::Span<const uint32_t> rows, gpu::Span<Chunk> to);
+  void fetch(gpu::Span<const Chunk> table, size_t row_chunks, std::span<const uint32_t> rows, const Use& use);
 
  private:
+  template <class T>
+  gpu::Span<T> upload(size_t count);
+
   gpu::Context& context_;
   std::array<gpu::Staging, 2> staging_;
   gpu::Buffer<Chunk> box_;  // the device's end; one serves, since the device takes its work in order

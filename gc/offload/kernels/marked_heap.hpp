@@ -16,24 +16,11 @@ JACKDAW_DEVICE uint32_t words_of(uint64_t header) {
 }
 
 struct MarkedHeap {
-  // A cache line's worth of words: what one thread looks at when a block reads a region.
-  static constexpr uint32_t group_words = 8;
-
   HeapView heap;
   gpu::Span<const uint32_t> marks;
 
   JACKDAW_DEVICE bool is_marked(Vertex object) const {
     return (marks[object / vertices_per_mark_word] >> object % vertices_per_mark_word & 1) != 0;
-  }
-
-  // Calls `visit(object)` for the marked objects among `count` words: a power of two, which divides `first`.
-  template <class Visit>
-  JACKDAW_DEVICE void for_each_among(Vertex first, uint32_t count, Visit&& visit) const {
-    const uint32_t wanted = count < vertices_per_mark_word ? (1U << count) - 1 : ~0U;
-    for (Vertex at = first; at < first + count; at += vertices_per_mark_word)
-      for (uint32_t bits = marks[at / vertices_per_mark_word] >> at % vertices_per_mark_word & wanted;
-           bits != 0; bits &= bits - 1)
-        visit(at + gpu::lowest_bit(bits));
   }
 };
 
@@ -46,9 +33,13 @@ JACKDAW_DEVICE void block_for(uint32_t count, Body&& body) {
 // Calls `visit(object)` for this thread's share of the live objects in the region at `start`.
 template <class Visit>
 JACKDAW_DEVICE void for_each_object(const MarkedHeap& marked, Vertex start, Visit&& visit) {
-  constexpr uint32_t group = MarkedHeap::group_words;
-  block_for(region_start(1) / group,
-            [&](uint32_t i) { marked.for_each_among(start + i * group, group, visit); });
+  constexpr uint32_t each = 8;  // words: a thread's objects then share a cache line or two
+  block_for(region_start(1) / each, [&](uint32_t i) {
+    const Vertex first = start + i * each;
+    const uint32_t bits = marked.marks[first / vertices_per_mark_word] >> first % vertices_per_mark_word;
+    for (uint32_t own = bits & ((1U << each) - 1); own != 0; own &= own - 1)
+      visit(first + gpu::lowest_bit(own));
+  });
 }
 
 }  // namespace jackdaw::kernels

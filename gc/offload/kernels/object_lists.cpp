@@ -1,7 +1,7 @@
 // Most kernels here give a block to each region, and a thread to each few words of it.
 #include "gc/offload/kernels/object_lists.hpp"
 
-#include <jackdaw/gpu/simt/launch.hpp>
+#include <jackdaw/gpu/simt/scan.hpp>
 #include <jackdaw/gpu/sort/sort.hpp>
 
 #include "gc/offload/tuning.hpp"
@@ -10,24 +10,6 @@ namespace jackdaw::kernels {
 namespace {
 
 constexpr uint32_t warps = gpu::default_threads / gpu::warp_size;
-
-// A thread makes four marks.
-struct WriteMarks {
-  static constexpr uint32_t group = MarkedHeap::group_words,
-                            region_groups = (1U << JD_REGION_WORD_SHIFT) / group;
-  MarkedHeap marked;
-  Regions regions;
-  gpu::Span<uint32_t> fours;
-
-  JACKDAW_DEVICE void operator()(size_t i) const {
-    uint32_t four = 0;
-    marked.for_each_among(
-        region_start(regions[i / region_groups]) + i % region_groups * group, group, [&](Vertex object) {
-          four |= uint32_t{make_mark(object, words_of(marked.heap.words[object]))} << object % group / 2 * 8;
-        });
-    fours[i] = four;
-  }
-};
 
 struct CountLiveWords {
   static constexpr uint32_t shared_bytes = warps * sizeof(uint32_t);
@@ -38,8 +20,12 @@ struct CountLiveWords {
   JACKDAW_DEVICE void operator()() const {
     const uint32_t region = regions[gpu::block_index()];
     uint32_t words = 0;
-    for_each_object(marked, region_start(region),
-                    [&](Vertex object) { words += words_of(marked.heap.words[object]); });
+    constexpr uint64_t unmarked = UINT64_MAX, each = (1U << JD_REGION_WORD_SHIFT) / warps;
+    const Vertex first = region_start(region) + gpu::warp_index() * each;
+    gpu::for_rows(
+        {first, first + each},
+        [&](Vertex word) { return marked.is_marked(word) ? marked.heap.words[word] : unmarked; },
+        [&](Vertex, uint64_t header, bool) { words += header == unmarked ? 0 : words_of(header); });
     words = gpu::block_scan(words, gpu::SharedMemory().take<uint32_t>(warps)).total;
     if (gpu::thread_index() == 0) live_words[region] = words;
   }
@@ -78,28 +64,40 @@ struct CountTypes {
   }
 };
 
+// The blocks add up in shared memory, so that neighbouring threads can read neighbouring objects.
 struct IndexRegion {
-  static constexpr uint32_t shared_bytes = warps * sizeof(uint32_t);
+  static constexpr uint32_t shared_bytes = (warps + 3 * region_plan_blocks) * sizeof(uint32_t);
   MarkedHeap marked;
   Regions regions;
   gpu::Span<PlanBlock> blocks;
 
   JACKDAW_DEVICE void operator()() const {
+    gpu::SharedMemory memory;
+    const auto scratch = memory.take<uint32_t>(warps), words = memory.take<uint32_t>(region_plan_blocks),
+               low = memory.take<uint32_t>(region_plan_blocks),
+               high = memory.take<uint32_t>(region_plan_blocks);
+    words.fill(0);
+    low.fill(0);
+    high.fill(0);
+    gpu::sync_block();
+    const uint64_t region = regions[gpu::block_index()];
+    for_each_object(marked, region_start(region), [&](Vertex object) {
+      const uint32_t own = words_of(marked.heap.words[object]),
+                     block = object / plan_block_words % region_plan_blocks;
+      const uint64_t live = live_bits(make_mark(object, own), object % plan_block_words / 2, own);
+      words.atomic_add(block, own);
+      if (static_cast<uint32_t>(live) != 0) low.atomic_or(block, static_cast<uint32_t>(live));
+      if (live >> 32 != 0) high.atomic_or(block, live >> 32);
+    });
+    gpu::sync_block();
+
     static_assert(region_plan_blocks % gpu::default_threads == 0, "all threads meet at each scan");
-    const auto scratch = gpu::SharedMemory().take<uint32_t>(warps);
     uint32_t before = 0;
-    block_for(region_plan_blocks, [&](uint32_t i) {
-      const uint64_t block = regions[gpu::block_index()] * region_plan_blocks + i;
-      decltype(PlanBlock::live) live = 0;
-      uint32_t own_words = 0;
-      marked.for_each_among(block * plan_block_words, plan_block_words, [&](Vertex object) {
-        const uint32_t words = words_of(marked.heap.words[object]);
-        live |= live_bits(make_mark(object, words), object % plan_block_words / 2, words);
-        own_words += words;
-      });
-      const gpu::Prefix<uint32_t> words = gpu::block_scan(own_words, scratch);
-      blocks[block] = {live, static_cast<decltype(PlanBlock::before)>(before + words.before)};
-      before += words.total;
+    block_for(region_plan_blocks, [&](uint32_t block) {
+      const gpu::Prefix<uint32_t> earlier = gpu::block_scan(words.load(block), scratch);
+      blocks[region * region_plan_blocks + block] = {uint64_t{high.load(block)} << 32 | low.load(block),
+                                                     static_cast<uint16_t>(before + earlier.before)};
+      before += earlier.total;
     });
   }
 };
@@ -119,11 +117,6 @@ struct BinRegion {
 void count_types(gpu::Context& context, const MarkedHeap& marked, Regions regions,
                  gpu::Span<TypeTotal> totals) {
   gpu::launch(context, regions.size(), CountTypes{marked, regions, totals});
-}
-
-void write_marks(gpu::Context& context, const MarkedHeap& marked, Regions regions,
-                 gpu::Span<uint32_t> fours) {
-  gpu::for_each(context, fours.size(), WriteMarks{marked, regions, fours});
 }
 
 void count_live_words(gpu::Context& context, const MarkedHeap& marked, Regions regions,

@@ -1,5 +1,5 @@
-// What the device makes of its finished marks: the census, the CPU's form of the marks, and the tables of a
-// Plan. None of these waits for the device.
+// What the device makes of its finished marks: the census, and the tables of a Plan. None of these waits for
+// the device.
 #pragma once
 
 #include <jackdaw/gpu/simt/context.hpp>
@@ -16,9 +16,6 @@ struct TypeTotal {
 // Adds to `totals`, which has an entry for each type.
 void count_types(gpu::Context& context, const MarkedHeap& marked, Regions regions,
                  gpu::Span<TypeTotal> totals);
-
-// Writes the marks of `regions` in the CPU's format, end to end.
-void write_marks(gpu::Context& context, const MarkedHeap& marked, Regions regions, gpu::Span<uint32_t> fours);
 
 // Each fills in the entries of `regions` in a table that covers all regions.
 void count_live_words(gpu::Context& context, const MarkedHeap& marked, Regions regions,
