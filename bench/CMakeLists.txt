@@ -20,7 +20,7 @@ endforeach()
 add_library(jackdaw_lab STATIC
   lab/experiment.cpp lab/machine.cpp lab/process.cpp lab/result_file.cpp lab/statistics.cpp lab/text.cpp
   lab/figures.cpp lab/transcript.cpp
-  pauses/blueprint.cpp pauses/empty.cpp pauses/offload.cpp pauses/old_heap.cpp
+  pauses/blueprint.cpp pauses/empty.cpp pauses/forest.cpp pauses/offload.cpp pauses/old_heap.cpp
   pauses/pauses.cpp pauses/shapes.cpp pauses/specimen.cpp pauses/subject.cpp
   peers/hotspot.cpp
   report/chart.cpp report/comparison.cpp report/csv.cpp report/grid.cpp report/html.cpp report/report.cpp

@@ -7,17 +7,16 @@
 #include <span>
 
 #include "bench/lab/machine.hpp"
-#include "bench/pauses/old_heap.hpp"
+#include "bench/pauses/forest.hpp"
 #include "bench/report/grid.hpp"
 
 namespace jackdaw::bench {
 namespace {
 
-constexpr std::array kWrittenPercents{0, 1, 10};
 constexpr const char* kCpuFamily = "CPU";
 
-std::string case_name(const OldShape& shape, size_t live_mib, int percent) {
-  return fmt::format("offload/{}/{}m/{}%", shape.name, live_mib, percent);
+std::string case_name(const OldShape& shape, size_t live_mib, const Change& change) {
+  return fmt::format("offload/{}/{}m/{}", shape.name, live_mib, change.name);
 }
 
 struct Side {
@@ -41,8 +40,13 @@ std::vector<Side> choose_sides(const Settings& settings) {
   return sides;
 }
 
-Run take_sample(OldHeap& heap, const Side& side, int percent) {
-  const jd_pause pause = heap.write_and_collect(percent);
+std::unique_ptr<TimedHeap> build(const std::string& options, const OldShape& shape, size_t live_mib) {
+  if (shape.links == OldShape::forest) return std::make_unique<Forest>(options, live_mib);
+  return std::make_unique<OldHeap>(options, shape, live_mib);
+}
+
+Run take_sample(TimedHeap& heap, const Side& side, const Change& change) {
+  const jd_pause pause = heap.next_pause(change);
   if (pause.marker != side.marker || !std::string_view(pause.marker_reason).starts_with("gpu="))
     throw std::runtime_error(pause.marker_reason);
   Run run;
@@ -63,17 +67,17 @@ Run take_sample(OldHeap& heap, const Side& side, int percent) {
 void measure_size(const Settings& settings, const std::vector<Side>& sides, const OldShape& shape,
                   size_t live_mib, Result& result) {
   const std::string workers = fmt::format("workers={}", settings.workers);
-  std::vector<std::optional<OldHeap>> heaps(sides.size());
-  for (const int percent : kWrittenPercents) {
-    const std::string name = case_name(shape, live_mib, percent);
+  std::vector<std::unique_ptr<TimedHeap>> heaps(sides.size());
+  for (const Change& change : shape.changes) {
+    const std::string name = case_name(shape, live_mib, change);
     if (!settings.wants_case(name)) continue;
     std::vector<Contender> contenders;
     contenders.reserve(sides.size());
     for (size_t i = 0; i < sides.size(); ++i)
       contenders.push_back({sides[i].series, [&, i] {
                               if (!heaps[i])
-                                heaps[i].emplace(join_options(workers, sides[i].options), shape, live_mib);
-                              return take_sample(*heaps[i], sides[i], percent);
+                                heaps[i] = build(join_options(workers, sides[i].options), shape, live_mib);
+                              return take_sample(*heaps[i], sides[i], change);
                             }});
     interleave(result, "Full collections of an old heap", name, contenders, settings.repeat);
   }
@@ -96,17 +100,17 @@ std::vector<std::string> describe_crossovers(const Result& result, const std::ve
   for (const Grid& grid : arrange(result))
     for (const Series& own : grid.own_series())
       for (const OldShape& shape : kOldShapes)
-        for (const int percent : kWrittenPercents) {
+        for (const Change& change : shape.changes) {
           std::string verdict;
           for (const size_t mib : live_mib | std::views::reverse) {
-            const auto ratio = grid.ratio(case_name(shape, mib, percent), kCpuFamily, own, "pause_ms");
+            const auto ratio = grid.ratio(case_name(shape, mib, change), kCpuFamily, own, "pause_ms");
             if (!ratio) continue;
             if (ratio->value() > 1) verdict = fmt::format("wins from {} MiB on", mib);
             if (verdict.empty()) verdict = fmt::format("loses at {} MiB, the largest size timed", mib);
             if (ratio->value() <= 1) break;
           }
           if (!verdict.empty())
-            lines.push_back(fmt::format("{}, {}% written: {} {}.", shape.name, percent, own.name, verdict));
+            lines.push_back(fmt::format("{}, {}: {} {}.", shape.name, change.name, own.name, verdict));
         }
   return lines;
 }
@@ -116,12 +120,12 @@ void measure_offload(const Settings& settings, std::vector<size_t> live_mib, Res
   const bool emulated = std::ranges::count(sides, "emulated", &Side::marker) != 0;
   if (emulated) note(result, "The emulator counts work. Its time says nothing of a GPU's, and is left out.");
   if (live_mib.empty())
-    live_mib = emulated ? std::vector{kMinLiveMib} : std::vector<size_t>{64, 256, 1024, 4096, 8192};
+    live_mib = emulated ? std::vector{kMinLiveMib} : std::vector<size_t>{16, 64, 256, 1024, 4096, 8192};
   std::ranges::sort(live_mib);
 
   for (const OldShape& shape : kOldShapes)
     for (const size_t mib : live_mib)
-      if (fits(sides.size() * OldHeap::memory_mib(mib), result))
+      if (mib <= shape.most_mib && fits(sides.size() * TimedHeap::memory_mib(mib), result))
         measure_size(settings, sides, shape, mib, result);
   for (const std::string& line : describe_crossovers(result, live_mib)) note(result, line);
 }

@@ -14,8 +14,9 @@
 namespace jackdaw::bench {
 namespace {
 
-constexpr size_t kPairBytes = 24, kGraphRoots = 1024;
-constexpr size_t kMibPerThread = 64;  // what the threads leave of their buffers is then not worth compacting
+constexpr size_t kGraphRoots = 1024, kMazeTypes = 16;
+constexpr size_t kBytesPerThread =
+    64 * kMiB;  // what the threads leave of their buffers is then not worth compacting
 
 // A permutation of the numbers below `count`, with no table: one of the next power of two, repeated until the
 // result is in range.
@@ -53,34 +54,41 @@ jd_object** allocate_table(size_t count) {
 
 }  // namespace
 
-OldHeap::OldHeap(const std::string& options, const OldShape& shape, size_t live_mib)
-    : heap_(join_options(
-          options, fmt::format("max-heap={}m,nursery={}m", 3 * live_mib + 64, live_mib + live_mib / 4 + 8))),
-      count_(live_mib * kMiB / (kPairBytes + (shape.links == OldShape::array ? sizeof(jd_value) : 0))),
-      threads_(std::clamp<size_t>(live_mib / kMibPerThread, 1, heap_.stats().workers)),
-      nodes_(allocate_table(count_), std::free) {
+TimedHeap::TimedHeap(const std::string& options, size_t live_mib)
+    : heap_(join_options(options, fmt::format("max-heap={}m", memory_mib(live_mib)))) {
   jd_on_pause(
       heap_.get(), [](const jd_pause* pause, void* last) { *static_cast<jd_pause*>(last) = *pause; },
       &last_pause_);
+}
+
+// The nursery holds it all, so nothing collects while the nodes have no roots.
+OldHeap::OldHeap(const std::string& options, const OldShape& shape, size_t live_mib)
+    : TimedHeap(join_options(options, fmt::format("nursery={}m", live_mib + live_mib / 4 + 8)), live_mib),
+      count_(live_mib * kMiB / (kPairBytes + (shape.links == OldShape::array ? sizeof(jd_value) : 0))),
+      nodes_(allocate_table(count_), std::free) {
   allocate(shape);
   link(shape);
   collect();
 }
 
-void OldHeap::in_parallel(size_t count, const Share& body) {
+void OldHeap::in_parallel(const std::function<void(jd_mutator*, size_t, size_t)>& body) {
+  const size_t threads = std::clamp<size_t>(count_ * kPairBytes / kBytesPerThread, 1, heap_.stats().workers);
   const Parked parked(mutator_);
-  std::vector<std::future<void>> shares(threads_);
-  for (size_t i = 0; i < threads_; ++i)
+  std::vector<std::future<void>> shares(threads);
+  for (size_t i = 0; i < threads; ++i)
     shares[i] = std::async(std::launch::async, [&, i] {
-      body(Mutator(heap_).get(), count * i / threads_, count * (i + 1) / threads_);
+      body(Mutator(heap_).get(), count_ * i / threads, count_ * (i + 1) / threads);
     });
   for (std::future<void>& share : shares) share.get();
 }
 
 void OldHeap::allocate(const OldShape& shape) {
-  const jd_type pair = heap_.define_type("pair"), vector = heap_.define_type("vector");
-  in_parallel(count_, [&](jd_mutator* mutator, size_t first, size_t end) {
-    for (size_t i = first; i < end; ++i) nodes_[i] = jd_allocate(mutator, pair, 2, 0);
+  std::vector<jd_type> pairs(shape.links == OldShape::maze ? kMazeTypes : 1);
+  for (size_t i = 0; i < pairs.size(); ++i) pairs[i] = heap_.define_type(fmt::format("pair {}", i));
+  const jd_type vector = heap_.define_type("vector");
+  in_parallel([&](jd_mutator* mutator, size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i)
+      nodes_[i] = jd_allocate(mutator, pairs[i & (pairs.size() - 1)], 2, 0);
   });
   live_bytes_ = count_ * kPairBytes;
   if (shape.links == OldShape::array || shape.links == OldShape::graph) {
@@ -94,14 +102,15 @@ void OldHeap::allocate(const OldShape& shape) {
 void OldHeap::link(const OldShape& shape) {
   const auto node = [&](size_t i) { return nodes_[shape.shuffled ? shuffle(i, count_) : i]; };
   jd_object* array = mutator_.object(root_);
-  in_parallel(count_, [&](jd_mutator* mutator, size_t first, size_t end) {
+  in_parallel([&](jd_mutator* mutator, size_t first, size_t end) {
     const auto link = [&](size_t from, size_t slot, size_t to) {
       jd_store(mutator, node(from), slot, jd_ref(node(to)));
     };
     if (shape.links == OldShape::tree) return link_tree(0, count_, first, end, link);
     std::mt19937_64 random(first);
     for (size_t i = first; i < end; ++i) {
-      if (shape.links == OldShape::list && i + 1 < count_) link(i, 1, i + 1);
+      if ((shape.links == OldShape::list || shape.links == OldShape::maze) && i + 1 < count_)
+        link(i, 1, i + 1);
       if (shape.links == OldShape::array) jd_store(mutator, array, i, jd_ref(nodes_[i]));
       if (shape.links != OldShape::graph) continue;
       link(i, 0, (i + 1) % count_);
@@ -118,20 +127,17 @@ void OldHeap::collect() {
   if (last_pause_.work.copied_bytes != 0) throw std::runtime_error("a collection moved the live data");
 }
 
-jd_pause OldHeap::write_and_collect(int percent) {
+jd_pause OldHeap::next_pause(const Change& change) {
   jd_object* root = mutator_.object(root_);
   const size_t node_slots = 2 * count_, slots = node_slots + jd_slot_count(root);
-  const auto write = [&](jd_mutator* mutator, size_t first, size_t end) {
-    std::minstd_rand random(1 + first + rounds_);
-    std::uniform_int_distribution<size_t> gap(1, 2 * 100 / percent - 1);
-    for (size_t i = first; i < end; i += gap(random)) {
-      jd_object* object = i < node_slots ? nodes_[i / 2] : root;
-      const size_t slot = i < node_slots ? i % 2 : i - node_slots;
-      jd_store(mutator, object, slot, jd_load(object, slot));
-    }
-  };
-  if (percent != 0) in_parallel(slots, write);
-  ++rounds_;
+  for (size_t i = 0; change.percent != 0 && i < slots; i += 1 + random_() % (2 * 100 / change.percent - 1)) {
+    jd_object* object = i < node_slots ? nodes_[i / 2] : root;
+    const size_t slot = i < node_slots ? i % 2 : i - node_slots;
+    if (change.call == Change::store)
+      jd_store(mutator_.get(), object, slot, jd_load(object, slot));
+    else
+      jd_copy_slots(mutator_.get(), object, slot, object, slot, 1);
+  }
   collect();
   return last_pause_;
 }

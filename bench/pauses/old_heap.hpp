@@ -1,58 +1,87 @@
-// A heap of old pairs in one of the standard shapes, too large for a blueprint, that is collected again and
-// again.
+// Heaps of old pairs, too large for a blueprint, that are changed and collected again and again.
 #pragma once
 
 #include <jackdaw/heap.hpp>
 
 #include <array>
 #include <functional>
+#include <random>
+#include <span>
 #include <string_view>
 
 namespace jackdaw::bench {
 
-struct OldShape {
-  enum Links { tree, list, graph, array };
+inline constexpr size_t kPairBytes = 24;
+
+// What a program does between two full collections.
+struct Change {
   std::string_view name;
-  Links links;
-  bool shuffled;
+  int percent = 0;  // of the slots, scattered, that it writes
+  enum { store, copy_slots } call = store;
 };
 
-inline constexpr std::array<OldShape, 6> kOldShapes{{{"tree", OldShape::tree, false},
-                                                     {"tree-shuffled", OldShape::tree, true},
-                                                     {"list", OldShape::list, false},
-                                                     {"list-shuffled", OldShape::list, true},
-                                                     {"graph", OldShape::graph, true},
-                                                     {"array", OldShape::array, false}}};
+inline constexpr std::array<Change, 4> kWritten{
+    {{"0%", 0}, {"1%", 1}, {"10%", 10}, {"10%-copied", 10, Change::copy_slots}}};
+inline constexpr std::array<Change, 1> kReplaced{{{"replaced"}}};
 
-class OldHeap {
+struct OldShape {
+  // A maze is a list whose cells have too many types for chain skipping.
+  enum Links { tree, list, graph, array, maze, forest };
+  std::string_view name;
+  Links links;
+  bool shuffled = false;
+  std::span<const Change> changes = kWritten;
+  size_t most_mib = SIZE_MAX;
+};
+
+inline constexpr std::array<OldShape, 8> kOldShapes{
+    {{"tree", OldShape::tree},
+     {"tree-shuffled", OldShape::tree, true},
+     {"list", OldShape::list},
+     {"list-shuffled", OldShape::list, true},
+     {"graph", OldShape::graph, true},
+     {"array", OldShape::array},
+     {"maze", OldShape::maze, true, std::span(kWritten).first(1), 16},
+     {"forest", OldShape::forest, false, kReplaced}}};
+
+class TimedHeap {
  public:
-  // The memory that building so much live data takes.
-  static size_t memory_mib(size_t live_mib) { return 3 * live_mib + 64; }
+  // The memory that so much live data may take.
+  static size_t memory_mib(size_t live_mib) { return 4 * live_mib + 64; }
 
-  // Every object is alive, so none ever moves. `options` may not set the heap's sizes.
-  OldHeap(const std::string& options, const OldShape& shape, size_t live_mib);
+  virtual ~TimedHeap() = default;
 
-  // Stores into a scattered `percent` of the slots, and returns the next full pause, whose pointers hold
-  // until the next call. Throws if the live data has changed.
-  jd_pause write_and_collect(int percent);
+  // Makes the change and returns the next full pause, whose pointers hold until the next call. Throws if the
+  // live data has changed.
+  virtual jd_pause next_pause(const Change& change) = 0;
 
   const char* options() const { return jd_heap_options(heap_.get()); }
 
- private:
-  using Share = std::function<void(jd_mutator*, size_t first, size_t end)>;
-
-  void in_parallel(size_t count, const Share& body);
-  void allocate(const OldShape& shape);
-  void link(const OldShape& shape);
-  void collect();
+ protected:
+  TimedHeap(const std::string& options, size_t live_mib);
 
   Heap heap_;
   Mutator mutator_{heap_};
   Root root_{mutator_};
-  size_t count_, threads_, live_bytes_ = 0;
-  std::unique_ptr<jd_object*[], void (*)(void*)> nodes_;  // as roots, they would change the heap's shape
   jd_pause last_pause_{};
-  uint64_t rounds_ = 0;
+  std::mt19937 random_{1};
+};
+
+// Any shape but the forest. Every object is alive, so none ever moves.
+class OldHeap final : public TimedHeap {
+ public:
+  OldHeap(const std::string& options, const OldShape& shape, size_t live_mib);
+
+  jd_pause next_pause(const Change& change) override;
+
+ private:
+  void in_parallel(const std::function<void(jd_mutator*, size_t first_node, size_t end)>& body);
+  void allocate(const OldShape& shape);
+  void link(const OldShape& shape);
+  void collect();
+
+  size_t count_, live_bytes_ = 0;
+  std::unique_ptr<jd_object*[], void (*)(void*)> nodes_;  // as roots, they would change the heap's shape
 };
 
 }  // namespace jackdaw::bench

@@ -1,30 +1,40 @@
 // `jackdaw-bench pauses --offload`: its heaps, its counts on the emulator, and its verdicts.
 #include <gmock/gmock.h>
 
+#include "bench/pauses/forest.hpp"
 #include "bench/pauses/offload.hpp"
-#include "bench/pauses/old_heap.hpp"
 
 namespace jackdaw::bench {
 namespace {
 
 TEST(OffloadBench, EachShapeKeepsTheSizeAskedForAlive) {
   for (const OldShape& shape : kOldShapes) {
+    if (shape.links == OldShape::forest) continue;
     OldHeap heap("gpu=off", shape, kMinLiveMib);
-    for (const int percent : {10, 0})
-      EXPECT_NEAR(heap.write_and_collect(percent).live_bytes, kMinLiveMib * kMiB, kMinLiveMib * kMiB / 50.0)
+    for (const Change& change : shape.changes)
+      EXPECT_NEAR(heap.next_pause(change).live_bytes, kMinLiveMib * kMiB, kMinLiveMib * kMiB / 50.0)
           << shape.name;
   }
 }
 
+TEST(OffloadBench, TheForestsOwnCollectionsMoveItsSurvivors) {
+  Forest forest("gpu=off", kMinLiveMib);
+  const jd_pause pause = forest.next_pause(kReplaced[0]);
+  EXPECT_STREQ(pause.cause, "allocation");
+  EXPECT_GT(pause.work.copied_bytes, pause.live_bytes / 4);
+}
+
 TEST(OffloadBench, TheEmulatorGivesWorkAndNoTime) {
-  Settings settings{.gc = {"gpu=emulated"}, .filters = {"/array/8m/1%"}, .peer_filters = {}, .repeat = 1};
+  Settings settings{
+      .gc = {"gpu=emulated"}, .filters = {"/array/8m/10%-copied"}, .peer_filters = {}, .repeat = 1};
   settings.complete();
   Result result;
   measure_offload(settings, {}, result);
   ASSERT_EQ(result.runs.size(), 1U);
   ASSERT_EQ(result.runs[0].error, "");
   EXPECT_THAT(result.runs[0].figures, testing::Each(testing::Key(testing::Not(testing::EndsWith("_ms")))));
-  EXPECT_NEAR(result.runs[0].figures.at("sent_percent"), 1, 0.2);
+  EXPECT_NEAR(result.runs[0].figures.at("sent_percent"), 9.5,
+              0.2);  // 10 bytes a slot, and 3 slots in 4 words
 }
 
 TEST(OffloadBench, TheGpuWinsFromTheLeastSizeAboveWhichItNeverLoses) {
@@ -42,10 +52,9 @@ TEST(OffloadBench, TheGpuWinsFromTheLeastSizeAboveWhichItNeverLoses) {
   };
   add("tree", {9, 11, 9, 5});
   add("list", {9, 9, 11});
-  EXPECT_THAT(
-      describe_crossovers(result, sizes),
-      testing::ElementsAre("tree, 1% written: Jackdaw gpu=on wins from 1024 MiB on.",
-                           "list, 1% written: Jackdaw gpu=on loses at 1024 MiB, the largest size timed."));
+  EXPECT_THAT(describe_crossovers(result, sizes),
+              testing::ElementsAre("tree, 1%: Jackdaw gpu=on wins from 1024 MiB on.",
+                                   "list, 1%: Jackdaw gpu=on loses at 1024 MiB, the largest size timed."));
 }
 
 }  // namespace
