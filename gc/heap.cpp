@@ -74,7 +74,8 @@ void jd_heap::refund(size_t bytes) {
 }
 
 void jd_heap::take_notes(MutatorState& mutator) {
-  mutator.stored.flush([&](const jd_value* slot) { space.remembered.add(slot); });
+  space.remembered.add_all(mutator.stored.items());
+  mutator.stored.clear();
   offload.take_stores(mutator);
   mutator.ephemerons.flush([&](Word* object) { weak.ephemerons.note_change(object); });
   mutator.pins.flush([&](Word* object) { roots.pins.add(object, 1); });

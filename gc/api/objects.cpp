@@ -24,7 +24,10 @@ bool may_be_young(const jd_mutator* mutator, jd_value value) {
 // An atomic operation waits for all earlier stores, so one for each store would take the misses of scattered
 // stores one at a time.
 void note_slot(SlotNotes& notes, const jd_value* slot, RememberedSet& set) {
-  if (notes.full()) notes.flush([&](const jd_value* noted) { set.add(noted); });
+  if (notes.full()) {
+    set.add_all(notes.items());
+    notes.clear();
+  }
   notes.add(slot);
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "gc/os/atomic.hpp"
 
@@ -15,6 +16,9 @@ template <class Item, size_t capacity>
 class Notes {
  public:
   bool full() const { return count_ == capacity; }
+
+  std::span<const Item> items() const { return {items_.data(), count_}; }
+  void clear() { store_release(count_, 0); }
 
   // There must be room.
   void add(Item item) {
@@ -43,7 +47,7 @@ class Notes {
       count_ = std::shift_left(items_.begin(), items_.begin() + count_, taken) - items_.begin();
       throw;
     }
-    store_release(count_, 0);
+    clear();
   }
 
  private:

@@ -40,6 +40,17 @@ class RememberedSet {
     add_among_64(slot - bit, uint64_t{1} << bit);
   }
 
+  // Neighbours share one atomic operation.
+  void add_all(std::span<const jd_value* const> slots) {
+    for (size_t next = 0; next < slots.size();) {
+      const jd_value* first = slots[next] - reservation_.index_of(slots[next]) % 64;
+      uint64_t among = 0;
+      for (size_t bit = 0; next < slots.size() && (bit = slots[next] - first) < 64; ++next)
+        among |= uint64_t{1} << bit;
+      add_among_64(first, among);
+    }
+  }
+
   bool contains(const jd_value* slot) const {
     const size_t index = reservation_.index_of(slot);
     return cards_[index / card_slots] && (bits_[index / 64] >> index % 64 & 1);
