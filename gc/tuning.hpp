@@ -92,7 +92,8 @@ inline constexpr size_t skimmed_regions_per_helper = 64;  // likewise, if little
 inline constexpr size_t helper_heap_bytes = 8 * MiB;      // a smaller heap starts its threads only on demand
 
 // ---- Long survivors ----
-inline constexpr size_t long_words = 64;       // a shorter object is copied about as fast as it is kept
+inline constexpr size_t long_words = 64;          // a shorter object is copied about as fast as it is kept
+inline constexpr size_t kept_effort_divisor = 8;  // keeping one costs about this part of copying it
 inline constexpr double density_to_age = 0.5;  // of a region: the next minor collection gets the waste back
 inline constexpr double density_to_promote = 0.875;  // only a full collection does
 // Free memory, in nurseries: the kept one, the next, and their reserve.

@@ -32,7 +32,9 @@ void LongSurvivors::restore_headers() {
   const size_t grain = objects < tuning::items_per_helper ? workers_.size() : 1;
   context_.for_each(Activity::copying, workers_.size(), grain, [&](size_t index) {
     Worker& worker = workers_[index];
-    for (const auto [object, header] : worker.kept) {
+    for (size_t i = 0; i < worker.kept.size(); ++i) {
+      __builtin_prefetch(worker.kept[std::min(i + tuning::items_ahead, worker.kept.size() - 1)].object, 1);
+      const auto [object, header] = worker.kept[i];
       *object = header;
       worker.kept_words += small_object_words(header);
       if (!(header & JD_HEADER_YOUNG)) worker.promoted_words += small_object_words(header);

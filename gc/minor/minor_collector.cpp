@@ -81,7 +81,7 @@ void MinorCollector::collect(const RootSet& roots, Promotion promotion) {
 
   // The remembered slots are pushed last, so that what both they and a root lead to is promoted.
   const size_t young_bytes = from_space_.size() * region_bytes;
-  Tracer<Copier> tracer(context_, {young_bytes, std::min(young_bytes, last_copied_bytes_)},
+  Tracer<Copier> tracer(context_, {young_bytes, std::min(young_bytes, last_effort_bytes_)},
                         [&](unsigned id) { return Copier(space_.reservation, workers_[id]); });
   for (const Slots range : roots.slots) {
     tracer.add_roots(range);
@@ -108,7 +108,7 @@ void MinorCollector::collect(const RootSet& roots, Promotion promotion) {
     pause.work.contended_copies += std::exchange(worker.contended_copies, 0);
   }
   long_survivors_.finish(from_space_, claims_);
-  last_copied_bytes_ = pause.work.copied_bytes;
+  last_effort_bytes_ = pause.work.copied_bytes + pause.work.kept_bytes / tuning::kept_effort_divisor;
   retire_pinned_regions(held);
   for (const RegionIndex region : from_space_) {
     claims_.set(region, claim::in_place);

@@ -49,7 +49,7 @@ class MinorCollector {
   LongSurvivors long_survivors_;
   std::deque<CopyWorker> workers_;
   std::vector<RegionIndex> from_space_;
-  size_t last_copied_bytes_ = 0;
+  size_t last_effort_bytes_ = 0;  // copying so many would have taken as long as the last collection
 };
 
 }  // namespace jackdaw

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cinttypes>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -21,6 +22,12 @@ namespace jackdaw::soak {
 namespace {
 
 constexpr unsigned seconds_until_hung = 300;
+
+volatile std::sig_atomic_t interrupted = 0;
+
+void on_interruption(void (*handler)(int)) {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, handler);
+}
 
 struct Trial {
   model::Scenario scenario;
@@ -65,6 +72,7 @@ void run_trial(const Trial& trial, Totals& totals) {
 bool passes(uint64_t seed, Totals& totals) {
   const Trial trial = random_trial(seed);
   if (fork() == 0) {
+    on_interruption(SIG_DFL);
     alarm(seconds_until_hung);
     run_trial(trial, totals);
     std::exit(0);
@@ -72,7 +80,7 @@ bool passes(uint64_t seed, Totals& totals) {
   int status = -1;
   wait(&status);
   if (status != 0)
-    std::printf("FAILED with seed %" PRIu64 " (%s): %u mutators, %s\n", seed,
+    std::printf("%s with seed %" PRIu64 " (%s): %u mutators, %s\n", interrupted ? "Stopped" : "FAILED", seed,
                 !WIFSIGNALED(status)          ? "see above"
                 : WTERMSIG(status) == SIGALRM ? "it hangs"
                                               : strsignal(WTERMSIG(status)),
@@ -93,11 +101,12 @@ int main(int argc, char** argv) {
   auto& totals = *static_cast<soak::Totals*>(
       mmap(nullptr, sizeof(soak::Totals), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
 
+  soak::on_interruption([](int) { soak::interrupted = 1; });  // so that the totals are still printed
   uint64_t seed = std::strtoull(argv[2], nullptr, 10);
   bool passed = true;
   do {
     passed = soak::passes(seed++, totals);
-  } while (passed && now_ms() < end_ms);
+  } while (passed && !soak::interrupted && now_ms() < end_ms);
 
   std::printf("%" PRIu64 " scenarios passed in %.0f s: %" PRIu64 " minor and %" PRIu64
               " full collections, %" PRIu64 " objects compared, %" PRIu64 " heaps refused cleanly\n",
