@@ -30,7 +30,7 @@ constexpr double kVerticesPerLevel = 4096;
 // From this size on, a level takes long enough for one timing to do.
 constexpr uint64_t kSteadyVertices = 1 << 20;
 
-constexpr uint64_t kTrainingSeed = 1, kValidationSeed = 501;
+constexpr uint64_t kTrainingSeed = 1, kValidationSeed = 701;
 
 // A running total, in the unit of gpu::ticks.
 double cost_so_far(Testbed& testbed) {
@@ -152,16 +152,36 @@ void charge_for_switching(std::vector<LevelSample>& samples, double trip) {
   }
 }
 
+// Pushing gives all of a hub's edges to a few lanes, which can cost a thousand times a level, and no feature
+// says which level has the hub. So each level is charged a part of the graph's worst such loss.
+void charge_for_hubs(std::vector<LevelSample>& samples) {
+  constexpr double kPartOfWorstLoss = 0.05;
+  const std::span<const Variation> variations = gpu::all_variations();
+  std::vector<double> worst_losses(variations.size());
+  for (const LevelSample& sample : samples) {
+    const double least = std::ranges::min(sample.costs);
+    for (size_t v = 0; v < variations.size(); ++v)
+      worst_losses[v] = std::max(worst_losses[v], sample.costs[v] - least);
+  }
+  for (size_t v = 0; v < variations.size(); ++v) {
+    const gpu::Strategy strategy = variations[v].strategy;
+    if (strategy != gpu::Strategy::vertex_push && strategy != gpu::Strategy::warp_push) continue;
+    for (LevelSample& sample : samples) sample.costs[v] += kPartOfWorstLoss * worst_losses[v];
+  }
+}
+
 DecisionTree train(Testbed& testbed) {
   std::vector<LevelSample> all;
   const std::vector<HostGraph> graphs = generate_graphs(
-      testbed.on_device() ? std::vector{12, 13, 14, 16, 17, 18, 20, 22} : std::vector{7, 9}, kTrainingSeed);
+      testbed.on_device() ? std::vector{12, 13, 14, 16, 17, 18, 18, 20, 20, 22} : std::vector{7, 9},
+      kTrainingSeed);
   for (const HostGraph& graph : graphs) {
     SearchProblem problem(testbed, graph);
     std::vector<LevelSample> samples = profile(testbed, problem);
     // Each graph counts alike, however long its search.
     const double unit = best_per_level(samples);
     charge_for_switching(samples, set_up_cost(testbed, problem));
+    charge_for_hubs(samples);
     for (LevelSample& sample : samples) {
       for (double& cost : sample.costs) cost /= unit;
       all.push_back(std::move(sample));

@@ -15,7 +15,7 @@ using Costs = std::vector<double>;
 
 constexpr int deepest_leaf = 8;
 // A split must save this share of the least possible cost of all samples. Less is within the timings' noise.
-constexpr double least_saving = 0.002;
+constexpr double least_saving = 0.001;
 
 void add(Costs& total, const Costs& costs, double sign = 1) {
   for (size_t i = 0; i < total.size(); ++i) total[i] += sign * costs[i];
