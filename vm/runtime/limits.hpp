@@ -20,7 +20,7 @@ inline constexpr size_t kMaxNesting = 10'000;
 inline constexpr size_t kClausesPerLevel = 10;
 // Several times what those two need. Only the pages that are touched cost memory.
 inline constexpr size_t kNativeStackBytes = size_t{256} << 20;
-// A file of source. Compiling takes up to some hundreds of bytes of memory for each of its bytes.
+// A file of source. Compiling it takes tens or hundreds of times its size in memory.
 inline constexpr size_t kMaxSourceBytes = size_t{256} << 20;
 // Of one compilation. Offsets within its Code have 31 bits.
 inline constexpr size_t kMaxInstructions = size_t{1} << 23;
