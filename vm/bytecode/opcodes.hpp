@@ -43,7 +43,7 @@ enum class Shape : uint8_t {
   X(State, Result, "%state@", 1) /* of the thread: see ThreadState */                                \
   X(SetState, Effect, "%set-state@", 2)                                                              \
   X(Slot, Result, "%slot@", 2) /* unchecked */                                                       \
-  X(SetSlot, Effect, nullptr, 0)                                                                \
+  X(SetSlot, Effect, nullptr, 0)                                                                     \
   X(ValuesRef, Result, nullptr, 0) /* value c of b, which must have k */                             \
   X(RecordRef, Result, "%record-ref@", 3)                                                            \
   X(RecordSet, Effect, "%record-set@", 4)                                                            \
