@@ -175,8 +175,7 @@ void Policy::set_nursery() {
   const size_t with_reserve = MinorCollector::affordable_eden(regions, young, workers);
   next_is_full_ = with_reserve * region_bytes <=
                   std::min(wanted_nursery_, room_after_full_) / tuning::cramped_nursery_divisor;
-  nursery_ = std::min(next_is_full_ && !options_.nursery ? SIZE_MAX : wanted_nursery_,
-                      (next_is_full_ ? regions : with_reserve) * region_bytes);
+  nursery_ = next_is_full_ ? regions * region_bytes : std::min(wanted_nursery_, with_reserve * region_bytes);
 }
 
 size_t Policy::free_region_bytes_to_keep() const {

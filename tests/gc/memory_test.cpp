@@ -71,6 +71,14 @@ TEST(Memory, TheHeapFollowsTheLiveData) {
   EXPECT_LT(heap.stats().committed_bytes, 128 * MiB);
 }
 
+TEST(Memory, AFixedNurseryDoesNotPaceFullCollections) {
+  TestHeap heap("max-heap=8m,nursery=32k");
+  while (heap.stats().full_count == 0) ASSERT_TRUE(heap.try_push(0, 1, 100));
+  heap.churn(8 * MiB);
+  EXPECT_LT(heap.stats().full_count, 40U);
+  heap.expect_intact();
+}
+
 TEST(Memory, ShortLivedLargeObjectsDieInMinorCollections) {
   TestHeap heap("max-heap=128m");
   for (size_t i = 0; i < scaled(20'000); ++i) {

@@ -45,7 +45,10 @@ Trial random_trial(uint64_t seed) {
   if (random.one_in(2)) scenario.options += ",verify=on";
   // The sanitizers' own locks do not survive a fork beside other threads, and TSan cannot follow fibers.
   const bool emulated = !test::thread_sanitized && scenario.largest_shape <= 10'000 && random.one_in(8);
-  if (emulated) scenario.options += ",gpu=emulated";
+  if (emulated) {
+    scenario.options += ",gpu=emulated";
+    scenario.steps /= 4;  // its collections take a hundred times as long
+  }
   scenario.forks = random.one_in(2) && !test::thread_sanitized &&
                    !(test::sanitized && (emulated || scenario.mutators > 1));
   return {scenario, random.one_of({0U, 0U, 0U, 20U, 60U})};
