@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <ranges>
 #include <span>
 
@@ -22,7 +23,7 @@ std::string case_name(const OldShape& shape, size_t live_mib, const Change& chan
 struct Side {
   Series series;
   std::string options;
-  std::string marker;  // of a pause that ran where it should
+  std::string marker;  // of a pause that ran where it should; empty if the heap may choose
 };
 
 // The CPU gets the first series' other options. It has no part in a run on the emulator.
@@ -30,12 +31,18 @@ std::vector<Side> choose_sides(const Settings& settings) {
   std::vector<Side> sides;
   for (const std::string& gc : settings.gc) {
     const std::string options = join_options("gpu=on", gc), resolved = jd_heap_options(Heap(options).get());
-    const bool emulated = resolved.find("gpu=emulated,") != std::string::npos;
-    if (!emulated && resolved.find("gpu=on,") == std::string::npos)
-      throw UsageError("--offload times gpu=off by itself: --gc may only say gpu=on or gpu=emulated");
-    sides.push_back({own_series(gc.empty() ? options : gc), options, emulated ? "emulated" : "gpu"});
+    const auto is = [&](const char* use) {
+      return resolved.find(fmt::format("gpu={},", use)) != std::string::npos;
+    };
+    if (!is("on") && !is("auto") && !is("emulated"))
+      throw UsageError(
+          "--offload times gpu=off by itself: --gc may only say gpu=on, gpu=auto or gpu=emulated");
+    sides.push_back({own_series(gc.empty() ? options : gc), options,
+                     is("on")     ? "gpu"
+                     : is("auto") ? ""
+                                  : "emulated"});
   }
-  if (std::ranges::count(sides, "gpu", &Side::marker) != 0)
+  if (std::ranges::count(sides, "emulated", &Side::marker) != std::ssize(sides))
     sides.push_back({{"gpu=off", kCpuFamily, jd_version()}, sides[0].options + ",gpu=off", "cpu"});
   return sides;
 }
@@ -46,13 +53,18 @@ std::unique_ptr<TimedHeap> build(const std::string& options, const OldShape& sha
 }
 
 Run take_sample(TimedHeap& heap, const Side& side, const Change& change) {
+  const auto start = std::chrono::steady_clock::now();
   const jd_pause pause = heap.next_pause(change);
-  if (pause.marker != side.marker || !std::string_view(pause.marker_reason).starts_with("gpu="))
+  const std::chrono::duration<double, std::milli> whole = std::chrono::steady_clock::now() - start;
+  if (!side.marker.empty() &&
+      (pause.marker != side.marker || !std::string_view(pause.marker_reason).starts_with("gpu=")))
     throw std::runtime_error(pause.marker_reason);
   Run run;
   run.flags = heap.options();
   if (side.marker != "emulated") {
-    run.figures = {{"pause_ms", pause.pause_ms}, {"pause_cpu_ms", pause.cpu_ms}};
+    run.figures = {{"pause_ms", pause.pause_ms},
+                   {"pause_cpu_ms", pause.cpu_ms},
+                   {"change_ms", whole.count() - pause.pause_ms}};
     for (const jd_phase& phase : std::span(pause.phases, pause.phase_count))
       run.figures[std::string(phase.name) + "_ms"] = phase.ms;
   }

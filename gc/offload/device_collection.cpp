@@ -33,7 +33,7 @@ void DeviceCollection::expect(bool same, const char* what) {
   disagreed_ = true;
 }
 
-// Whoever goes on after a failure needs all the marks. If some never came, nothing has been revived or moved
+// The CPU needs all the marks to go on after a failure. If some never came, nothing has been revived or moved
 // yet, so the roots still give them.
 bool DeviceCollection::ok_or_fall_back() {
   if (device_.ok()) return true;
@@ -111,7 +111,7 @@ void DeviceCollection::fetch_marks_around(std::span<Word* const> objects) {
   ok_or_fall_back();
 }
 
-// Marking these again costs less than sending the marks, which are a sixteenth of the heap.
+// Marking these again costs less than sending the marks back.
 void DeviceCollection::catch_up(std::span<const jd_value> late_roots) {
   if (late_roots.empty() || !device_.ok()) return;
   marker_->trace({&late_roots, 1});
@@ -176,11 +176,10 @@ bool DeviceCollection::index_sources(Plan& plan) {
   blocks_ = gpu::Buffer<PlanBlock>(device_, mirror_.view().small_words / plan_block_words);
   sources_ = gpu::Buffer<uint32_t>(device_, plan.sources);
   kernels::index_regions(device_, marked_heap(), sources_, blocks_);
-  replica_.transfers(&context_.scheduler.pool)
-      .fetch(blocks_.span(), region_plan_blocks, plan.sources,
-             [&](RegionIndex source, std::span<const PlanBlock> blocks) {
-               std::ranges::copy(blocks, plan.blocks_of(source).begin());
-             });
+  transfers().fetch(blocks_.span(), region_plan_blocks, plan.sources,
+                    [&](RegionIndex source, std::span<const PlanBlock> blocks) {
+                      std::ranges::copy(blocks, plan.blocks_of(source).begin());
+                    });
   if (checked_ && device_.ok()) {
     const Digest devices = digest_index(context_, plan);
     plan.index_sources();
@@ -193,10 +192,9 @@ void DeviceCollection::fetch_offsets(gpu::Span<uint16_t> offsets, SlotList& list
   std::vector<uint32_t> rows(offsets.size() / row_offsets);
   std::iota(rows.begin(), rows.end(), 0);
   if (list.offsets.size() < offsets.size()) list.offsets.resize(offsets.size());
-  replica_.transfers(&context_.scheduler.pool)
-      .fetch(offsets, row_offsets, rows, [&](uint32_t row, std::span<const uint16_t> some) {
-        std::ranges::copy(some, list.offsets.data() + row * row_offsets);
-      });
+  transfers().fetch(offsets, row_offsets, rows, [&](uint32_t row, std::span<const uint16_t> some) {
+    std::ranges::copy(some, list.offsets.data() + row * row_offsets);
+  });
 }
 
 bool DeviceCollection::list_slots(Plan& plan, std::span<const Slots> large_slots) {
@@ -204,7 +202,7 @@ bool DeviceCollection::list_slots(Plan& plan, std::span<const Slots> large_slots
   const Phase phase(context_.pause, "plan");
   // The compactor need not visit a region whose marks never came, beyond its listed slots.
   const auto unfetched =
-      std::ranges::stable_partition(plan.staying, [&](RegionIndex region) { return fetched_->has(region); });
+      std::ranges::partition(plan.staying, [&](RegionIndex region) { return fetched_->has(region); });
   if (!plan.sources.empty()) list_and_move(plan, large_slots);
   if (!ok_or_fall_back()) {
     plan.to_update.areas.clear();

@@ -17,9 +17,9 @@ std::vector<RegionIndex> regions_in_use(const RegionPool& pool) {
   return regions;
 }
 
-kernels::Marking::Worklists worklists(const Options& options) {
-  using enum kernels::Marking::Worklists;
-  return options.queue_size < tuning::queue_tasks ? tiny : normal;
+kernels::Marking::Worklists worklists(const Options& options, const gpu::DeviceInfo& device) {
+  if (options.queue_size < tuning::queue_tasks) return {tuning::slots_per_lane * gpu::warp_size, 1};
+  return {tuning::device_stack_objects, device.multiprocessors * tuning::packets_per_multiprocessor};
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ DeviceMarker::DeviceMarker(Context& context, Replica& replica, double deadline_m
       heap_(replica.mirror().view()),
       regions_(regions_in_use(context.space.regions)),
       regions_on_device_(device_, regions_),
-      marking_(device_, heap_, worklists(context.options)) {}
+      marking_(device_, heap_, worklists(context.options, device_.info())) {}
 
 // Says whether the turns ran out with most lanes idle.
 bool DeviceMarker::run_depth_first(size_t turns) {
@@ -73,7 +73,7 @@ void DeviceMarker::trace(std::span<const std::span<const jd_value>> roots) {
   }
 }
 
-// The CPU looks ahead, since it follows a pointer five times as fast. It lacks the marks, so it takes objects
+// The CPU looks ahead, since it follows a pointer ten times as fast. It lacks the marks, so it takes objects
 // for unmarked, asks the device about all of them at once, and looks again if it was wrong.
 kernels::ChainLinks DeviceMarker::learn_links(std::span<const Vertex> frontier) {
   const Reservation& reservation = context_.space.reservation;

@@ -51,12 +51,11 @@ void Offload::publish_written() {
 }
 
 void Offload::take_stores(MutatorState& mutator) {
-  std::array<const jd_value*, tuning::buffered_slots> slots;
-  size_t count = 0;
-  mutator.written.flush([&](const jd_value* slot) { slots[count++] = slot; });
-  if (!written_ || count == 0) return;
-  mutator.watched_stores += count;
-  if (replica_->stale()->log().add({slots.data(), count}, *written_)) replica_->background().wake();
+  const std::span slots = mutator.written.items();
+  if (written_ && !slots.empty() && replica_->stale()->log().add(slots, *written_))
+    replica_->background().wake();
+  mutator.watched_stores += slots.size();
+  mutator.written.clear();
 }
 
 void Offload::before_minor() {

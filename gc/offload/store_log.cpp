@@ -8,22 +8,24 @@ bool StoreLog::add(std::span<const jd_value* const> slots, RememberedSet& others
   uint64_t place = tail_.load(std::memory_order_relaxed);
   do {
     if (place >= head_.load(std::memory_order_acquire) + batches) {
-      for (const jd_value* slot : slots) others.add(slot);
+      others.add_all(slots);
       return false;
     }
   } while (!tail_.compare_exchange_weak(place, place + 1, std::memory_order_acq_rel));
 
   Batch& batch = ring_[place % batches];
-  size_t count = 0;
+  std::array<const jd_value*, tuning::buffered_slots> young;
+  size_t count = 0, young_count = 0;
   for (const jd_value* slot : slots) {
     const jd_value value = load_acquire(*slot);
     if (reservation_.may_be_young(value))
-      others.add(slot);
+      young[young_count++] = slot;
     else
       batch.stores[count++] = {reservation_.index_of(slot), value};
   }
   batch.count = count;
   store_release(batch.whole_as, place + 1);
+  others.add_all({young.data(), young_count});
   return (place + 1) % (batches / tuning::sends_per_log) == 0;
 }
 

@@ -92,7 +92,8 @@ class DepthFirst<Step>::Warp {
     const gpu::Span<uint32_t> words = step_.frontier.words;
     while (stacked_ < lanes && frontier_row_ < words.size()) {
       const size_t word = frontier_row_ + gpu::lane_index();
-      if (frontier_bits_ == 0 && word < words.size() && (frontier_bits_ = words[word]) != 0) words[word] = 0;
+      if (frontier_bits_ == 0 && word < words.size() && words[word] != 0)
+        frontier_bits_ = std::exchange(words[word], 0);
       if (const gpu::LaneMask holding = gpu::ballot(frontier_bits_ != 0)) {
         gpu::sync_warp();
         if (frontier_bits_ != 0)
@@ -158,12 +159,12 @@ class DepthFirst<Step>::Warp {
   // Shares a long object, or else the older half of the stack, among the warps that are hungry.
   JACKDAW_DEVICE void offer_work() {
     if (turns_ < next_offer_ && turns_ < kernel_.most_turns) return;
-    const int32_t hungry = gpu::shuffle(gpu::lane_index() == 0 ? gpu::atomic_load(kernel_.hungry[0]) : 0, 0);
-    if (hungry <= 0) {
+    const int32_t waiting = gpu::shuffle(gpu::lane_index() == 0 ? gpu::atomic_load(kernel_.hungry[0]) : 0, 0);
+    if (waiting <= 0) {
       next_offer_ = turns_ + tuning::turns_between_offers;
       return;
     }
-    const uint32_t most = std::min<uint32_t>(hungry, +lanes);
+    const uint32_t most = std::min<uint32_t>(waiting, uint32_t{lanes});
     Packet packet{.slots = {}, .objects = {}, .object_count = 0, .turns = turns_};
     if (const gpu::LaneMask long_lanes = gpu::ballot(slots_.count >= 2 * row_slots)) {
       const uint32_t owner = gpu::lowest_bit(long_lanes);
@@ -200,8 +201,8 @@ class DepthFirst<Step>::Warp {
     gpu::sync_warp();
     if (gpu::lane_index() == 0) {
       gpu::atomic_add(kernel_.hungry[0], 1);
-      const gpu::WorkDistributor<Packet> queue(kernel_.queue);
-      for (gpu::Backoff backoff(tuning::longest_idle_ns); !queue.pop(packet); backoff.wait())
+      const gpu::WorkDistributor<Packet> packets(kernel_.queue);
+      for (gpu::Backoff backoff(tuning::longest_idle_ns); !packets.pop(packet); backoff.wait())
         if (gpu::atomic_load(kernel_.hungry[0]) == static_cast<int32_t>(gpu::grid_warps())) break;
       JACKDAW_UNROLL
       for (uint32_t i = 0; i < Packet::size; ++i) stack_.store(place(i), packet.objects[i]);

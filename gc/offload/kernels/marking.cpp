@@ -61,15 +61,11 @@ struct Marking::Traversal : gpu::Traversal<HeapView, Marks> {
 Marking::Marking(gpu::Context& context, const HeapView& heap, Worklists worklists)
     : context_(context),
       heap_(heap),
-      stack_size_(worklists == Worklists::tiny ? tuning::slots_per_lane * gpu::warp_size
-                                               : tuning::device_stack_objects),
+      stack_size_(worklists.stack_objects),
       marks_(gpu::Buffer<uint32_t>::zeroed(context, heap.vertex_count() / vertices_per_mark_word)),
       met_large_(gpu::Buffer<uint32_t>::zeroed(context, 1)),
       traversal_(std::make_unique<Traversal>(context, heap, Marks{marks_, heap.small_words, met_large_})) {
-  traversal_->queue.emplace(
-      context, gpu::QueueOptions{worklists == Worklists::tiny
-                                     ? 1
-                                     : context.info().multiprocessors * tuning::packets_per_multiprocessor});
+  traversal_->queue.emplace(context, gpu::QueueOptions{worklists.queue_packets});
 }
 
 Marking::~Marking() = default;

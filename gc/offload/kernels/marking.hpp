@@ -10,7 +10,11 @@ namespace jackdaw::kernels {
 
 class Marking {
  public:
-  enum class Worklists { normal, tiny };
+  // Any sizes give the same marks.
+  struct Worklists {
+    uint32_t stack_objects;  // of a warp: a power of two, and at least a row
+    size_t queue_packets;
+  };
 
   Marking(gpu::Context& context, const HeapView& heap, Worklists worklists);
   ~Marking();
