@@ -73,9 +73,10 @@ TEST(Memory, TheHeapFollowsTheLiveData) {
 
 TEST(Memory, AFixedNurseryDoesNotPaceFullCollections) {
   TestHeap heap("max-heap=8m,nursery=32k");
-  while (heap.stats().full_count == 0) ASSERT_TRUE(heap.try_push(0, 1, 100));
+  for (size_t kept = 0; kept < 6800 * KiB; kept += 128) ASSERT_TRUE(heap.try_push(0, 1, 112));
+  const uint64_t before = heap.stats().full_count;
   heap.churn(8 * MiB);
-  EXPECT_LT(heap.stats().full_count, 40U);
+  EXPECT_THAT(heap.stats().full_count - before, testing::AllOf(testing::Gt(0U), testing::Lt(40U)));
   heap.expect_intact();
 }
 
