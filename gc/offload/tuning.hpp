@@ -7,7 +7,7 @@
 namespace jackdaw::tuning {
 
 // ---- The mirror ----
-inline constexpr size_t staging_bytes = 8 * MiB;   // a copy's fixed cost is then a twentieth of its time
+inline constexpr size_t staging_bytes = 8 * MiB;   // half as much sends a third slower; more gains little
 inline constexpr size_t mirror_slack_divisor = 4;  // room to grow, which keeps the cost of growing linear
 inline constexpr size_t mirror_shrink_factor = 4;  // a mirror that is so many times too large shrinks,
 inline constexpr size_t mirror_shrink_bytes = 64 * MiB;  // unless a nursery would make it grow again
@@ -45,8 +45,8 @@ inline constexpr size_t sources_per_multiprocessor = 4;  // moved at a time: fil
 
 // ---- gpu=auto ----
 inline constexpr size_t backlog_divisor = 4;  // of the heap; sending more would use up what the device saves
-inline constexpr double first_cpu_ms_per_gib = 50;       // until the CPU has been timed
-inline constexpr double watched_store_ms = 9e-6;         // what a mirror adds to a store into an old object
+inline constexpr double first_cpu_ms_per_gib = 50;  // until it is timed: 16 cores take from 16 to 180
+inline constexpr double watched_store_ms = 12e-6;   // a mirror adds 9 to 16 ns to a store into an old object
 inline constexpr double tolerated_barrier_share = 0.02;  // of the run time: shorter pauses are worth that
 inline constexpr unsigned first_rest_collections = 4;    // after the device has lost or failed
 inline constexpr unsigned rest_backoff = 4;              // how much longer after each further loss
