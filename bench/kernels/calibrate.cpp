@@ -112,6 +112,7 @@ std::vector<LevelSample> profile(Testbed& testbed, SearchProblem& problem) {
   for (const uint32_t frontier : frontiers) {
     progress.claimed += progress.frontier = frontier;
     samples.push_back({features_of(problem.shape(), progress), {}});
+    ++progress.level;
   }
 
   const int rounds = problem.shape().vertices < kSteadyVertices ? testbed.repeat() : 1;

@@ -44,25 +44,33 @@ void make_rmat(HostGraph& graph, Random& random) {
   graph.roots = {graph.sources[0]};
 }
 
+// Whole, or like a road map: up to 30% of the edges are missing, though none in the root's row.
 void make_grid(HostGraph& graph, Random& random) {
+  const uint64_t missing_percent = 15 * (random() % 3);
+  const auto root = static_cast<uint32_t>(random() % graph.vertices);
   const auto width = static_cast<uint32_t>(std::sqrt(graph.vertices * (1 + random() % 3)));
   for (uint32_t vertex = 0; vertex < graph.vertices; ++vertex) {
     for (const uint32_t neighbour : {vertex + 1, vertex + width}) {
       if (neighbour >= graph.vertices || (neighbour == vertex + 1 && neighbour % width == 0)) continue;
+      if (random() % 100 < missing_percent && neighbour / width != root / width) continue;
       graph.add_edge(vertex, neighbour);
       graph.add_edge(neighbour, vertex);
     }
   }
-  graph.roots = {static_cast<uint32_t>(random() % graph.vertices)};
+  graph.roots = {root};
 }
 
+// The heads are the roots, or hang from the first as from an array.
 void make_chains(HostGraph& graph, Random& random) {
   const size_t length = std::min(kLongestChain, graph.vertices / 16) >> random() % 3;
+  const bool one_root = random() % 2 == 0;
   for (uint32_t vertex = 0; vertex < graph.vertices; ++vertex) {
-    if (vertex % length == 0) {
-      graph.roots.push_back(vertex);
-    } else {
+    if (vertex % length != 0) {
       graph.add_edge(vertex - 1, vertex);
+    } else if (one_root && vertex != 0) {
+      graph.add_edge(0, vertex);
+    } else {
+      graph.roots.push_back(vertex);
     }
   }
   scatter(graph, random);

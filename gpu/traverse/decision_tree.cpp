@@ -58,24 +58,27 @@ size_t read_node(const Json& json, std::vector<Node>& nodes) {
   return index;
 }
 
-// The features that change during a traversal are the last: frontier, frontier_share and claimed_share.
-constexpr size_t frontier_feature = 5, claimed_feature = 7;
+// The features that change during a traversal come last.
+constexpr size_t frontier_feature = 5, claimed_feature = 7, level_feature = 8;
 static_assert(feature_names[frontier_feature] == "frontier" &&
-              feature_names[claimed_feature] == "claimed_share");
+              feature_names[claimed_feature] == "claimed_share" && feature_names[level_feature] == "level");
 
 // Leaves come low side first, so each needs only its upper bounds.
 void list_leaves(const std::vector<Node>& nodes, size_t index, const GraphShape& shape,
                  DecisionTree::Leaf leaf, std::vector<DecisionTree::Leaf>& leaves) {
   const Node& node = nodes[index];
   if (!node.ranking.empty()) {
-    leaves.push_back({leaf.most_frontier, leaf.most_claimed, node.ranking});
+    leaves.push_back({leaf.most_frontier, leaf.most_claimed, leaf.most_level, node.ranking});
   } else if (node.feature < frontier_feature || node.threshold < 0) {
     const bool low = features_of(shape, {})[node.feature] <= node.threshold;
     list_leaves(nodes, low ? node.low : node.high, shape, leaf, leaves);
   } else {
-    const double count = node.threshold * (node.feature == frontier_feature ? 1 : shape.vertices);
+    const double count =
+        node.threshold * (feature_names[node.feature].ends_with("_share") ? shape.vertices : 1);
     DecisionTree::Leaf low = leaf;
-    uint64_t& bound = node.feature == claimed_feature ? low.most_claimed : low.most_frontier;
+    uint64_t& bound = node.feature == level_feature     ? low.most_level
+                      : node.feature == claimed_feature ? low.most_claimed
+                                                        : low.most_frontier;
     if (count < static_cast<double>(bound)) bound = count;
     list_leaves(nodes, node.low, shape, low, leaves);
     list_leaves(nodes, node.high, shape, leaf, leaves);
@@ -100,7 +103,8 @@ Features features_of(const GraphShape& shape, const Progress& progress) {
           mean_degree > 0 ? shape.degree_deviation / mean_degree : 0,
           frontier,
           frontier / vertices,
-          progress.claimed / vertices};
+          progress.claimed / vertices,
+          static_cast<double>(progress.level)};
 }
 
 const DecisionTree& DecisionTree::standard() {
@@ -121,7 +125,7 @@ std::span<const Variation> DecisionTree::rank(const Features& features) const {
 
 std::vector<DecisionTree::Leaf> DecisionTree::leaves_for(const GraphShape& shape) const {
   std::vector<Leaf> leaves;
-  list_leaves(nodes_, 0, shape, {UINT64_MAX, UINT64_MAX, {}}, leaves);
+  list_leaves(nodes_, 0, shape, {UINT64_MAX, UINT64_MAX, UINT64_MAX, {}}, leaves);
   return leaves;
 }
 

@@ -60,11 +60,12 @@ TEST(DecisionTrees, TheLeavesForAGraphChooseAsTheTreeDoes) {
     const std::vector<DecisionTree::Leaf> leaves = tree.leaves_for(shape);
     for (uint64_t claimed = 1; claimed <= shape.vertices; claimed *= 2) {
       for (uint64_t frontier = 1; frontier <= claimed; frontier *= 2) {
+        const uint32_t level = claimed / frontier % 1001;
         const auto leaf = std::ranges::find_if(leaves, [&](const auto& one) {
-          return frontier <= one.most_frontier && claimed <= one.most_claimed;
+          return frontier <= one.most_frontier && claimed <= one.most_claimed && level <= one.most_level;
         });
         ASSERT_NE(leaf, leaves.end());
-        EXPECT_EQ(leaf->ranking.data(), tree.rank(features_of(shape, {0, frontier, claimed})).data());
+        EXPECT_EQ(leaf->ranking.data(), tree.rank(features_of(shape, {level, frontier, claimed})).data());
       }
     }
   }

@@ -198,6 +198,16 @@ TEST_P(Search, SweepsStopOnlyWhereTheTreeSays) {
   }
 }
 
+TEST_P(Search, SweepsStopAtALevelThatTheTreeNames) {
+  const Edges edges = chain(20);
+  const DecisionTree tree = tree_of(
+      R"({"if": "level", "at_most": 6.5, "then": {"use": ["edge-list/warp"]}, "else": {"use": ["queue-driven"]}})");
+  Words stops;
+  expect_levels(edges, build(edges),
+                {&tree, {}, [&](const Progress& progress) { stops.push_back(progress.level); }});
+  EXPECT_EQ(stops.at(1), 7U);
+}
+
 TEST_P(Search, SweepsNoteWhenEachLevelStarts) {
   const Edges edges = chain(5);
   const auto starts = Buffer<uint64_t>::zeroed(context(), 4);

@@ -12,9 +12,9 @@
 namespace jackdaw::gpu {
 
 // Tree files use these names. Shares are of all vertices; the skew is the degrees' deviation over their mean.
-inline constexpr std::array<std::string_view, 8> feature_names = {
-    "vertices",    "edges",    "mean_degree",    "max_degree",
-    "degree_skew", "frontier", "frontier_share", "claimed_share"};
+inline constexpr std::array<std::string_view, 9> feature_names = {
+    "vertices", "edges",          "mean_degree",   "max_degree", "degree_skew",
+    "frontier", "frontier_share", "claimed_share", "level"};
 using Features = std::array<double, feature_names.size()>;
 
 Features features_of(const GraphShape& shape, const Progress& progress);
@@ -37,7 +37,7 @@ class DecisionTree {
   // What is left of the tree once the graph is known. The first leaf whose bounds hold is the one that rank
   // finds.
   struct Leaf {
-    uint64_t most_frontier, most_claimed;
+    uint64_t most_frontier, most_claimed, most_level;
     std::span<const Variation> ranking;
   };
   std::vector<Leaf> leaves_for(const GraphShape& shape) const;

@@ -61,7 +61,7 @@ class Traversal {
   void step(Variation variation, uint32_t levels = 1) {
     context_.require(std::ranges::count(all_variations(), variation) != 0, "there is no such variation");
     context_.require(supports(variation.strategy), "the graph lacks the edges that this strategy reads");
-    advance(variation, {{{UINT64_MAX, UINT64_MAX, variation}}, 1}, levels);
+    advance(variation, {{{UINT64_MAX, UINT64_MAX, UINT64_MAX, variation}}, 1}, levels);
   }
 
   // Mix-and-Match. Sweeps go on, each level with the tree's choice, until that is the queue-driven kernel.
@@ -69,7 +69,8 @@ class Traversal {
     internal::Rules rules{};
     for (const DecisionTree::Leaf& leaf : tree.leaves_for(shape)) {
       if (rules.count == rules.most) break;
-      rules.rules[rules.count++] = {leaf.most_frontier, leaf.most_claimed, first_supported(leaf.ranking)};
+      rules.rules[rules.count++] = {leaf.most_frontier, leaf.most_claimed, leaf.most_level,
+                                    first_supported(leaf.ranking)};
     }
     const Variation variation = choose(tree, shape);
     advance(variation, rules, variation.strategy == Strategy::queue_driven ? horizon(shape) : UINT32_MAX);

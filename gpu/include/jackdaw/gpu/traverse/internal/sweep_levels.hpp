@@ -15,7 +15,7 @@ namespace jackdaw::gpu::internal {
 // The first rule whose bounds hold names a level's variation. If none does, the host is asked.
 struct Rules {
   struct Rule {
-    uint64_t most_frontier, most_claimed;
+    uint64_t most_frontier, most_claimed, most_level;
     Variation variation;
   };
   // Kernel arguments are copied at each launch. For a given graph, a trained tree has about half as many.
@@ -24,9 +24,11 @@ struct Rules {
   Rule rules[most];
   uint32_t count = 0;
 
-  JACKDAW_DEVICE Variation pick(uint64_t frontier, uint64_t claimed) const {
+  JACKDAW_DEVICE Variation pick(uint64_t frontier, uint64_t claimed, uint32_t level) const {
     for (uint32_t i = 0; i < count; ++i) {
-      if (frontier <= rules[i].most_frontier && claimed <= rules[i].most_claimed) return rules[i].variation;
+      const Rule& rule = rules[i];
+      if (frontier <= rule.most_frontier && claimed <= rule.most_claimed && level <= rule.most_level)
+        return rule.variation;
     }
     return {Strategy::queue_driven};
   }
@@ -86,7 +88,7 @@ struct SweepLevels {
     const uint32_t level = state.level + 1;
     Variation variation;
     if (found != 0 && level != start.next_level) {
-      variation = rules.pick(found, before.passed + before.enlisted + count + state.other_count);
+      variation = rules.pick(found, before.passed + before.enlisted + count + state.other_count, level);
     }
     if (block_index() == 0 && level < level_starts.size()) level_starts[level] = ticks();
     if (block_index() == 0 && variation.strategy == Strategy::queue_driven) totals.stop = {level, found};
