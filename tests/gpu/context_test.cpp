@@ -55,7 +55,7 @@ TEST_P(Contexts, KeepsToItsMemoryLimit) {
   Context small(options);
   for (int i = 0; i < 3; ++i) EXPECT_EQ(Buffer<uint32_t>(small, 250).size(), 250U);
   const Buffer<uint32_t> in = Buffer<uint32_t>::zeroed(small, 100), out(small, 100);
-  sort_keys(small, in, out, {.range = 100});
+  sort_keys(small, in, out, {.range = 100, .method = SortMethod::hp});
   EXPECT_EQ(small.recover().error, Error::out_of_memory);
   EXPECT_EQ(small.peak_memory(), 1000U);
 }

@@ -33,11 +33,21 @@ TEST(Variations, EachHasItsOwnName) {
   EXPECT_EQ(parse_variation("warp-push"), std::nullopt);
 }
 
-TEST(DecisionTrees, TheStandardTreeSaysThatItIsNotTrained) {
-  const DecisionTree& tree = DecisionTree::standard();
-  ASSERT_TRUE(tree.origin().starts_with("Not trained"));
-  EXPECT_EQ(choice(tree, at(1)), "queue-driven");
-  EXPECT_EQ(choice(tree, at(500'000)), "vertex-push/block");
+TEST(DecisionTrees, TheStandardTreeSaysHowItWasTrained) {
+  EXPECT_TRUE(DecisionTree::standard().origin().starts_with("Trained by jackdaw-bench calibrate"));
+  EXPECT_NE(DecisionTree::standard().origin().find("H100"), std::string::npos);
+}
+
+// A wrong choice in either place costs a factor of ten or more.
+TEST(DecisionTrees, TheStandardTreeNeitherSweepsARoadMapNorPushesFromHubs) {
+  const auto strategy = [](const GraphShape& shape, const Progress& progress) {
+    return DecisionTree::standard().rank(features_of(shape, progress))[0].strategy;
+  };
+  EXPECT_EQ(strategy({24'000'000, 58'000'000, 9, 0.9}, {3000, 4000, 10'000'000}), Strategy::queue_driven);
+  for (uint64_t frontier = 1; frontier <= 1'000'000; frontier *= 10) {
+    const Strategy chosen = strategy({4'000'000, 60'000'000, 150'000, 200}, {2, frontier, frontier + 1});
+    EXPECT_TRUE(chosen != Strategy::vertex_push && chosen != Strategy::warp_push) << frontier;
+  }
 }
 
 TEST(DecisionTrees, LearnsARuleOfTwoFeatures) {
