@@ -45,8 +45,8 @@ inline constexpr size_t sources_per_multiprocessor = 4;  // moved at a time: fil
 
 // ---- gpu=auto ----
 inline constexpr size_t backlog_divisor = 4;  // of the heap; sending more would use up what the device saves
-inline constexpr double first_cpu_ms_per_gib = 50;  // until it is timed: 16 cores take from 16 to 180
-inline constexpr double watched_store_ms = 12e-6;   // a mirror adds 9 to 16 ns to a store into an old object
+inline constexpr double first_cpu_ms_per_gib = 50;  // until it is timed: 16 cores take from 20 to 140
+inline constexpr double watched_store_ms = 12e-6;   // a mirror adds 3 to 20 ns to a store into an old object
 inline constexpr double tolerated_barrier_share = 0.02;  // of the run time: shorter pauses are worth that
 inline constexpr unsigned first_rest_collections = 4;    // after the device has lost or failed
 inline constexpr unsigned rest_backoff = 4;              // how much longer after each further loss
