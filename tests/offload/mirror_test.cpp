@@ -104,7 +104,7 @@ TEST_P(TheMirror, WhatMinorCollectionsPromoteIsSentBetweenPauses) {
   }
   const FullPause pause = heap.collect_full();
   EXPECT_GE(pause.work.gpu_refreshed_bytes, pause.live_bytes);
-  EXPECT_LT(pause.work.gpu_sent_bytes, pause.live_bytes / 1000);
+  EXPECT_LT(pause.work.gpu_sent_bytes, region_bytes / 8);  // no region, but perhaps the plan's moves
   expect_all_on_device(heap.pauses);
 }
 
