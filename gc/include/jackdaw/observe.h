@@ -24,8 +24,8 @@ typedef struct jd_work {
   uint64_t gpu_refreshed_bytes; /* to the device, between pauses */
   uint64_t gpu_received_bytes;
   uint64_t gpu_launches; /* of kernels, in pauses */
-  uint64_t gpu_sweeps;   /* levels that the device marked by a sweep, and not from its queue */
-  uint64_t gpu_spills;   /* objects that found that queue full */
+  uint64_t gpu_sweeps;   /* levels that the device marked by a sweep, and not depth first */
+  uint64_t gpu_spills;   /* objects that found a warp's stack full */
   uint64_t reserved[4];
 } jd_work;
 
