@@ -65,6 +65,7 @@ TEST_P(DeviceFailure, AtEachDeviceCallInTurn) {
     }
     EXPECT_EQ(lines_with(log, "fail").size(), 1U);
   }
+  if (sanitized) return;  // every seventh call need not include each kind
   for (const char* call : {"an allocation", "a copy", "a launch"}) {
     EXPECT_THAT(reasons, testing::Contains("the device failed: injected failure of " + std::string(call)));
   }
