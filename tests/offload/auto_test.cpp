@@ -45,10 +45,17 @@ TEST(GpuAuto, LeavesTheDeviceAloneWhileTheHeapIsSmall) {
 }
 
 struct AutoHeap : NotingHeap {
-  // The CPU has been timed, and the mirror is whole.
-  explicit AutoHeap(const std::string& more = "")
+  // The CPU has been timed, and the mirror is whole. Root 0 is an array of lists, 100,000 objects in all.
+  explicit AutoHeap(const std::string& more = "", size_t list_length = 1)
       : NotingHeap("gpu=auto-emulated,gpu-threshold=1m,nursery=64m," + more) {
-    make_array(0, 100'000, [&](size_t) { return make(2); });
+    make_array(0, 100'000 / list_length, [&](size_t) {
+      auto* head = make(2);
+      for (size_t i = 1; i < list_length; ++i) {
+        auto* rest = std::exchange(head, make(2));
+        jd_slots(head)[1] = jd_ref(rest);
+      }
+      return head;
+    });
     EXPECT_EQ(next().marker, "cpu");
     collect(JD_MINOR);
     settle();
@@ -66,7 +73,7 @@ struct AutoHeap : NotingHeap {
 
 // No emulator is as fast as the CPU that runs it.
 TEST(GpuAuto, TriesADeviceTimesItAndRestsItIfItIsSlower) {
-  AutoHeap heap;
+  AutoHeap heap("", 50);  // a store for each object would cost as much as marking it, and rest the device
   heap.thin_out(0);
   for (const char* purpose : {"its marks", "its compaction"}) {
     const FullPause trial = heap.next();
