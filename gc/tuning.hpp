@@ -31,8 +31,8 @@ inline constexpr size_t first_nursery_bytes = 4 * MiB;  // keeps a small program
 inline constexpr size_t cached_nursery_bytes = 16 * MiB;
 inline constexpr size_t free_nursery_bytes = 32 * MiB;     // the nursery may be this large whatever is alive
 inline constexpr size_t nursery_bytes_per_core = 8 * MiB;  // or this, so that many mutators seldom stop
-// With less room than this part, a full collection is cheaper.
 inline constexpr size_t nursery_bytes_per_root = 128;  // or this, so that scanning roots stays linear in all
+// With less room than this part, a full collection is cheaper.
 inline constexpr size_t cramped_nursery_divisor = 8;
 // So that workers' spare regions take a sixteenth at most.
 inline constexpr size_t free_regions_per_worker = 32;

@@ -29,13 +29,10 @@ class Pins {
   // Those that a collection of this kind could otherwise move or free.
   std::vector<Word*> objects(jd_collection kind) const {
     std::vector<Word*> found;
-    for (const Counts* table : {&young_, &old_}) {
-      if (table == &old_ && kind == JD_MINOR && owed_ == 0) break;
-      for (const auto& [object, count] : *table) {
-        if (count < 0) report_unpinned(object);
-        found.push_back(object);
-      }
-    }
+    if (owed_ != 0) report_first_owed();
+    for (const auto& entry : young_) found.push_back(entry.first);
+    if (kind == JD_FULL)
+      for (const auto& entry : old_) found.push_back(entry.first);
     return found;
   }
 
@@ -43,6 +40,12 @@ class Pins {
 
  private:
   using Counts = std::unordered_map<Word*, ptrdiff_t>;
+
+  void report_first_owed() const {
+    for (const Counts* table : {&young_, &old_})
+      for (const auto& [object, count] : *table)
+        if (count < 0) report_unpinned(object);
+  }
 
   Counts young_, old_;
   ptrdiff_t owed_ = 0;  // the counts that are negative

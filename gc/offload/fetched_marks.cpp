@@ -51,8 +51,7 @@ void FetchedMarks::fetch_if(const std::function<bool(RegionIndex)>& wanted) {
     }
   };
   replica_.transfers(&context_.scheduler.pool)
-      .fetch(kernels::viewed_as<const uint8_t>(marker_.marked().marks), Marks::per_region / byte_marks,
-             regions, expand);
+      .fetch(marker_.marked().marks.as<const uint8_t>(), Marks::per_region / byte_marks, regions, expand);
   if (replica_.device().ok()) missing_ = std::move(others);
 }
 
@@ -70,7 +69,7 @@ void FetchedMarks::add_lengths() {
 void FetchedMarks::replace_with_cpus(std::span<const Slots> roots) {
   const Space& space = context_.space;
   const std::span regions = marker_.regions_on_host();
-  context_.for_each(Activity::marking, regions.size(), 16 * tuning::regions_per_helper,
+  context_.for_each(Activity::marking, regions.size(), tuning::skimmed_regions_per_helper,
                     [&](size_t i) { space.marks.clear(regions[i]); });
   space.large.for_each([&](const Word* object) { space.marks.of(object) = 0; });
   CpuMarker(context_).mark(roots);

@@ -27,8 +27,8 @@ class Transfers {
           use(some[i], std::span(reinterpret_cast<const T*>(contents) + i * row_items, row_items));
       });
     };
-    link_.fetch(kernels::viewed_as<const kernels::Chunk>(table),
-                row_items * sizeof(T) / sizeof(kernels::Chunk), rows, unpack);
+    link_.fetch(table.template as<const kernels::Chunk>(), row_items * sizeof(T) / sizeof(kernels::Chunk),
+                rows, unpack);
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "gc/object.hpp"
 #include "gc/scheduler/worker_pool.hpp"
 
 namespace jackdaw {
@@ -18,7 +19,7 @@ std::vector<Aside> sift_aside(WorkerPool& pool, std::vector<Item>& items, Memory
     std::vector<Aside> aside;
   };
   constexpr size_t part_items = tuning::items_per_helper / 2;
-  std::vector<Part> parts((items.size() + part_items - 1) / part_items);
+  std::vector<Part> parts(divide_up(items.size(), part_items));
   pool.for_each(parts.size(), 2, [&](size_t index, unsigned) {
     const size_t first = index * part_items;
     const std::span all = std::span(items).subspan(first, std::min(items.size() - first, part_items));

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-
 #include <vector>
 
 #include "gc/os/atomic.hpp"

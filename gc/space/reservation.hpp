@@ -26,7 +26,6 @@ class Reservation {
                 Pages::huge),
         region_count_(options.max_heap / region_bytes),
         ref_tag_(options.ref_tag),
-
         decoder_{.mask = options.ref_mask | options.address_bits(),
                  .origin = reinterpret_cast<uintptr_t>(base()) | ref_tag_,
                  .words = memory_.bytes() / word_bytes},

@@ -61,7 +61,7 @@ Link::Link(gpu::Context& context, size_t bytes)
 
 template <class T>
 gpu::Span<T> Link::upload(size_t count) {
-  const gpu::Span<T> arrived = viewed_as<T>(box_.span()).subspan(0, count);
+  const gpu::Span<T> arrived = box_.span().as<T>().subspan(0, count);
   staging_[turn_].upload(arrived);
   turn_ = 1 - turn_;
   return arrived;
@@ -69,7 +69,7 @@ gpu::Span<T> Link::upload(size_t count) {
 
 void Link::deliver_parcels(size_t parcels, size_t words, gpu::Span<uint64_t> to) {
   const gpu::Span<uint64_t> arrived = upload<uint64_t>(words);
-  const Unpack kernel{viewed_as<const Parcel>(arrived).subspan(0, parcels), arrived, to};
+  const Unpack kernel{arrived.as<const Parcel>().subspan(0, parcels), arrived, to};
   gpu::launch(context_, gpu::resident_blocks(context_, kernel, parcels * gpu::warp_size), kernel);
 }
 

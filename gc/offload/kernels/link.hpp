@@ -34,11 +34,6 @@ struct alignas(16) Chunk {
   unsigned char bytes[16];
 };
 
-template <class To, class From>
-gpu::Span<To> viewed_as(gpu::Span<From> items) {
-  return {reinterpret_cast<To*>(items.data()), items.size_bytes() / sizeof(To)};
-}
-
 class Link {
  public:
   Link(gpu::Context& context, size_t bytes);
