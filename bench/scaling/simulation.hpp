@@ -10,7 +10,7 @@
 #include <string>
 
 #include "bench/pauses/blueprint.hpp"
-#include "gc/scheduler/policies.hpp"
+#include "gc/options/policies.hpp"
 
 namespace jackdaw::bench {
 

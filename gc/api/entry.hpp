@@ -3,8 +3,8 @@
 
 #include <exception>
 
-#include "gc/error.hpp"
-#include "gc/verify.hpp"
+#include "gc/base/error.hpp"
+#include "gc/heap/verify.hpp"
 
 namespace jackdaw {
 
@@ -24,11 +24,11 @@ inline jd_heap& enter(jd_mutator* mutator, const jd_object* object, const char* 
 }
 
 // Hands a mutator's notes to the heap if these are full.
-template <class Notes>
-void make_room(MutatorState& mutator, const Notes& notes) {
+template <class LocalBuffer>
+void make_room(MutatorState& mutator, const LocalBuffer& notes) {
   if (!notes.full()) return;
   const std::lock_guard guard(mutator.heap.lock);
-  mutator.heap.take_notes(mutator);
+  mutator.heap.flush_buffers(mutator);
 }
 
 // For a call that can report failure: an exception becomes the last error and a result of zero.

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "gc/api/entry.hpp"
-#include "gc/fork.hpp"
+#include "gc/heap/fork.hpp"
 
 using namespace jackdaw;
 

@@ -2,7 +2,7 @@
 #include <cerrno>
 
 #include "gc/api/entry.hpp"
-#include "gc/pause.hpp"
+#include "gc/heap/pause.hpp"
 
 using namespace jackdaw;
 

@@ -3,17 +3,17 @@
 #include <cstring>
 
 #include "gc/api/entry.hpp"
-#include "gc/mutator/allocation.hpp"
+#include "gc/heap/allocation.hpp"
 
 using namespace jackdaw;
 
 namespace {
 
 jd_object* allocate_for(const char* call, jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes,
-                        Manner manner) {
+                        AllocationKind kind) {
   MutatorState& state = enter(mutator, call);
   if (type > JD_MAX_TYPE) fatal("%s: %u is not a type from jd_define_type", call, type);
-  return as_object(allocate(state, type, slots, raw_bytes, manner));
+  return as_object(allocate(state, type, slots, raw_bytes, kind));
 }
 
 bool may_be_young(const jd_mutator* mutator, jd_value value) {
@@ -23,7 +23,7 @@ bool may_be_young(const jd_mutator* mutator, jd_value value) {
 
 // An atomic operation waits for all earlier stores, so one for each store would take the misses of scattered
 // stores one at a time.
-void note_slot(SlotNotes& notes, const jd_value* slot, RememberedSet& set) {
+void note_slot(StoreBuffer& notes, const jd_value* slot, RememberedSet& set) {
   if (notes.full()) {
     set.add_all(notes.items());
     notes.clear();
@@ -44,17 +44,18 @@ Word next_hash_bits(MutatorState& mutator) {
 }  // namespace
 
 jd_object* jd_allocate_slow(jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes) noexcept {
-  return allocate_for("jd_allocate", mutator, type, slots, raw_bytes, Manner::plain);
+  return allocate_for("jd_allocate", mutator, type, slots, raw_bytes, AllocationKind::plain);
 }
 
 jd_object* jd_allocate_pinned(jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes) noexcept {
-  return allocate_for("jd_allocate_pinned", mutator, type, slots, raw_bytes, Manner::pinned);
+  return allocate_for("jd_allocate_pinned", mutator, type, slots, raw_bytes, AllocationKind::pinned);
 }
 
 jd_object* jd_allocate_unfilled(jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes) noexcept {
   jd_object* object = mutator ? jd_try_allocate(mutator, type, slots, raw_bytes) : nullptr;
   return object ? object
-                : allocate_for("jd_allocate_unfilled", mutator, type, slots, raw_bytes, Manner::unfilled);
+                : allocate_for("jd_allocate_unfilled", mutator, type, slots, raw_bytes,
+                               AllocationKind::unfilled);
 }
 
 void jd_store_slow(jd_mutator* mutator, jd_object* object, size_t slot, jd_value value) noexcept {

@@ -5,12 +5,12 @@
 
 #include <unordered_set>
 
-#include "gc/mutator/notes.hpp"
+#include "gc/mutator/local_buffer.hpp"
 #include "gc/space/pinned_space.hpp"
 
 namespace jackdaw {
 
-using SlotNotes = Notes<const jd_value*, tuning::buffered_slots>;
+using StoreBuffer = LocalBuffer<const jd_value*, tuning::buffered_slots>;
 
 struct alignas(cache_line) MutatorState : jd_mutator {
   explicit MutatorState(jd_heap& owner) : jd_mutator{}, heap(owner) { roots.previous = roots.next = &roots; }
@@ -23,10 +23,10 @@ struct alignas(cache_line) MutatorState : jd_mutator {
   char* zeroed_end = nullptr;  // where `limit` is, unless allocation must take the slow path
   char* buffer_end = nullptr;
   PinnedRun pinned_run;
-  SlotNotes stored;
-  SlotNotes written;                                     // for the device's mirror
-  Notes<Word*, tuning::buffered_ephemerons> ephemerons;  // new ones
-  Notes<Word*, tuning::buffered_pins> pins;
+  StoreBuffer stored;
+  StoreBuffer written;                                         // for the device's mirror
+  LocalBuffer<Word*, tuning::buffered_ephemerons> ephemerons;  // new ones
+  LocalBuffer<Word*, tuning::buffered_pins> pins;
   uint64_t watched_stores = 0;             // noted for the mirror since the last pause
   std::unordered_set<jd_stack*> stacks;    // one per coroutine, perhaps
   uint64_t next_hash = 0, hashes_end = 0;  // a block of the heap's serial numbers

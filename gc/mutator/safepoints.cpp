@@ -8,7 +8,7 @@
 #include <jackdaw/heap.hpp>
 #include <utility>
 
-#include "gc/error.hpp"
+#include "gc/base/error.hpp"
 #include "gc/os/clock.hpp"
 
 namespace jackdaw {

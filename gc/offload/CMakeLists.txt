@@ -1,6 +1,6 @@
 # The only part of the heap that sees the GPU library.
 add_library(jackdaw_offload STATIC
-  arbiter.cpp background.cpp cross_check.cpp device_collection.cpp device_marker.cpp fetched_marks.cpp
+  arbiter.cpp cross_check.cpp device_collection.cpp device_marker.cpp fetched_marks.cpp
   mirror.cpp offload.cpp phase.cpp replica.cpp stale_memory.cpp store_log.cpp transfers.cpp)
 jackdaw_kernel_sources(jackdaw_offload
   kernels/chains.cpp kernels/compaction.cpp kernels/link.cpp kernels/marking.cpp kernels/object_lists.cpp)

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "gc/full/plan.hpp"
+#include "gc/compact/plan.hpp"
 #include "gc/offload/replica.hpp"
 
 namespace jackdaw {

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "gc/error.hpp"
+#include "gc/base/error.hpp"
 #include "gc/offload/cross_check.hpp"
 #include "gc/offload/kernels/compaction.hpp"
 #include "gc/offload/kernels/object_lists.hpp"
@@ -167,9 +167,10 @@ bool DeviceCollection::index_sources(Plan& plan) {
   const Phase phase(context_.pause, "plan");
   if (!ok_or_fall_back()) return false;
   // The compactor moves the sources' objects, and ages the young ones that stay.
-  const Youth* youth = context_.space.reservation.youth();
+  const Generation* generations = context_.space.reservation.generations();
   fetched_->fetch_if([&](RegionIndex region) {
-    return plan.move(region).moves || (youth[region] != Youth::old && plan.live_words[region] != 0);
+    return plan.move(region).moves ||
+           (generations[region] != Generation::old && plan.live_words[region] != 0);
   });
   if (plan.sources.empty()) return ok_or_fall_back();
 

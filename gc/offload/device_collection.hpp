@@ -4,7 +4,7 @@
 // after a failure every later step declines, so the CPU takes over from wherever the device stopped.
 #pragma once
 
-#include "gc/full/marker.hpp"
+#include "gc/compact/accelerator.hpp"
 #include "gc/offload/fetched_marks.hpp"
 
 namespace jackdaw {

@@ -1,6 +1,6 @@
 #include "gc/offload/fetched_marks.hpp"
 
-#include "gc/full/cpu_marker.hpp"
+#include "gc/mark/cpu_marker.hpp"
 
 namespace jackdaw {
 namespace {

@@ -8,7 +8,7 @@
 #include <memory>
 #include <string>
 
-#include "gc/full/marker.hpp"
+#include "gc/compact/accelerator.hpp"
 #include "gc/mutator/safepoints.hpp"
 #include "gc/offload/arbiter.hpp"
 

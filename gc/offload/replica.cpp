@@ -1,6 +1,6 @@
 #include "gc/offload/replica.hpp"
 
-#include "gc/error.hpp"
+#include "gc/base/error.hpp"
 
 namespace jackdaw {
 

@@ -7,9 +7,9 @@
 
 #include <jackdaw/gpu/traverse/decision_tree.hpp>
 
-#include "gc/offload/background.hpp"
 #include "gc/offload/mirror.hpp"
 #include "gc/offload/transfers.hpp"
+#include "gc/scheduler/background.hpp"
 
 namespace jackdaw {
 

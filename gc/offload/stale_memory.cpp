@@ -24,7 +24,8 @@ void StaleMemory::add_large(std::span<Word* const> objects) {
 
 void StaleMemory::add_young_pinned() {
   for (RegionIndex region = 0; region < space_.regions.extent(); ++region)
-    if (space_.regions.kind(region) == RegionKind::pinned && space_.reservation.youth()[region] != Youth::old)
+    if (space_.regions.kind(region) == RegionKind::pinned &&
+        space_.reservation.generations()[region] != Generation::old)
       open_->spans.push_back(space_.reservation.region(region));
 }
 

@@ -2,7 +2,7 @@
 // Xeon.
 #pragma once
 
-#include "gc/tuning.hpp"
+#include "gc/base/tuning.hpp"
 
 namespace jackdaw::tuning {
 

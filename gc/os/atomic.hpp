@@ -12,7 +12,7 @@
 #include <mutex>
 #include <type_traits>
 
-#include "gc/tuning.hpp"
+#include "gc/base/tuning.hpp"
 
 namespace jackdaw {
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "gc/object.hpp"
+#include "gc/base/arithmetic.hpp"
 
 namespace jackdaw {
 namespace {

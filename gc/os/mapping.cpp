@@ -7,7 +7,7 @@
 #include <cstring>
 #include <new>
 
-#include "gc/object.hpp"
+#include "gc/base/arithmetic.hpp"
 
 namespace jackdaw {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "gc/tuning.hpp"
+#include "gc/base/tuning.hpp"
 
 namespace jackdaw {
 

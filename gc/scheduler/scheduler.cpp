@@ -118,9 +118,9 @@ size_t Scheduler::steal(unsigned worker, std::span<uint64_t> into,
   return find_work(termination_, policy_, thief) ? thief.stolen() : 0;
 }
 
-void Scheduler::set_underfed(unsigned worker, bool underfed) {
-  if (std::exchange(members_[worker].underfed, underfed) != underfed)
-    underfed_.fetch_add(underfed ? 1 : -1, std::memory_order_relaxed);
+void Scheduler::set_starved(unsigned worker, bool starved) {
+  if (std::exchange(members_[worker].starved, starved) != starved)
+    starved_.fetch_add(starved ? 1 : -1, std::memory_order_relaxed);
 }
 
 size_t Scheduler::steal_more(unsigned worker, std::span<uint64_t> into) {

@@ -10,7 +10,7 @@
 #include <functional>
 #include <span>
 
-#include "gc/options.hpp"
+#include "gc/options/options.hpp"
 #include "gc/scheduler/steal_queue.hpp"
 #include "gc/scheduler/termination.hpp"
 #include "gc/scheduler/victim.hpp"
@@ -35,8 +35,8 @@ class Scheduler {
   }
 
   // Those, and the busy workers whose tasks are too few to overlap their cache misses.
-  unsigned wanting() const { return hungry() + underfed_.load(std::memory_order_relaxed); }
-  void set_underfed(unsigned worker, bool underfed);
+  unsigned wanting() const { return hungry() + starved_.load(std::memory_order_relaxed); }
+  void set_starved(unsigned worker, bool starved);
 
   // One attempt, for a busy worker. Returns how many tasks it stole.
   size_t steal_more(unsigned worker, std::span<uint64_t> into);
@@ -72,7 +72,7 @@ class Scheduler {
     std::atomic<Place> place{};
     alignas(cache_line) VictimChooser chooser;
     uint64_t attempts = 0, successes = 0;
-    bool underfed = false;
+    bool starved = false;
   };
 
   void wake(unsigned sleepers);
@@ -83,7 +83,7 @@ class Scheduler {
   Termination termination_;
   alignas(cache_line) std::atomic<unsigned> sleepers_{0};
   Futex alarm_{0};
-  alignas(cache_line) std::atomic<unsigned> underfed_{0};
+  alignas(cache_line) std::atomic<unsigned> starved_{0};
 };
 
 }  // namespace jackdaw

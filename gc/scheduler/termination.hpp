@@ -9,8 +9,8 @@
 
 #include <atomic>
 
+#include "gc/options/policies.hpp"
 #include "gc/os/atomic.hpp"
-#include "gc/scheduler/policies.hpp"
 
 namespace jackdaw {
 

@@ -10,8 +10,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "gc/options/policies.hpp"
 #include "gc/os/topology.hpp"
-#include "gc/scheduler/policies.hpp"
 
 namespace jackdaw {
 

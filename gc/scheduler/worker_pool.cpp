@@ -14,14 +14,14 @@ constexpr size_t helper_stack_bytes = 512 * KiB;  // nothing here recurses
 WorkerPool::WorkerPool(unsigned workers, unsigned cpus, WakePolicy wake)
     : size_(wake == WakePolicy::lazy ? std::min(workers, cpus) : workers), limit_(size_), wake_(wake) {}
 
-void WorkerPool::ring(unsigned helpers) {
-  ++bell_;
-  bell_.wake(helpers);
+void WorkerPool::wake(unsigned helpers) {
+  ++wakeups_;
+  wakeups_.wake(helpers);
 }
 
 void WorkerPool::stop_threads() {
   quitting_ = true;
-  ring(size_);
+  wake(size_);
   for (const Helper& helper : helpers_) pthread_join(helper.thread, nullptr);
   helpers_.clear();
 }
@@ -69,10 +69,10 @@ void WorkerPool::serve(Helper& helper) {
   for (;;) {
     for (unsigned spins = 0; spins < tuning::spins_before_sleep && in_pause_ && tickets_ == 0; ++spins)
       cpu_relax();
-    const uint32_t bell = bell_;
+    const uint32_t seen = wakeups_;
     if (quitting_) return;
     if (tickets_ == 0) {
-      if (in_pause_ || !errand_()) bell_.sleep_if(bell);
+      if (in_pause_ || !errand_()) wakeups_.sleep_if(seen);
       continue;
     }
     ++inside_;
@@ -111,7 +111,7 @@ void WorkerPool::invite(unsigned helpers) {
     if (after <= before) return;
   } while (!invited_.compare_exchange_weak(before, after, std::memory_order_relaxed));
   tickets_ += after - before;
-  ring(after - before);
+  wake(after - before);
 }
 
 void WorkerPool::run(const std::function<void(unsigned)>& job) {

@@ -10,9 +10,9 @@
 #include <deque>
 #include <functional>
 
+#include "gc/options/policies.hpp"
 #include "gc/os/atomic.hpp"
 #include "gc/os/topology.hpp"
-#include "gc/scheduler/policies.hpp"
 
 namespace jackdaw {
 
@@ -37,7 +37,7 @@ class WorkerPool {
   // Work for a helper between pauses. It calls `errand` until that returns false. Set before the threads
   // start.
   void set_errand(std::function<bool()> errand) { errand_ = std::move(errand); }
-  void start_errand() { ring(1); }
+  void start_errand() { wake(1); }
 
   // In a forked child, where they do not exist.
   void forget_threads();
@@ -74,7 +74,7 @@ class WorkerPool {
 
   void serve(Helper& helper);
   bool take_ticket();
-  void ring(unsigned helpers);
+  void wake(unsigned helpers);
 
   unsigned size_, limit_;
   WakePolicy wake_;
@@ -87,7 +87,7 @@ class WorkerPool {
   alignas(cache_line) std::atomic<unsigned> invited_{0};
   std::atomic<unsigned> joined_{0};
   alignas(cache_line) std::atomic<uint32_t> tickets_{0};
-  Futex bell_{0};  // changes after anything that a sleeping helper should see
+  Futex wakeups_{0};  // changes after anything that a sleeping helper should see
   Futex inside_{0};
 };
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "gc/object.hpp"
+#include "gc/object/object.hpp"
 
 namespace jackdaw {
 

@@ -32,8 +32,8 @@ Word* LargeSpace::adopt(Block block, jd_type type, size_t slots, size_t raw_byte
   object[-2] = slots;
   object[-1] = raw_bytes;
   object[0] = jd_header_make(type, JD_SLOTS_ESCAPE, 0);
-  std::atomic_ref(reservation_.youth()[reservation_.region_of(object)])
-      .store(Youth::young, std::memory_order_relaxed);
+  std::atomic_ref(reservation_.generations()[reservation_.region_of(object)])
+      .store(Generation::young, std::memory_order_relaxed);
   return object;
 }
 
@@ -55,7 +55,8 @@ void LargeSpace::free_all(const std::vector<Word*>& objects) {
 }
 
 void LargeSpace::forget_young() {
-  for (const Word* object : young_) reservation_.youth()[reservation_.region_of(object)] = Youth::old;
+  for (const Word* object : young_)
+    reservation_.generations()[reservation_.region_of(object)] = Generation::old;
   young_.clear();
   young_words_ = 0;
 }

@@ -8,7 +8,7 @@
 #include <bit>
 #include <cstring>
 
-#include "gc/space/mark_format.hpp"
+#include "gc/object/mark_format.hpp"
 #include "gc/space/reservation.hpp"
 
 namespace jackdaw {

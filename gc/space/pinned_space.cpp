@@ -43,8 +43,8 @@ bool PinnedSpace::renew(PinnedRun& run, size_t words) {
   const Span hole = take_hole(words);
   if (!hole.top) return false;
   run = {hole.top, hole};
-  std::atomic_ref(reservation_.youth()[reservation_.region_of(run.start)])
-      .store(Youth::young, std::memory_order_relaxed);
+  std::atomic_ref(reservation_.generations()[reservation_.region_of(run.start)])
+      .store(Generation::young, std::memory_order_relaxed);
   return true;
 }
 
@@ -75,7 +75,7 @@ size_t PinnedSpace::sweep_young() {
       free_between(dead.top, dead.end);
       dead.top = run.start;
     }
-    reservation_.youth()[reservation_.region_of(run.start)] = Youth::old;
+    reservation_.generations()[reservation_.region_of(run.start)] = Generation::old;
     for (Word *object = run.start, *next = nullptr; object < run.rest.top; object = next) {
       next = object + small_object_words(*object);
       if (is_young(object)) continue;
@@ -97,7 +97,7 @@ void PinnedSpace::sweep(const Marks& marks) {
   long_holes_ = Extents(Extents::Reach::within_a_region);
   for (RegionIndex region = 0; region < regions_.extent(); ++region) {
     if (regions_.kind(region) != RegionKind::pinned) continue;
-    reservation_.youth()[region] = Youth::old;
+    reservation_.generations()[region] = Generation::old;
     marks.for_each_object(region, make_old);
     marks.for_each_gap(region, [&](Span gap) { free_between(gap.top, gap.end); });
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gc/error.hpp"
+#include "gc/base/error.hpp"
 #include "gc/os/atomic.hpp"
 #include "gc/os/topology.hpp"
 
@@ -14,7 +14,7 @@ RegionPool::RegionPool(const Reservation& reservation, Reuse reuse)
 void RegionPool::set_kind(RegionIndex region, RegionKind kind) {
   regions_[region].kind = kind;
   const bool young = kind == RegionKind::eden || kind == RegionKind::survivor;
-  reservation_.youth()[region] = young ? Youth::young : Youth::old;
+  reservation_.generations()[region] = young ? Generation::young : Generation::old;
 }
 
 void RegionPool::make_warm(RegionIndex region, unsigned node) {

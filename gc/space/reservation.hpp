@@ -4,8 +4,8 @@
 // Side tables are indexed by word or by region from the start of the range.
 #pragma once
 
-#include "gc/object.hpp"
-#include "gc/options.hpp"
+#include "gc/object/object.hpp"
+#include "gc/options/options.hpp"
 #include "gc/os/mapping.hpp"
 
 namespace jackdaw {
@@ -13,7 +13,7 @@ namespace jackdaw {
 using RegionIndex = uint32_t;
 
 // What a region's objects are to the write barrier and to a minor collection.
-enum class Youth : uint8_t {
+enum class Generation : uint8_t {
   old,       // none is young
   young,     // all are young; or, among large and pinned objects, those whose header says so
   to_space,  // the running minor collection copied them here, and they stay young
@@ -29,7 +29,7 @@ class Reservation {
         decoder_{.mask = options.ref_mask | options.address_bits(),
                  .origin = reinterpret_cast<uintptr_t>(base()) | ref_tag_,
                  .words = memory_.bytes() / word_bytes},
-        youth_(words() / region_words) {}
+        generations_(words() / region_words) {}
 
   Word* base() const { return reinterpret_cast<Word*>(memory_.start()); }
   size_t words() const { return decoder_.words; }
@@ -56,10 +56,10 @@ class Reservation {
   }
   jd_value reference_to(const Word* object) const { return reinterpret_cast<uintptr_t>(object) | ref_tag_; }
 
-  Youth* youth() const { return youth_.data(); }
+  Generation* generations() const { return generations_.data(); }
   bool may_be_young(jd_value value) const {
     const Word* object = object_of(value);
-    return object && youth_[region_of(object)] != Youth::old;
+    return object && generations_[region_of(object)] != Generation::old;
   }
 
  private:
@@ -67,7 +67,7 @@ class Reservation {
   size_t region_count_;
   uint64_t ref_tag_;
   jd_decoder decoder_;
-  Table<Youth> youth_;
+  Table<Generation> generations_;
 };
 
 }  // namespace jackdaw

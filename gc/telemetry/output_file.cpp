@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "gc/error.hpp"
+#include "gc/base/error.hpp"
 
 namespace jackdaw {
 

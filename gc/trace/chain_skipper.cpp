@@ -22,7 +22,7 @@ void ChainSkipper::number_blocks() {
   regions_.clear();
   first_block_.assign(pool.extent(), no_block);
   for (RegionIndex region = 0; region < pool.extent(); ++region) {
-    if (kind_ == JD_MINOR ? reservation_.youth()[region] != Youth::young
+    if (kind_ == JD_MINOR ? reservation_.generations()[region] != Generation::young
                           : pool.kind(region) == RegionKind::free)
       continue;
     first_block_[region] = regions_.size() * region_blocks;

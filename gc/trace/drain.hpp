@@ -16,7 +16,7 @@
 
 #include <cstdlib>
 
-#include "gc/shape.hpp"
+#include "gc/object/shape.hpp"
 #include "gc/trace/context.hpp"
 
 namespace jackdaw {

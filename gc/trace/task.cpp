@@ -4,7 +4,7 @@
 #include <cstring>
 #include <new>
 
-#include "gc/error.hpp"
+#include "gc/base/error.hpp"
 
 namespace jackdaw {
 

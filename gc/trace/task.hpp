@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-#include "gc/object.hpp"
+#include "gc/object/object.hpp"
 #include "gc/os/mapping.hpp"
 
 namespace jackdaw {

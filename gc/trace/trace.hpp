@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "gc/object.hpp"
+#include "gc/object/object.hpp"
 
 namespace jackdaw {
 

@@ -94,7 +94,7 @@ class Tracer final : public Trace {
       do {
         work_off_tasks(id, visitor);
       } while (refill([&](auto into) { return scheduler_.take_back(id, into); }));
-      scheduler_.set_underfed(id, false);
+      scheduler_.set_starved(id, false);
       visitor.before_resting();
       scheduler_.rest();
     }
@@ -115,9 +115,9 @@ class Tracer final : public Trace {
       if (waits / wait_units >= chains_.waits_to_skip()) return set_aside(worker, visitor);
       ++turns_since_trade;
       // With so few tasks, another worker would wait as long; and this one has time for more.
-      const bool underfed = turn.waits >= turn.steps && task_count(worker) <= tuning::ring_size;
-      scheduler_.set_underfed(id, underfed);
-      if (underfed) {
+      const bool starved = turn.waits >= turn.steps && task_count(worker) <= tuning::ring_size;
+      scheduler_.set_starved(id, starved);
+      if (starved) {
         push_batch(worker.stack, [&](auto into) { return scheduler_.steal_more(id, into); });
         continue;
       }

@@ -2,8 +2,8 @@
 // that works.
 #include <jackdaw/heap.hpp>
 
-#include "gc/error.hpp"
-#include "gc/options.hpp"
+#include "gc/base/error.hpp"
+#include "gc/options/options.hpp"
 
 using namespace jackdaw;
 

@@ -1,5 +1,5 @@
 // The option table: what it reads, what it refuses, and that options take effect.
-#include "gc/options.hpp"
+#include "gc/options/options.hpp"
 
 #include <cstdlib>
 

@@ -10,7 +10,7 @@
 #include <latch>
 #include <thread>
 
-#include "gc/options.hpp"
+#include "gc/options/options.hpp"
 #include "gc/os/clock.hpp"
 #include "tests/gc/support.hpp"
 

@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "gc/verify.hpp"
+#include "gc/heap/verify.hpp"
 #include "tests/gc/model/random.hpp"
 
 namespace jackdaw::test {
@@ -117,7 +117,7 @@ uint64_t Attached::checksum() const {
 }
 
 void Attached::expect_intact(uint64_t expected_checksum) const {
-  heap->take_notes(MutatorState::of(m));  // as a pause would
+  heap->flush_buffers(MutatorState::of(m));  // as a pause would
   verify_heap(*heap, "at the end of a test");
   EXPECT_EQ(checksum(), expected_checksum);
 }

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "gc/object.hpp"
+#include "gc/object/object.hpp"
 #include "tests/gc/sanitizers.hpp"
 
 namespace jackdaw::test {

@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "gc/heap.hpp"
+#include "gc/heap/heap.hpp"
 #include "tests/gc/support.hpp"
 
 namespace jackdaw::test {
@@ -130,11 +130,11 @@ TEST(Corruption, IsCaughtInEachStructure) {
                [](Scene& s) { s.heap->space.marks.of(words_of(s.at(0))) = make_mark(0, 3); });
   expect_abort("takes for old", [](Scene& s) {
     const Reservation& reservation = s.heap->space.reservation;
-    reservation.youth()[reservation.region_of(words_of(s.at(1)))] = Youth::old;
+    reservation.generations()[reservation.region_of(words_of(s.at(1)))] = Generation::old;
   });
   expect_abort("pass this ephemeron over", [](Scene& s) {
     s.roots[2] = jd_ref(jd_ephemeron(s.m, s.roots[1], 0));
-    s.heap->take_notes(MutatorState::of(s.m));
+    s.heap->flush_buffers(MutatorState::of(s.m));
     Ephemeron::of(words_of(s.at(2))).recent = false;
   });
 }

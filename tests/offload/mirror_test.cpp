@@ -4,7 +4,7 @@
 #include <atomic>
 #include <random>
 
-#include "gc/heap.hpp"
+#include "gc/heap/heap.hpp"
 #include "gc/offload/store_log.hpp"
 #include "tests/offload/support.hpp"
 

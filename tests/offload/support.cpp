@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "gc/heap.hpp"
+#include "gc/heap/heap.hpp"
 
 namespace jackdaw::test {
 

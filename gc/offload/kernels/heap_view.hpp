@@ -8,7 +8,7 @@
 
 #include <jackdaw/gpu/traverse/view.hpp>
 
-#include "gc/full/plan_format.hpp"
+#include "gc/compact/plan_format.hpp"
 
 namespace jackdaw::kernels {
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "gc/object.hpp"
+#include "gc/object/object.hpp"
 
 namespace jackdaw::model {
 

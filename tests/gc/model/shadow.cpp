@@ -4,7 +4,7 @@
 #include <cstring>
 #include <unordered_map>
 
-#include "gc/object.hpp"
+#include "gc/object/object.hpp"
 
 namespace jackdaw::model {
 namespace {

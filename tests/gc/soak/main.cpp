@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "gc/error.hpp"
+#include "gc/base/error.hpp"
 #include "gc/os/clock.hpp"
 #include "tests/gc/model/random.hpp"
 #include "tests/gc/model/scenario.hpp"

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cerrno>
 
-#include "gc/object.hpp"
+#include "gc/object/object.hpp"
 
 namespace {
 

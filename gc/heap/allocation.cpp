@@ -1,0 +1,217 @@
+#include "gc/heap/allocation.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+#include "gc/base/error.hpp"
+#include "gc/heap/pause.hpp"
+
+namespace jackdaw {
+namespace {
+
+// The allocation that a pause was made for goes ahead whatever is left of the nursery.
+enum class Budget { applies, waived };
+
+// Calls `attempt(budget)` under the heap's lock until it succeeds, collecting in between. False when out of
+// memory.
+template <class Attempt>
+bool satisfy(MutatorState& mutator, size_t large_bytes, Attempt attempt) {
+  for (;;) {
+    if (const std::lock_guard guard(mutator.heap.lock); attempt(Budget::applies)) return true;
+    const PauseResult result = try_pause(mutator, {.cause = "allocation",
+                                                   .kind = std::nullopt,
+                                                   .allocate = [&] { return attempt(Budget::waived); },
+                                                   .large_bytes = large_bytes});
+    if (result != PauseResult::sat_out_another) return result == PauseResult::done;
+  }
+}
+
+bool may_take(const jd_heap& heap, size_t bytes, Budget budget) {
+  return budget == Budget::waived || bytes <= heap.policy.nursery_left();
+}
+
+// Cuts a buffer of at least `bytes` from the eden region.
+bool take_buffer(MutatorState& mutator, size_t bytes, Budget budget) {
+  jd_heap& heap = mutator.heap;
+  Span& eden = heap.space.eden;
+  if (!may_take(heap, bytes, budget)) return false;
+  if (eden.words() * word_bytes < bytes) {
+    if (heap.policy.room() < region_bytes) return false;
+    heap.policy.charge(eden.words() * word_bytes);
+    eden = heap.space.reservation.region(heap.space.take_region(RegionKind::eden));
+  }
+  const size_t share = heap.policy.nursery_bytes() / tuning::buffers_per_mutator / heap.safepoints.count();
+  const size_t wanted =
+      std::min(std::bit_floor(std::max(share, tuning::min_buffer_bytes)), heap.policy.nursery_left());
+  const size_t words = std::min(std::max(wanted, bytes) / word_bytes, eden.words());
+
+  heap.retire_buffer(mutator);
+  mutator.top = mutator.zeroed_end = reinterpret_cast<char*>(eden.top);
+  eden.top += words;
+  mutator.buffer_end = reinterpret_cast<char*>(eden.top);
+  heap.charge(words * word_bytes);
+  return true;
+}
+
+// Small objects get a little at a time, fetched well ahead, so that the misses overlap with the program's
+// work.
+void zero_more(MutatorState& mutator, size_t object_bytes) {
+  static_assert(tuning::long_zeroing_bytes >= JD_LARGE_OBJECT_BYTES);
+  const bool small = object_bytes <= tuning::zeroing_bytes / 4;
+  const size_t more = std::min<size_t>(small ? tuning::zeroing_bytes : tuning::long_zeroing_bytes,
+                                       mutator.buffer_end - mutator.zeroed_end);
+  std::memset(mutator.zeroed_end, 0, more);
+  if (small)
+    for (size_t offset = 0; offset < tuning::zeroing_bytes; offset += line_words * word_bytes)
+      __builtin_prefetch(mutator.zeroed_end + tuning::zeroing_ahead_bytes + offset, 0, 2);
+  mutator.zeroed_end += more;
+}
+
+// With no fence this may, rarely, undo a stop request's clearing of the limit. Safepoints then clears it
+// again.
+void publish_limit(MutatorState& mutator) {
+  if (mutator.heap.options.poisons()) return;  // then every allocation is looked at
+  if (!jd_should_poll(&mutator)) store_relaxed(mutator.limit, mutator.zeroed_end);
+}
+
+Word* allocate_small(MutatorState& mutator, Word header) {
+  const auto bytes = static_cast<ptrdiff_t>(small_object_words(header) * word_bytes);
+  if (mutator.buffer_end - mutator.top < bytes) {
+    Warmer& warmer = mutator.heap.warmer;
+    Warmer::Chores chores;
+    const auto refill = [&](Budget budget) {
+      if (!take_buffer(mutator, bytes, budget)) return false;
+      chores = warmer.queue_ahead();
+      return true;
+    };
+    if (!satisfy(mutator, 0, refill)) return nullptr;
+    warmer.carry_out(chores);
+  }
+  if (mutator.zeroed_end - mutator.top < bytes) zero_more(mutator, bytes);
+  auto* object = reinterpret_cast<Word*>(std::exchange(mutator.top, mutator.top + bytes));
+  *object = header;
+  publish_limit(mutator);
+  return object;
+}
+
+// Cuts a run of at least `words` from the holes that there are.
+bool take_pinned_run(MutatorState& mutator, size_t words) {
+  jd_heap& heap = mutator.heap;
+  heap.refund(mutator.pinned_run.rest.words() * word_bytes);
+  if (!heap.space.pinned.renew(mutator.pinned_run, words)) return false;
+  heap.charge(mutator.pinned_run.rest.words() * word_bytes);
+  return true;
+}
+
+Word* allocate_pinned(MutatorState& mutator, Word header) {
+  jd_heap& heap = mutator.heap;
+  const size_t words = small_object_words(header);
+  const auto refill = [&](Budget budget) {
+    if (!may_take(heap, words * word_bytes, budget)) return false;
+    while (!take_pinned_run(mutator, words)) {
+      if (heap.policy.room() < region_bytes) return false;
+      heap.space.pinned.add_region(heap.space.take_region(RegionKind::pinned));
+    }
+    return true;
+  };
+  if (mutator.pinned_run.rest.words() < words && !satisfy(mutator, 0, refill)) return nullptr;
+  return mutator.pinned_run.allocate(header);
+}
+
+// A heap whose regions are all pinned may still be mostly holes. When a full collection has left no other
+// room, and they are worth another round, objects of both kinds go there until the next collection.
+Word* allocate_small_or_pinned(MutatorState& mutator, Word header, AllocationKind kind) {
+  jd_heap& heap = mutator.heap;
+  PinnedSpace& pinned = heap.space.pinned;
+  const size_t words = small_object_words(header);
+  const auto from_holes = [&]() -> Word* {
+    if (mutator.pinned_run.rest.words() < words && !take_pinned_run(mutator, words)) return nullptr;
+    return mutator.pinned_run.allocate(header);
+  };
+
+  if (load_relaxed(pinned.takes_all)) {
+    const std::lock_guard guard(heap.lock);
+    if (Word* object = from_holes()) return object;
+  }
+  if (Word* object = (kind == AllocationKind::pinned ? allocate_pinned : allocate_small)(mutator, header))
+    return object;
+
+  const std::lock_guard guard(heap.lock);
+  if (pinned.room_for(words) < heap.options.max_heap / tuning::headroom_divisor) return nullptr;
+  heap.policy.set_reserve(Policy::Reserve::held_back);  // the caller sees no failure yet
+  store_relaxed(pinned.takes_all, true);
+  return from_holes();
+}
+
+Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes,
+                     AllocationKind kind) {
+  jd_heap& heap = mutator.heap;
+  const size_t words = LargeSpace::block_words(jd_words_for(slots, raw_bytes)), bytes = words * word_bytes;
+  const size_t to_zero = kind == AllocationKind::unfilled ? LargeSpace::block_words(1 + slots) : words;
+  LargeSpace::Block block;
+  Word* object = nullptr;
+  const auto reserve = [&](Budget budget) {
+    if (!may_take(heap, bytes, budget) || heap.policy.room() < bytes) return false;
+    block = heap.space.reserve_large(words);
+    if (!block.start) return false;
+    heap.totals.allocated_bytes += bytes;
+    // One that fills the nursery alone would be promoted by the very next allocation.
+    if (bytes <= heap.policy.nursery_left() / 2 || budget == Budget::applies) heap.policy.charge(bytes);
+    if (block.zeroed || to_zero * word_bytes <= tuning::parked_zeroing_bytes)
+      object = heap.space.large.adopt(block, type, slots, raw_bytes);
+    return true;
+  };
+  if (!satisfy(mutator, bytes, reserve)) return nullptr;
+
+  if (object) {
+    if (!block.zeroed) std::fill(object + 1, block.start + to_zero, 0);
+    return object;
+  }
+  // Until it is adopted, a collection does not know of it.
+  heap.safepoints.park(mutator);
+  std::fill_n(block.start, to_zero, 0);
+  heap.safepoints.unpark(mutator);
+  const std::lock_guard guard(heap.lock);
+  return heap.space.large.adopt(block, type, slots, raw_bytes);
+}
+
+void run_due_pauses(MutatorState& mutator) {
+  jd_heap& heap = mutator.heap;
+  if (jd_should_poll(&mutator)) heap.safepoints.poll(mutator);
+  if (const char* cause = heap.due_cause.load(std::memory_order_relaxed))
+    try_pause(mutator, {.cause = cause, .kind = std::nullopt});
+  if (heap.options.stress && ++mutator.allocations % heap.options.stress == 0)
+    run_pause(mutator, {.cause = "stress", .kind = std::nullopt, .stress = true});
+}
+
+}  // namespace
+
+Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes,
+               AllocationKind kind) noexcept {
+  const size_t max_heap = mutator.heap.options.max_heap;
+  Word* object = nullptr;
+  // An object that can never fit is refused without a collection. This also rules out overflow.
+  if (slots <= max_heap / word_bytes && raw_bytes <= max_heap - slots * word_bytes) {
+    run_due_pauses(mutator);
+    try {
+      if (jd_words_for(slots, raw_bytes) * word_bytes >= JD_LARGE_OBJECT_BYTES)
+        object = allocate_large(mutator, type, slots, raw_bytes, kind);
+      else
+        object = allocate_small_or_pinned(mutator, jd_header_make(type, slots, raw_bytes), kind);
+    } catch (const std::bad_alloc&) {
+      set_last_error(tables_refused);
+      return nullptr;
+    }
+  }
+  if (!object) {
+    char message[160];
+    std::snprintf(message, sizeof message,
+                  "out of memory: no room for %zu slots and %zu raw bytes within max-heap=%zum", slots,
+                  raw_bytes, max_heap / MiB);
+    set_last_error(message);
+  }
+  return object;
+}
+
+}  // namespace jackdaw

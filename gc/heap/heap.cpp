@@ -1,0 +1,109 @@
+#include "gc/heap/heap.hpp"
+
+#include <cstdlib>
+#include <jackdaw/heap.hpp>
+
+using namespace jackdaw;
+
+std::unique_ptr<jd_heap> jd_heap::create(const char* given) {
+  const char* variable = secure_getenv("JACKDAW_GC");
+  const Options parsed = Options::parse(variable ? variable : "", given ? given : "");
+  // If the address space cannot be had and the size was our choice, a smaller heap will do.
+  for (Limits limits = Limits::of_this_process();;) {
+    Options options = parsed;
+    options.resolve(limits);
+    try {
+      return std::make_unique<jd_heap>(options, limits);
+    } catch (const std::bad_alloc&) {
+      const bool smallest =
+          parsed.max_heap || options.max_heap <= std::max(options.min_heap, smallest_max_heap);
+      if (smallest && limits.address_bytes != Limits::none)
+        throw Error("cannot reserve address space for max-heap=" + std::to_string(options.max_heap / MiB) +
+                    "m, which needs 2.3 times that: lower it, or raise the address-space limit (ulimit -v)");
+      limits.address_bytes = 2 * options.max_heap;
+    }
+  }
+}
+
+jd_heap::jd_heap(const Options& resolved, const Limits& limits)
+    : options(resolved),
+      options_text(resolved.to_string()),
+      space(options, limits),
+      scheduler(options, limits.cpus, timeline) {
+  const auto last = reinterpret_cast<uintptr_t>(space.reservation.base() + space.reservation.words() - 1);
+  if (last & ~options.address_bits())
+    throw Error("heap option 'address-mask' does not cover the heap's addresses");
+  if (options.min_heap >= tuning::helper_heap_bytes) scheduler.pool.start_threads();
+}
+
+MutatorState& jd_heap::attach() {
+  auto mutator = std::make_unique<MutatorState>(*this);
+  mutator->skip_barrier = options.verifies() ? 0 : JD_HEADER_YOUNG;
+  mutator->decoder = space.reservation.decoder();
+  mutator->ref_tag = options.ref_tag;
+  mutator->address_mask = options.address_bits();
+  mutator->may_be_young = reinterpret_cast<const uint8_t*>(space.reservation.generations());
+  mutator->remembered = space.remembered.biased_bits();
+  MutatorState& attached = safepoints.attach(std::move(mutator));
+  attached.watch_stores = offload.watches_stores();  // only now can no pause change that
+  return attached;
+}
+
+void jd_heap::detach(MutatorState& mutator) {
+  if (mutator.is_parked()) safepoints.unpark(mutator);
+  {
+    const std::lock_guard guard(lock);
+    // A thread that attaches for one callback should not use up a buffer each time.
+    if (mutator.top && mutator.buffer_end == reinterpret_cast<char*>(space.eden.top)) {
+      refund(mutator.buffer_end - mutator.top);
+      space.eden.top = reinterpret_cast<Word*>(mutator.buffer_end = mutator.top);
+    }
+    retire_all(mutator);
+  }
+  safepoints.detach(mutator);
+}
+
+void jd_heap::charge(size_t bytes) {
+  policy.charge(bytes);
+  totals.allocated_bytes += bytes;
+}
+
+void jd_heap::refund(size_t bytes) {
+  policy.refund(bytes);
+  totals.allocated_bytes -= bytes;
+}
+
+void jd_heap::flush_buffers(MutatorState& mutator) {
+  space.remembered.add_all(mutator.stored.items());
+  mutator.stored.clear();
+  offload.take_stores(mutator);
+  mutator.ephemerons.flush([&](Word* object) { weak.ephemerons.note_change(object); });
+  mutator.pins.flush([&](Word* object) { roots.pins.add(object, 1); });
+}
+
+void jd_heap::retire_buffer(MutatorState& mutator) {
+  flush_buffers(mutator);
+  totals.allocated_bytes -= mutator.buffer_end - mutator.top;
+  mutator.top = mutator.zeroed_end = mutator.buffer_end = nullptr;
+  store_relaxed(mutator.limit, nullptr);
+}
+
+void jd_heap::retire_all(MutatorState& mutator) {
+  retire_buffer(mutator);
+  totals.allocated_bytes -= mutator.pinned_run.rest.words() * word_bytes;
+  space.pinned.close(mutator.pinned_run);
+}
+
+jd_stats jd_heap::stats() {
+  const std::lock_guard guard(lock);
+  jd_stats stats = totals;
+  stats.live_bytes = policy.live_bytes();
+  stats.committed_bytes = space.committed_bytes();
+  stats.max_heap_bytes = options.max_heap;
+  stats.nursery_bytes = policy.nursery_bytes();
+  stats.external_bytes = policy.external_bytes();
+  stats.pinned_bytes = space.pinned.region_count() * region_bytes;
+  stats.pin_waste_bytes = space.pin_waste_bytes;
+  stats.workers = options.workers;
+  return stats;
+}

@@ -1,0 +1,32 @@
+// The sizes of a small object, as constants where they are common.
+//
+// A loop that computes sizes from each header must wait for that load before it knows where to store. One
+// that branches on the shape runs ahead on the prediction, through code with no inner loop.
+#pragma once
+
+#include "gc/object/object.hpp"
+
+namespace jackdaw {
+
+struct Shape {
+  size_t slots, words;
+};
+
+// Calls `action(shape)`, which should be always inlined, for a header that is not large.
+template <class Action>
+[[gnu::always_inline]] inline auto with_shape(Word header, Action action) {
+  constexpr Word sizes = Word{JD_SLOTS_ESCAPE} << JD_HEADER_SLOTS_SHIFT | JD_MAX_RAW_FIELD
+                                                                              << JD_HEADER_RAW_SHIFT;
+  const auto only_slots = [&](Word count) { return (header & sizes) == count << JD_HEADER_SLOTS_SHIFT; };
+  if (only_slots(2)) [[likely]]
+    return action(Shape{2, 3});
+  if (only_slots(3)) return action(Shape{3, 4});
+  if (only_slots(4)) return action(Shape{4, 5});
+  if (only_slots(1)) return action(Shape{1, 2});
+  const size_t slots = jd_header_slots_field(header);
+  if (slots == 0) return action(Shape{0, small_object_words(header)});
+  if (slots == 2) return action(Shape{2, small_object_words(header)});
+  return action(Shape{slots, small_object_words(header)});
+}
+
+}  // namespace jackdaw
