@@ -10,19 +10,25 @@ set(support_install ${CMAKE_INSTALL_LIBEXECDIR}/jackdaw)
 file(RELATIVE_PATH bin_to_support ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/jackdaw)
 cmake_path(SET support_build NORMALIZE ${PROJECT_BINARY_DIR}/bin/${bin_to_support})
 
+file(GLOB java_sources CONFIGURE_DEPENDS peers/*.java)
 file(GLOB scheme_workloads CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/workloads/*.scm)
-foreach(source peers/Shapes.java peers/Workloads.java peers/chez.ss ${scheme_workloads})
-  cmake_path(GET source FILENAME name)
-  configure_file(${source} ${support_build}/${name} COPYONLY)
-  install(FILES ${source} DESTINATION ${support_install})
-endforeach()
+function(add_support_files folder)
+  foreach(source ${ARGN})
+    cmake_path(GET source FILENAME name)
+    configure_file(${source} ${support_build}/${folder}/${name} COPYONLY)
+  endforeach()
+  install(FILES ${ARGN} DESTINATION ${support_install}/${folder})
+endfunction()
+add_support_files("" ${java_sources} peers/chez.ss ${scheme_workloads})
+add_support_files(go peers/go/go.mod peers/go/main.go peers/go/servers.go)
 
 add_library(jackdaw_lab STATIC
   lab/experiment.cpp lab/machine.cpp lab/process.cpp lab/result_file.cpp lab/statistics.cpp lab/text.cpp
   lab/figures.cpp lab/transcript.cpp
   pauses/blueprint.cpp pauses/empty.cpp pauses/forest.cpp pauses/offload.cpp pauses/old_heap.cpp
   pauses/pauses.cpp pauses/shapes.cpp pauses/specimen.cpp pauses/subject.cpp
-  peers/hotspot.cpp
+  latency/latency.cpp
+  peers/go.cpp peers/hotspot.cpp
   report/chart.cpp report/comparison.cpp report/csv.cpp report/grid.cpp report/html.cpp report/report.cpp
   report/summary.cpp report/table.cpp report/views.cpp
   scaling/scaling.cpp scaling/simulation.cpp
@@ -31,6 +37,7 @@ target_include_directories(jackdaw_lab PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(jackdaw_lab PUBLIC Jackdaw::gc fmt::fmt PRIVATE Boost::context nlohmann_json::nlohmann_json)
 target_compile_definitions(jackdaw_lab PRIVATE
   JACKDAW_BENCH_SUPPORT="${bin_to_support}"
+  JACKDAW_BENCH_LIBRARY="${bin_to_lib}/libjackdaw.so"
   JACKDAW_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, $<CONFIG>")
 
 add_subdirectory(kernels)

@@ -1,6 +1,7 @@
 // The command line of jackdaw-bench.
 
 #include <jackdaw/jackdaw.h>
+#include <sched.h>
 
 #include <CLI/CLI.hpp>
 
@@ -13,6 +14,7 @@
 #include "bench/lab/machine.hpp"
 #include "bench/lab/result_file.hpp"
 #include "bench/lab/text.hpp"
+#include "bench/latency/latency.hpp"
 #include "bench/pauses/offload.hpp"
 #include "bench/pauses/pauses.hpp"
 #include "bench/report/report.hpp"
@@ -45,6 +47,7 @@ class Program {
     app_.require_subcommand(0, 1);  // so that a misspelt command is named
     add_pauses();
     add_workloads();
+    add_latency();
     add_scaling();
     add_kernels();
     add_calibrate();
@@ -104,6 +107,32 @@ class Program {
     command.add_option("PROGRAM", workloads_.programs, "Scheme programs to run instead")
         ->check(CLI::ExistingFile)
         ->excludes(heap, sweep, least);
+    add_baseline_option(command);
+    add_peer_options(command);
+  }
+
+  void add_latency() {
+    CLI::App& command =
+        add_measurement("latency", "Serve requests on a schedule, on Jackdaw and its peers",
+                        [this](Result& result) { measure_latency(settings_, latency_, result); });
+    add_number(command, "--live", latency_.live_mib, 1, kMaxLiveDataMib, "The live data, in MiB")
+        ->capture_default_str();
+    add_number(command, "--heap", latency_.heap_factor, 0.5, 100.0,
+               "The heap, as a multiple of the live data")
+        ->capture_default_str();
+    add_list(command, "--rate", latency_.rates, "Requests a second; or max (back to back), light or half")
+        ->delimiter(',')
+        ->check(CLI::IsMember({"max", "light", "half"}) | CLI::Range(1, kMaxRate))
+        ->default_str("max,light,half");
+    add_number(command, "--seconds", latency_.seconds, 0.001, 86400.0,
+               "Time each run for this long (default: for three old collections)");
+    add_number(command, "--mutators", latency_.mutators, 1, kMaxWorkers, "Threads that serve requests")
+        ->capture_default_str();
+    add_number(command, "--cpus", cpus_, 1, CPU_SETSIZE, "Run everything on this many CPUs");
+    command.add_option("--wait", latency_.wait, "What a mutator does until its next request")
+        ->check(CLI::IsMember({"spin", "sleep"}))
+        ->capture_default_str();
+    add_baseline_option(command);
     add_peer_options(command);
   }
 
@@ -174,9 +203,17 @@ class Program {
         ->capture_default_str();
   }
 
+  void add_baseline_option(CLI::App& command) {
+    command.add_option("--baseline", settings_.baseline, "Also run on the Jackdaw that is installed here")
+        ->type_name("PREFIX");
+  }
+
   void add_peer_options(CLI::App& command) {
     command.add_flag("--no-peers", settings_.no_peers, "Time Jackdaw alone");
     add_list(command, "--peer", settings_.peer_filters, "Only peers whose name has this text");
+    add_list(command, "--peer-flags", settings_.peer_flags,
+             "JVM flags, or NAME=VALUE variables, for those peers")
+        ->type_name("PEER:WORDS");
     command
         .add_option_function<int>(
             "--timeout", [this](int seconds) { settings_.time_limit = std::chrono::seconds(seconds); },
@@ -193,6 +230,7 @@ class Program {
   }
 
   void run_measurement(const std::string& name, const std::function<void(Result&)>& measure) {
+    if (cpus_ > 0) restrict_cpus(cpus_);
     settings_.complete();
     for (const std::string& path : {json_, outputs_.html, outputs_.csv, outputs_.svg})
       if (!path.empty()) require_writable(path);
@@ -223,6 +261,8 @@ class Program {
   bool offload_ = false;
   std::vector<size_t> live_mib_;
   WorkloadSettings workloads_;
+  LatencySettings latency_;
+  int cpus_ = 0;
   ScalingSettings scaling_;
   KernelSettings kernels_;
   Outputs outputs_;

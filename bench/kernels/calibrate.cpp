@@ -1,6 +1,6 @@
 // Times every variation on every level of generated graphs, trains a decision tree on that, and tries the
 // tree on whole graphs of other sizes and seeds.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -2,7 +2,7 @@
 // of sizes first. SNAP puts comments first, or column names in the sets that it gives as CSV.
 #include "bench/kernels/graph_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <jackdaw/gpu/simt/span.hpp>
 
 #include <algorithm>

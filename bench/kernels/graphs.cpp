@@ -1,7 +1,7 @@
 // Generates the graphs.
 #include "bench/kernels/graphs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

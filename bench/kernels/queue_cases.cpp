@@ -1,6 +1,6 @@
 // Each queue with one lane acting for its warp, beside its published per-thread form and a queue on one
 // compare-and-swap.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/kernels/cases.hpp"
 #include "bench/kernels/queue_kernels.hpp"

@@ -1,5 +1,5 @@
 // List ranking on random lists, beside a tuned ranking on one CPU core.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <jackdaw/gpu/rank/rank.hpp>
 

@@ -1,6 +1,6 @@
 // The H-P sorts in their paper's three regimes, the automatic choice on other keys, and the pair sort, beside
 // CUB's radix sort on just the keys' bits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <jackdaw/gpu/sort/sort.hpp>
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 #include "bench/kernels/testbed.hpp"
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "bench/lab/experiment.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <jackdaw/heap.hpp>
 
 #include <algorithm>
@@ -19,6 +19,15 @@ bool matches(const std::vector<std::string>& filters, const std::string& name) {
   return filters.empty() || std::ranges::any_of(filters, is_in_name);
 }
 
+Command words_for(const std::vector<std::string>& peer_flags, const std::string& peer, bool dashed) {
+  Command words;
+  for (const std::string& given : peer_flags)
+    if (const size_t colon = given.find(':'); matches({given.substr(0, colon)}, peer))
+      append(words, split(given.substr(colon + 1), ' '));
+  std::erase_if(words, [&](const std::string& word) { return word.starts_with('-') != dashed; });
+  return words;
+}
+
 Run attempt(const Contender& contender) {
   try {
     return contender.run();
@@ -31,7 +40,15 @@ Run attempt(const Contender& contender) {
 
 }  // namespace
 
+Command Build::command(const std::string& program) const {
+  if (const Path own = support_folder(programs) / program; exists(own)) return {own};
+  return {"env", "LD_PRELOAD=" + canonical(programs / JACKDAW_BENCH_LIBRARY).string(),
+          support_folder() / program};
+}
+
 void Settings::complete() {
+  if (!baseline.empty() && !exists(Path(baseline) / "bin" / JACKDAW_BENCH_LIBRARY))
+    throw UsageError(fmt::format("--baseline: {} holds no install of Jackdaw with its programs", baseline));
   if (gc.empty()) gc.emplace_back();
   try {
     for (const std::string& options : gc) {
@@ -49,6 +66,26 @@ bool Settings::wants_case(const std::string& name) const { return matches(filter
 
 bool Settings::wants_peer(const std::string& name) const { return !no_peers && matches(peer_filters, name); }
 
+std::vector<Build> Settings::builds() const {
+  std::vector<Build> all;
+  all.reserve(gc.size() + 1);
+  for (const std::string& options : gc) all.push_back({own_series(options), options, program_folder()});
+  if (!baseline.empty())
+    all.push_back({{"baseline", "baseline", baseline}, "", absolute(Path(baseline)) / "bin"});
+  return all;
+}
+
+Command Settings::flags_for(const std::string& peer) const { return words_for(peer_flags, peer, true); }
+
+Command Settings::variables_for(const std::string& peer) const { return words_for(peer_flags, peer, false); }
+
+Command Settings::start(const std::string& peer, const Command& command) const {
+  Command whole = variables_for(peer);
+  if (!whole.empty()) whole.insert(whole.begin(), "env");
+  append(whole, command);
+  return whole;
+}
+
 Series own_series(const std::string& gc) {
   const std::string family(kOwnFamily);
   return {gc.empty() ? family : family + ' ' + gc, family, jd_version()};
@@ -56,6 +93,13 @@ Series own_series(const std::string& gc) {
 
 std::string join_options(const std::string& defaults, const std::string& overrides) {
   return defaults + (defaults.empty() || overrides.empty() ? "" : ",") + overrides;
+}
+
+std::string last_option(const std::string& options, const std::string& name) {
+  std::string value;
+  for (const std::string& option : split(options, ','))
+    if (option.starts_with(name + '=')) value = option.substr(name.size() + 1);
+  return value;
 }
 
 void interleave(Result& result, const std::string& group, const std::string& name,

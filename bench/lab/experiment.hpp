@@ -19,10 +19,22 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A series that runs on Jackdaw: this build with one --gc, or the baseline.
+struct Build {
+  Series series;
+  std::string gc;
+  Path programs;  // the folder of its `jackdaw`
+
+  // Starts one of the support programs. An install that lacks it runs ours, on its own library.
+  Command command(const std::string& program) const;
+};
+
 struct Settings {
   std::vector<std::string> gc;  // the options of each series; complete() leaves at least one
   std::vector<std::string> filters;
   std::vector<std::string> peer_filters;
+  std::vector<std::string> peer_flags;  // each as PEER:WORDS
+  std::string baseline;                 // the prefix of another install of Jackdaw
   bool no_peers = false;
   int repeat = 3;
   int workers = 0;                                      // for every collector
@@ -33,6 +45,14 @@ struct Settings {
 
   bool wants_case(const std::string& name) const;
   bool wants_peer(const std::string& name) const;
+  std::vector<Build> builds() const;
+
+  // What --peer-flags gives this peer: the words that start with a dash, and the others, as NAME=VALUE.
+  Command flags_for(const std::string& peer) const;
+  Command variables_for(const std::string& peer) const;
+
+  // The command, with those variables.
+  Command start(const std::string& peer, const Command& command) const;
 };
 
 // The series that one --gc stands for.
@@ -40,6 +60,9 @@ Series own_series(const std::string& gc);
 
 // `defaults`, then `overrides`: the heap takes the last value given for an option.
 std::string join_options(const std::string& defaults, const std::string& overrides);
+
+// The value that a heap would take for this option, or nothing.
+std::string last_option(const std::string& options, const std::string& name);
 
 struct Contender {
   Series series;

@@ -1,6 +1,7 @@
 #include "bench/lab/figures.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <span>
 
@@ -80,9 +81,13 @@ void add_figures(Run& run) {
         minimum_utilisation(run.pauses, run.figures.at("total_ms"), window);
 }
 
-bool is_cost(const std::string& figure) {
-  return !figure.starts_with("mmu_") && !figure.starts_with("speedup") && figure != "heap_mib" &&
-         figure != "pauses" && figure != "workers";
+Better better_way(const std::string& figure) {
+  constexpr std::array kDescriptive{"heap_mib",      "pauses",          "workers",
+                                    "offered_per_s", "old_collections", "huge_pages_mib"};
+  if (std::ranges::count(kDescriptive, figure) > 0) return Better::neither;
+  const bool is_gain =
+      figure.starts_with("mmu_") || figure.starts_with("speedup") || figure.ends_with("_per_s");
+  return is_gain ? Better::higher : Better::lower;
 }
 
 }  // namespace jackdaw::bench

@@ -20,7 +20,8 @@ double minimum_utilisation(const std::vector<Pause>& pauses, double total_ms, do
 // Adds them all to a run that has "total_ms", and whose collector reports its pauses.
 void add_figures(Run& run);
 
-// Whether less of this figure is better, so that a ratio to a peer means something.
-bool is_cost(const std::string& figure);
+// Which way a figure is better. One that only describes the run has no ratios.
+enum class Better { lower, higher, neither };
+Better better_way(const std::string& figure);
 
 }  // namespace jackdaw::bench

@@ -1,6 +1,6 @@
 #include "bench/lab/machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -8,6 +8,7 @@
 #include <array>
 #include <ctime>
 #include <fstream>
+#include <system_error>
 
 #include "bench/lab/experiment.hpp"
 #include "bench/lab/latency.hpp"
@@ -32,19 +33,34 @@ std::string huge_page_policy() {
   return "unknown";
 }
 
+cpu_set_t allowed_cpus() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return allowed;
+}
+
 }  // namespace
 
 std::map<std::string, std::string> describe_machine() {
   utsname system{};
   uname(&system);
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof allowed, &allowed);
+  const cpu_set_t allowed = allowed_cpus();
   return {{"processor", processor_name()},
           {"cores", std::to_string(CPU_COUNT(&allowed))},
           {"memory", fmt::format("{} MiB", memory_mib())},
           {"system", fmt::format("{} {} {}", system.sysname, system.release, system.machine)},
           {"huge pages", huge_page_policy()},
           {"compiler", JACKDAW_BENCH_COMPILER}};
+}
+
+// The first CPU takes the most interrupts, so it is the first to go.
+void restrict_cpus(int count) {
+  cpu_set_t allowed = allowed_cpus();
+  if (count > CPU_COUNT(&allowed))
+    throw UsageError(fmt::format("--cpus {}: only {} are available", count, CPU_COUNT(&allowed)));
+  for (int cpu = 0; CPU_COUNT(&allowed) > count; ++cpu) CPU_CLR(cpu, &allowed);
+  if (sched_setaffinity(0, sizeof allowed, &allowed) != 0)
+    throw std::system_error(errno, std::generic_category(), "--cpus");
 }
 
 Histogram measure_idle_hiccups() {

@@ -11,6 +11,9 @@ namespace jackdaw::bench {
 
 std::map<std::string, std::string> describe_machine();
 
+// Keeps this thread, and the programs that it starts, on so many of its CPUs.
+void restrict_cpus(int count);
+
 // Reads the clock in a loop for half a second. Each gap is a delay that no collector caused.
 Histogram measure_idle_hiccups();
 

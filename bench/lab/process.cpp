@@ -1,7 +1,7 @@
 #include "bench/lab/process.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -158,12 +158,24 @@ std::optional<Path> find_on_path(const std::string& program) {
   return std::nullopt;
 }
 
+std::optional<Path> find_toolchain(const char* variable, const std::string& name,
+                                   const std::string& program) {
+  const auto folder = [](const char* key) { return Path(std::getenv(key) ? std::getenv(key) : ""); };
+  if (!folder(variable).empty()) return folder(variable) / "bin" / program;
+  const Path data =
+      folder("XDG_DATA_HOME").empty() ? folder("HOME") / ".local/share" : folder("XDG_DATA_HOME");
+  if (Path installed = data / "jackdaw" / name / "bin" / program; exists(installed)) return installed;
+  return find_on_path(program);
+}
+
 Path program_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 
-Path support_folder() { return (program_folder() / JACKDAW_BENCH_SUPPORT).lexically_normal(); }
+Path support_folder(const Path& programs) { return (programs / JACKDAW_BENCH_SUPPORT).lexically_normal(); }
 
-ScratchFolder::ScratchFolder() {
-  std::string name = std::filesystem::temp_directory_path() / "jackdaw-bench-XXXXXX";
+ScratchFolder::ScratchFolder(Place place) {
+  const Path memory = "/dev/shm";
+  const bool in_memory = place == Place::memory && access(memory.c_str(), W_OK) == 0;
+  std::string name = (in_memory ? memory : std::filesystem::temp_directory_path()) / "jackdaw-bench-XXXXXX";
   const std::lock_guard lock(leftovers.mutex);
   if (!mkdtemp(name.data())) throw std::system_error(errno, std::generic_category(), "cannot create " + name);
   path_ = name;

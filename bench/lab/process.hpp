@@ -31,14 +31,23 @@ void clean_up_on_signals();
 
 std::optional<Path> find_on_path(const std::string& program);
 
+// A peer's program: in the installation that `variable` names, in the one that `scripts/setup --peers` made
+// in its folder `name`, or on PATH.
+std::optional<Path> find_toolchain(const char* variable, const std::string& name, const std::string& program);
+
 // The folder of the running program, and that of the files installed with it.
 Path program_folder();
-Path support_folder();
+Path support_folder(const Path& programs = program_folder());
 
 // A private folder under TMPDIR, removed with its contents.
 class ScratchFolder {
  public:
-  ScratchFolder();
+  enum class Place {
+    disk,
+    memory
+  };  // in memory, where there is such a place, a write never waits for a disk
+
+  explicit ScratchFolder(Place place = Place::disk);
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();

@@ -49,6 +49,7 @@ struct Run {
   std::map<std::string, double> figures;  // a name ends in its unit, as in "pause_ms"
   std::vector<Pause> pauses;
   Histogram latency;
+  std::map<std::string, std::string> got = {};  // what the process really had, such as its threads
 
   bool operator==(const Run&) const = default;
 };

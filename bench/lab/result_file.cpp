@@ -1,11 +1,12 @@
 #include "bench/lab/result_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <optional>
 
 #include "bench/lab/figures.hpp"
+#include "bench/lab/text.hpp"
 
 namespace jackdaw::bench {
 
@@ -14,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Series, name, family, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pause, start_ms, pause_ms, safepoint_ms, live_bytes, kind,
                                                 phases)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Run, group, name, series, flags, error, figures, pauses,
-                                                latency)
+                                                latency, got)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, command, command_line, version, date, machine,
                                                 idle_hiccups, notes, series, runs)
 
@@ -126,6 +127,10 @@ std::string to_json_text(const Result& result) {
 Result parse_result_or_log(const std::string& text, const std::string& path) {
   const bool is_result = text.find("\"command_line\"") != std::string::npos;
   return is_result ? parse_result(text, path) : parse_log(text, path);
+}
+
+std::vector<Pause> read_pauses(const std::string& path) {
+  return std::move(parse_log(read_file(path), path).runs[0].pauses);
 }
 
 }  // namespace jackdaw::bench

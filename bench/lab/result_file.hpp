@@ -13,4 +13,7 @@ std::string to_json_text(const Result& result);
 // to there, with a note. Any other damage throws an error that names the path and the line.
 Result parse_result_or_log(const std::string& text, const std::string& path);
 
+// Of a log that a heap has written.
+std::vector<Pause> read_pauses(const std::string& path);
+
 }  // namespace jackdaw::bench

@@ -17,6 +17,11 @@ void require_writable(const std::string& path);  // and leaves it as it was
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+template <class T>
+void append(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
 // Keeps a list in the order of first appearance.
 template <class T>
 void add_once(std::vector<T>& list, const T& item) {

@@ -31,8 +31,9 @@ class Line {
 
 }  // namespace
 
-Run parse_transcript(const std::string& transcript) {
+Run parse_transcript(const std::string& transcript, std::vector<Pause> logged) {
   Run run;
+  run.pauses = std::move(logged);
   double start_ms = 0;
   double end_ms = -1;
   for (const std::string& text : split(transcript, '\n')) {
@@ -56,6 +57,12 @@ Run parse_transcript(const std::string& transcript) {
       run.figures[name] = line.next<double>();
     } else if (fact == "@flags") {
       run.flags = line.rest();
+    } else if (fact == "@got") {
+      const auto name = line.next<std::string>();
+      run.got[name] = line.rest();
+    } else if (text.starts_with("@memory AnonHugePages:") || text.starts_with("@memory ShmemPmdMapped:")) {
+      line.next<std::string>();
+      run.figures["huge_pages_mib"] += line.next<double>() / 1024;
     } else if (fact == "@exhausted") {
       throw HeapTooSmall();
     }
@@ -65,6 +72,12 @@ Run parse_transcript(const std::string& transcript) {
                 [&](const Pause& pause) { return pause.start_ms < start_ms || pause.start_ms > end_ms; });
   for (Pause& pause : run.pauses) pause.start_ms -= start_ms;
   run.figures["total_ms"] = end_ms - start_ms;
+  return run;
+}
+
+Run read_transcript(const Finished& finished, std::vector<Pause> logged) {
+  Run run = parse_transcript(finished.output, std::move(logged));
+  run.figures["peak_rss_mib"] = finished.peak_rss_mib;
   return run;
 }
 

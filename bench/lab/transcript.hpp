@@ -6,12 +6,15 @@
 //   @latency UPPER_BOUND_NS COUNT
 //   @figure NAME VALUE
 //   @flags TEXT
+//   @got NAME TEXT               what the process really had
+//   @memory LINE                 a line of its /proc/self/smaps_rollup
 //   @exhausted                   the heap was too small
 #pragma once
 
 #include <stdexcept>
 #include <string>
 
+#include "bench/lab/process.hpp"
 #include "bench/lab/result.hpp"
 
 namespace jackdaw::bench {
@@ -22,6 +25,10 @@ struct HeapTooSmall : std::runtime_error {
 
 // Keeps the pauses that start within the window, and gives the window's length as the figure "total_ms".
 // Throws if there is no window, or the heap was too small.
-Run parse_transcript(const std::string& transcript);
+// `logged` are pauses from a log on the same clock.
+Run parse_transcript(const std::string& transcript, std::vector<Pause> logged = {});
+
+// The same, with the process's peak RSS.
+Run read_transcript(const Finished& finished, std::vector<Pause> logged = {});
 
 }  // namespace jackdaw::bench

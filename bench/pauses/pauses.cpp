@@ -1,6 +1,6 @@
 #include "bench/pauses/pauses.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 

@@ -4,8 +4,7 @@
 //
 //   java Workloads NAME SHRINK WARM_UP_SHRINK THREADS
 
-import com.sun.management.OperatingSystemMXBean;
-import java.lang.management.ManagementFactory;
+import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
@@ -16,7 +15,7 @@ final class Workloads {
 
   private static Latencies latencies = new Latencies();
 
-  public static void main(String[] arguments) throws InterruptedException {
+  public static void main(String[] arguments) throws IOException, InterruptedException {
     IntPredicate workload = switch (arguments[0]) {
       case "gcbench" -> GcBench::run;
       case "binary-trees" -> BinaryTrees::run;
@@ -26,74 +25,29 @@ final class Workloads {
       case "ephemerons" -> Ephemerons::run;
       default -> throw new IllegalArgumentException(arguments[0]);
     };
-    var system = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
     int threads = Integer.parseInt(arguments[3]);
     runCopies(workload, Integer.parseInt(arguments[2]), threads);
     System.gc();
     latencies = new Latencies();
 
-    long cpuStart = system.getProcessCpuTime();
+    long cpuStart = Transcript.cpuNs();
     long start = System.nanoTime();
     runCopies(workload, Integer.parseInt(arguments[1]), threads);
     long end = System.nanoTime();
-    long cpuEnd = system.getProcessCpuTime();
-    System.out.println("@window " + start + " " + end);
-    System.out.println("@figure cpu_ms " + (cpuEnd - cpuStart) / 1e6);
+    Transcript.printWindow(start, end, Transcript.cpuNs() - cpuStart);
     latencies.print();
+    Transcript.printConditions();
   }
 
   private static void runCopies(IntPredicate workload, int shrink, int threads) throws InterruptedException {
-    byte[] exhausted = "@exhausted\n".getBytes();
-    Runtime runtime = Runtime.getRuntime();
-    Runnable copy = () -> {
-      try {
-        if (!workload.test(shrink))
-          throw new IllegalStateException("the workload's result is wrong");
-      } catch (OutOfMemoryError error) {
-        System.out.write(exhausted, 0, exhausted.length);
-        runtime.halt(0);
-      } catch (RuntimeException error) {
-        System.out.println(error);
-        runtime.halt(1);
-      }
-    };
+    Runnable copy = Transcript.exitingOnError(() -> {
+      if (!workload.test(shrink))
+        throw new IllegalStateException("the workload's result is wrong");
+    });
     Thread[] others = new Thread[threads - 1];
     for (int i = 0; i < others.length; i++) (others[i] = new Thread(copy)).start();
     copy.run();
     for (Thread other : others) other.join();
-  }
-
-  // The buckets of lab/latency.hpp.
-  private static final class Latencies {
-    static final int BITS = 4;
-    final long[] counts = new long[64 << BITS];
-    long worst;
-
-    void add(long ns) {
-      int shift = Math.max(0, 64 - Long.numberOfLeadingZeros(ns) - BITS - 1);
-      counts[(shift << BITS) + (int) (ns >> shift)]++;
-      worst = Math.max(worst, ns);
-    }
-
-    void print() {
-      for (int bucket = 0; bucket < counts.length; bucket++) {
-        int shift = Math.max(0, (bucket >> BITS) - 1);
-        long bound = Math.min(((long) (bucket + 1 - (shift << BITS)) << shift) - 1, worst);
-        if (counts[bucket] > 0)
-          System.out.println("@latency " + bound + " " + counts[bucket]);
-      }
-    }
-  }
-
-  private static final class Random {
-    long state;
-
-    long next() {
-      long bits = state += 0x9e3779b97f4a7c15L;
-      bits = (bits ^ bits >>> 30) * 0xbf58476d1ce4e5b9L;
-      bits = (bits ^ bits >>> 27) * 0x94d049bb133111ebL;
-      return bits ^ bits >>> 31;
-    }
   }
 
   private static long treeSize(int depth) { return (2L << depth) - 1; }
@@ -276,7 +230,7 @@ final class Workloads {
     }
 
     static boolean run(int shrink) {
-      Random random = new Random();
+      Random random = new Random(0);
       Splay tree = new Splay();
       for (int i = 0; i < 8000 >> shrink; i++) tree.insert(random.next() >>> 1);
       for (int step = 0; step < 2000 >> shrink; step++) {
@@ -401,7 +355,7 @@ final class Workloads {
       LruCache cache = new LruCache(shrink);
       for (int number = cache.capacity - 1; number >= 0; number--) cache.get(number);
 
-      Random random = new Random();
+      Random random = new Random(0);
       boolean right = true;
       long arrival = System.nanoTime();
       for (int request = 0; request < 1_000_000 >> shrink; request++, arrival += 2000) {

@@ -1,6 +1,6 @@
 #include "bench/peers/hotspot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -14,30 +14,27 @@ namespace {
 
 constexpr int kLeastRelease = 17;
 constexpr int kReferenceRelease = 25;  // the first with compact headers outside the experimental options
+constexpr const char* kCompactHeaders = "-XX:+UseCompactObjectHeaders";
 
 std::vector<HotSpot::Collector> candidates(HotSpot::Collectors which) {
-  std::vector<HotSpot::Collector> all{
-      {{"Parallel", "HotSpot", ""}, {"-XX:+UseParallelGC"}},
-      {{"Parallel compact", "HotSpot", ""}, {"-XX:+UseParallelGC", "-XX:+UseCompactObjectHeaders"}},
-      {{"G1", "HotSpot", ""}, {"-XX:+UseG1GC"}}};
+  const std::string compact = kCompactHeaders, short_goal = "-XX:MaxGCPauseMillis=5";
+  const std::string g1 = "-XX:+UseG1GC", zgc = "-XX:+UseZGC", shenandoah = "-XX:+UseShenandoahGC";
+  if (which == HotSpot::Collectors::for_servers)
+    return {{{"ZGC", "peer", ""}, {zgc}},
+            {{"Shenandoah", "peer", ""}, {shenandoah}},
+            {{"Shenandoah generational", "peer", ""}, {shenandoah, "-XX:ShenandoahGCMode=generational"}},
+            {{"G1", "peer", ""}, {g1}},
+            {{"G1 5ms", "peer", ""}, {g1, short_goal}}};
+  std::vector<HotSpot::Collector> all{{{"Parallel", "HotSpot", ""}, {"-XX:+UseParallelGC"}},
+                                      {{"Parallel compact", "HotSpot", ""}, {"-XX:+UseParallelGC", compact}},
+                                      {{"G1", "HotSpot", ""}, {g1}}};
   if (which == HotSpot::Collectors::stop_the_world) {
     all.push_back({{"Serial", "HotSpot", ""}, {"-XX:+UseSerialGC"}});
   } else {
-    all.push_back({{"ZGC", "concurrent", ""}, {"-XX:+UseZGC"}});
-    all.push_back({{"Shenandoah", "concurrent", ""}, {"-XX:+UseShenandoahGC"}});
+    all.push_back({{"ZGC", "concurrent", ""}, {zgc}});
+    all.push_back({{"Shenandoah", "concurrent", ""}, {shenandoah}});
   }
   return all;
-}
-
-std::optional<Path> find_java() {
-  const auto folder = [](const char* variable) {
-    return Path(std::getenv(variable) ? std::getenv(variable) : "");
-  };
-  if (!folder("JAVA_HOME").empty()) return folder("JAVA_HOME") / "bin/java";
-  const Path data =
-      folder("XDG_DATA_HOME").empty() ? folder("HOME") / ".local/share" : folder("XDG_DATA_HOME");
-  if (Path installed = data / "jackdaw/jdk/bin/java"; exists(installed)) return installed;
-  return find_on_path("java");
 }
 
 // The text after `label`, or none.
@@ -72,7 +69,7 @@ HotSpot::HotSpot(const Settings& settings, Collectors which, std::string program
 
   std::string version;
   try {
-    const std::optional<Path> java = find_java();
+    const std::optional<Path> java = find_toolchain("JAVA_HOME", "jdk", "java");
     if (!java) throw std::runtime_error("no Java in JAVA_HOME or on PATH");
     java_ = canonical(*java);
     version = version_of(java_);
@@ -91,6 +88,8 @@ HotSpot::HotSpot(const Settings& settings, Collectors which, std::string program
 
   for (Collector& collector : wanted) {
     collector.series.version = "Java " + version;
+    if (which == Collectors::for_servers && std::atoi(version.c_str()) >= kReferenceRelease)
+      collector.flags.emplace_back(kCompactHeaders);
     Command trial{java_};
     trial.insert(trial.end(), collector.flags.begin(), collector.flags.end());
     trial.emplace_back("-version");
@@ -110,9 +109,10 @@ Run HotSpot::run(const Collector& collector, size_t heap_mib, const Command& fla
                     fmt::format("-XX:ParallelGCThreads={}", settings_.workers)};
   all_flags.insert(all_flags.end(), collector.flags.begin(), collector.flags.end());
   all_flags.insert(all_flags.end(), flags.begin(), flags.end());
+  append(all_flags, settings_.flags_for(collector.series.name));
 
   const std::string log = scratch_.path() / "gc.log";
-  Command command{java_, "-cp", scratch_.path(),
+  Command command{java_, "-cp", scratch_.path(), "-Dgc.log=" + log,
                   fmt::format("-Xlog:gc,safepoint:file=\"{}\":timenanos:filecount=0", log)};
   command.insert(command.end(), all_flags.begin(), all_flags.end());
   command.push_back(program_);

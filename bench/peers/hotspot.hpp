@@ -11,7 +11,7 @@ namespace jackdaw::bench {
 
 class HotSpot {
  public:
-  enum class Collectors { stop_the_world, parallel_and_concurrent };
+  enum class Collectors { stop_the_world, parallel_and_concurrent, for_servers };
 
   struct Collector {
     Series series;
@@ -31,7 +31,7 @@ class HotSpot {
   std::string program_;
   const Settings& settings_;
   Path java_;
-  ScratchFolder scratch_;
+  ScratchFolder scratch_{ScratchFolder::Place::memory};
   std::vector<Collector> collectors_;
 };
 

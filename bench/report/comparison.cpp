@@ -1,6 +1,6 @@
 #include "bench/report/comparison.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -56,7 +56,9 @@ struct Changes {
       const bool fell = ratio.value() < 1;
       table.rows.push_back({name, series.name, figure, format_number(was->value()),
                             format_number(is->value()), format_with_interval(ratio),
-                            is_cost(figure) ? (fell ? "better" : "worse") : (fell ? "less" : "more")});
+                            better_way(figure) == Better::neither           ? (fell ? "less" : "more")
+                            : fell == (better_way(figure) == Better::lower) ? "better"
+                                                                            : "worse"});
     }
   }
 };

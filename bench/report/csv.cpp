@@ -1,6 +1,6 @@
 #include "bench/report/csv.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/lab/figures.hpp"
 #include "bench/report/grid.hpp"
@@ -28,7 +28,7 @@ std::string rows_of(const std::string& prefix, const Grid& grid, const std::stri
   for (const std::string& figure : grid.figures) {
     if (const auto median = grid.median(name, series, figure))
       rows += fmt::format("{},{},,{},\r\n", prefix, quote(figure), numbers(*median));
-    if (series.is_peer() || !is_cost(figure)) continue;
+    if (series.is_peer() || better_way(figure) == Better::neither) continue;
     for (const std::string& family : grid.peer_families())
       if (const auto ratio = grid.ratio(name, family, series, figure))
         rows += fmt::format("{},{},{},{},\r\n", prefix, quote(figure), quote(family), numbers(*ratio));

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "bench/lab/figures.hpp"
 #include "bench/lab/text.hpp"
 
 namespace jackdaw::bench {
+
+bool Grid::has(const std::string& figure) const { return std::ranges::count(figures, figure) > 0; }
 
 const std::vector<const Run*>& Grid::runs(const std::string& name, const Series& of) const {
   static const std::vector<const Run*> none;
@@ -49,12 +52,13 @@ std::optional<Estimate> Grid::median(const std::string& name, const Series& of,
 
 std::optional<Estimate> Grid::best(const std::string& name, const std::string& family,
                                    const std::string& figure) const {
-  std::optional<Estimate> least;
+  const double sign = better_way(figure) == Better::higher ? -1 : 1;
+  std::optional<Estimate> found;
   for (const Series& peer : series) {
     const auto theirs = peer.family == family ? median(name, peer, figure) : std::nullopt;
-    if (theirs && (!least || theirs->value() < least->value())) least = theirs;
+    if (theirs && (!found || sign * theirs->value() < sign * found->value())) found = theirs;
   }
-  return least;
+  return found;
 }
 
 std::optional<Estimate> Grid::ratio(const std::string& name, const std::string& family, const Series& own,
@@ -62,7 +66,7 @@ std::optional<Estimate> Grid::ratio(const std::string& name, const std::string& 
   const auto theirs = best(name, family, figure);
   const auto ours = median(name, own, figure);
   if (!theirs || !ours || theirs->value() <= 0 || ours->value() <= 0) return std::nullopt;
-  return *theirs / *ours;
+  return better_way(figure) == Better::higher ? *ours / *theirs : *theirs / *ours;
 }
 
 std::vector<Grid> arrange(const Result& result) {

@@ -20,6 +20,7 @@ struct Grid {
   std::vector<std::string> figures;
   std::map<std::pair<std::string, std::string>, std::vector<const Run*>> cells;
 
+  bool has(const std::string& figure) const;
   const std::vector<const Run*>& runs(const std::string& name, const Series& of) const;
 
   // Why the series failed on this case, if it did.
@@ -34,11 +35,11 @@ struct Grid {
   // Empty if the series lacks the figure, or failed in any repeat.
   std::optional<Estimate> median(const std::string& name, const Series& of, const std::string& figure) const;
 
-  // The least median among the family's series.
+  // The best median among the family's series.
   std::optional<Estimate> best(const std::string& name, const std::string& family,
                                const std::string& figure) const;
 
-  // That, over the median of `own`.
+  // How many times better the median of `own` is than that.
   std::optional<Estimate> ratio(const std::string& name, const std::string& family, const Series& own,
                                 const std::string& figure) const;
 };

@@ -1,6 +1,6 @@
 #include "bench/report/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -19,8 +19,9 @@ namespace {
 
 void print_group(const Grid& grid, const std::vector<std::string>& wanted) {
   const bool all = std::ranges::count(wanted, "all") > 0;
+  if (wanted.empty() && grid.has("requests_per_s")) fmt::print("\n{}", to_markdown(tabulate_servers(grid)));
   for (const std::string& figure : all ? grid.figures : wanted.empty() ? headline_figures(grid) : wanted) {
-    if (std::ranges::count(grid.figures, figure) > 0)
+    if (grid.has(figure))
       fmt::print("\n{}", to_markdown(tabulate(grid, figure)));
     else
       fmt::print(stderr, "{} has no figure '{}', only: {}\n", grid.group, figure, join(grid.figures, ", "));

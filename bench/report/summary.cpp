@@ -1,6 +1,6 @@
 #include "bench/report/summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>
@@ -50,7 +50,9 @@ void add_ratios(std::vector<Column>& columns, const Grid& grid, const std::strin
   for (const Series& own : grid.own_series()) {
     for (const std::string& family : grid.peer_families()) {
       add_column(
-          columns, grid.label(family) + " / " + own.name,
+          columns,
+          better_way(figure) == Better::higher ? own.name + " / " + grid.label(family)
+                                               : grid.label(family) + " / " + own.name,
           [&](const std::string& name) { return grid.ratio(name, family, own, figure); },
           [](const std::string&) { return ""; }, format_with_interval);
     }
@@ -60,10 +62,11 @@ void add_ratios(std::vector<Column>& columns, const Grid& grid, const std::strin
 }  // namespace
 
 std::vector<std::string> headline_figures(const Grid& grid) {
+  if (grid.has("offered_per_s")) return {"latency_p99.9_ms", "latency_max_ms"};
+  if (grid.has("requests_per_s")) return {"requests_per_s"};
   std::vector<std::string> figures{"pause_ms",  "simulated_ms", "speedup",        "pause_max_ms",
                                    "paused_ms", "total_ms",     "latency_max_ms", "least_heap_over_live"};
-  std::erase_if(figures,
-                [&](const std::string& figure) { return std::ranges::count(grid.figures, figure) == 0; });
+  std::erase_if(figures, [&](const std::string& figure) { return !grid.has(figure); });
   return figures.empty() ? grid.figures : figures;
 }
 
@@ -78,12 +81,32 @@ Table tabulate(const Grid& grid, const std::string& figure) {
   columns[0].insert(columns[0].begin(), "case");
   columns[0].emplace_back("geometric mean");
   add_medians(columns, grid, figure);
-  if (is_cost(figure)) add_ratios(columns, grid, figure);
+  if (better_way(figure) != Better::neither) add_ratios(columns, grid, figure);
 
   Table table{fmt::format("{}: {}", grid.group, figure), {}};
   table.rows.resize(cases > 1 ? cases + 2 : cases + 1);
   for (size_t row = 0; row < table.rows.size(); ++row)
     for (const Column& column : columns) table.rows[row].push_back(column[row]);
+  return table;
+}
+
+Table tabulate_servers(const Grid& grid) {
+  const std::vector<std::string> figures{"requests_per_s",   "latency_p50_ms", "latency_p99_ms",
+                                         "latency_p99.9_ms", "latency_max_ms", "pause_max_ms",
+                                         "old_collections",  "peak_rss_mib"};
+  Table table{grid.group,
+              {{"case", "series", "requests/s", "p50 ms", "p99 ms", "p99.9 ms", "worst ms", "worst pause ms",
+                "old collections", "RSS MiB"}}};
+  for (const std::string& name : grid.cases) {
+    for (const Series& series : grid.series) {
+      if (!grid.median(name, series, figures[0])) continue;
+      auto& row = table.rows.emplace_back(std::vector{name, series.name});
+      for (const std::string& figure : figures) {
+        const auto median = grid.median(name, series, figure);
+        row.push_back(median ? format_number(median->value()) : "");
+      }
+    }
+  }
   return table;
 }
 

@@ -15,6 +15,9 @@ std::vector<std::string> headline_figures(const Grid& grid);
 // One figure of one group: a row for each case, a column for each series, and one for each ratio.
 Table tabulate(const Grid& grid, const std::string& figure);
 
+// For a group of servers: a row for each case and series, with all that a request sees.
+Table tabulate_servers(const Grid& grid);
+
 // As in "2.50 (2.31-2.70)".
 std::string format_with_interval(const Estimate& estimate);
 

@@ -1,6 +1,6 @@
 #include "bench/scaling/scaling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

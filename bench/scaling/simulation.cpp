@@ -1,6 +1,6 @@
 #include "bench/scaling/simulation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/context/fiber.hpp>
 

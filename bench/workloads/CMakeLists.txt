@@ -1,9 +1,7 @@
-# The workloads, compiled once for each memory manager that is found.
+# The workloads, compiled once for each memory manager that is found, and the servers of `latency`.
 
-function(add_workload_runner manager library)
-  set(target workload-${manager})
-  add_executable(${target} memory/${manager}.cpp programs/runner.cpp programs/binary_trees.c programs/gcbench.c
-                 programs/lru_cache.cpp programs/message_ring.cpp programs/splay.cpp ${ARGN})
+function(add_support_program target manager library)
+  add_executable(${target} programs/output.cpp ${ARGN})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${target} PRIVATE MEMORY_HEADER="bench/workloads/memory/${manager}.h")
   target_link_libraries(${target} PRIVATE ${library} Threads::Threads)
@@ -13,6 +11,16 @@ function(add_workload_runner manager library)
   install(TARGETS ${target} DESTINATION ${support_install})
   add_dependencies(jackdaw-bench ${target})
 endfunction()
+
+function(add_workload_runner manager library)
+  add_support_program(workload-${manager} ${manager} ${library}
+    memory/${manager}.cpp programs/runner.cpp programs/binary_trees.c programs/gcbench.c
+    programs/lru_cache.cpp programs/message_ring.cpp programs/splay.cpp ${ARGN})
+endfunction()
+
+set(servers main.cpp buffers.cpp cache.cpp queue.cpp tree.cpp)
+list(TRANSFORM servers PREPEND ../latency/servers/)
+add_support_program(server-jackdaw jackdaw Jackdaw::gc ${servers})
 
 add_workload_runner(jackdaw Jackdaw::gc programs/ephemerons.cpp)
 

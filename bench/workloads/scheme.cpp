@@ -1,6 +1,6 @@
 #include "bench/workloads/scheme.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <jackdaw/heap.hpp>
 
 #include <array>
@@ -53,9 +53,9 @@ class SchemeExperiment {
 
   std::vector<Contender> contenders(const Program& program) const {
     std::vector<Contender> all;
-    all.reserve(settings_.gc.size() + 2);
-    for (const std::string& gc : settings_.gc)
-      all.push_back({own_series(gc), [&] { return run_jackdaw(program, gc); }});
+    all.reserve(settings_.gc.size() + 3);
+    for (const Build& build : settings_.builds())
+      all.push_back({build.series, [=, this, &program] { return run_jackdaw(program, build); }});
     if (chez_)
       all.push_back({*chez_, [&] {
                        return run_process({"chezscheme", "--script", support_folder() / "chez.ss"}, program,
@@ -92,13 +92,13 @@ class SchemeExperiment {
     return run;
   }
 
-  Run run_jackdaw(const Program& program, const std::string& gc) const {
-    const std::string options = join_options(fmt::format("workers={}", settings_.workers), gc);
+  Run run_jackdaw(const Program& program, const Build& build) const {
+    const std::string options = join_options(fmt::format("workers={}", settings_.workers), build.gc);
     const std::string log = scratch_.path() / "pauses";
-    Run run = run_process({program_folder() / "jackdaw", "--gc", options + ",log=" + log}, program,
-                          Output::ignored);
-    run.flags = jd_heap_options(Heap(options).get());
-    run.pauses = parse_result_or_log(read_file(log), log).runs.at(0).pauses;
+    Run run =
+        run_process({build.programs / "jackdaw", "--gc", options + ",log=" + log}, program, Output::ignored);
+    run.flags = build.series.is_peer() ? options : jd_heap_options(Heap(options).get());
+    run.pauses = read_pauses(log);
     add_figures(run);
     return run;
   }

@@ -1,6 +1,6 @@
 #include "bench/workloads/workloads.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +8,7 @@
 
 #include "bench/lab/figures.hpp"
 #include "bench/lab/machine.hpp"
+#include "bench/lab/text.hpp"
 #include "bench/lab/transcript.hpp"
 #include "bench/peers/hotspot.hpp"
 #include "bench/workloads/scheme.hpp"
@@ -45,17 +46,15 @@ struct Runner {
   std::function<Run(const Command& arguments, size_t heap_mib)> run;
 };
 
-Runner native_runner(const Series& series, const std::string& manager, const Settings& settings,
+Runner native_runner(const Series& series, const Command& program, const Settings& settings,
                      const std::string& options) {
-  const auto run = [=, &settings](Command command, size_t heap_mib) {
-    command.insert(command.begin(), support_folder() / ("workload-" + manager));
-    command.insert(command.end(), {std::to_string(heap_mib), std::to_string(settings.workers), options});
-    const Finished finished = execute(command, settings.time_limit);
-    Run parsed = parse_transcript(finished.output);
-    parsed.figures["peak_rss_mib"] = finished.peak_rss_mib;
-    return parsed;
+  const auto run = [=, &settings](const Command& arguments, size_t heap_mib) {
+    Command command = program;
+    append(command, arguments);
+    append(command, {std::to_string(heap_mib), std::to_string(settings.workers), options});
+    return read_transcript(execute(command, settings.time_limit));
   };
-  return {series, !series.is_peer(), manager != "mimalloc", run};
+  return {series, series.name != "bdwgc" && series.name != "mimalloc", series.name != "mimalloc", run};
 }
 
 // Bisects, on the assumption that a program which completes in one heap completes in any larger one.
@@ -84,8 +83,8 @@ class NativeExperiment {
         workloads_(workloads),
         result_(result),
         hotspot_(settings, HotSpot::Collectors::parallel_and_concurrent, "Workloads", result) {
-    for (const std::string& gc : settings.gc)
-      runners_.push_back(native_runner(own_series(gc), "jackdaw", settings, gc));
+    for (const Build& build : settings.builds())
+      runners_.push_back(native_runner(build.series, build.command("workload-jackdaw"), settings, build.gc));
     for (const HotSpot::Collector& collector : hotspot_.collectors()) {
       runners_.push_back(
           {collector.series, true, true, [this, &collector](const Command& arguments, size_t heap_mib) {
@@ -94,8 +93,8 @@ class NativeExperiment {
     }
     for (const std::string peer : {"bdwgc", "mimalloc"}) {
       if (!settings.wants_peer(peer)) continue;
-      if (exists(support_folder() / ("workload-" + peer)))
-        runners_.push_back(native_runner({peer, peer, ""}, peer, settings, ""));
+      if (const Path program = support_folder() / ("workload-" + peer); exists(program))
+        runners_.push_back(native_runner({peer, peer, ""}, settings.start(peer, {program}), settings, ""));
       else
         note(result, peer + " is left out: it was not found when jackdaw-bench was built.");
     }

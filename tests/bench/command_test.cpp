@@ -1,10 +1,5 @@
 // jackdaw-bench as users run it, on small inputs. The peers that are installed take part.
-#include <gmock/gmock.h>
-
-#include "bench/lab/process.hpp"
-#include "bench/lab/result_file.hpp"
-#include "bench/lab/text.hpp"
-#include "bench/report/grid.hpp"
+#include "tests/bench/command.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -13,31 +8,6 @@ using testing::AllOf;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-class BenchCommand : public testing::Test {
- protected:
-  std::string path(const char* name) const { return folder_.path() / name; }
-
-  // The output, or the failure with its exit status. No argument may hold a space.
-  std::string run(const std::string& arguments) const {
-    Command command = environment_;
-    command.push_back(program_folder() / "jackdaw-bench");
-    for (const std::string& word : split(arguments, ' ')) command.push_back(word);
-    try {
-      return execute(command).output;
-    } catch (const std::runtime_error& failure) {
-      return failure.what();
-    }
-  }
-
-  Result measure(const std::string& arguments) const {
-    EXPECT_THAT(run(arguments + " --json " + path("result")), testing::Not(HasSubstr("exit status")));
-    return parse_result_or_log(read_file(path("result")), "result");
-  }
-
-  Command environment_{"env"};
-  ScratchFolder folder_;
-};
 
 TEST_F(BenchCommand, AnEmptyCollectionIsTimed) {
   const Result result = measure("pauses --shapes empty --repeat 1 --gc nursery=64k");
@@ -181,9 +151,6 @@ TEST_F(BenchCommand, ALogOfAbsurdTimesIsStillDrawn) {
 }
 
 TEST_F(BenchCommand, MistakesAreNamed) {
-  const auto fails = [](const char* status, const char* cause) {
-    return AllOf(HasSubstr(std::string("exit status ") + status), HasSubstr(cause));
-  };
   EXPECT_THAT(run("pauses --gc nurserie=1m"), fails("2", "nurserie"));
   EXPECT_THAT(run("pauses --no-peers --filter shrub"), fails("2", "shrub"));
   EXPECT_THAT(run("pauses --repeat 0"), fails("2", "--repeat"));

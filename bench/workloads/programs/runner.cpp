@@ -4,8 +4,6 @@
 
 #include "bench/workloads/programs/runner.hpp"
 
-#include <unistd.h>
-
 #include <atomic>
 #include <cinttypes>
 #include <cstdio>
@@ -15,6 +13,7 @@
 #include <thread>
 #include <vector>
 
+#include "bench/workloads/programs/output.hpp"
 #include "bench/workloads/programs/programs.h"
 
 namespace jackdaw::bench {
@@ -67,10 +66,9 @@ void run(const std::vector<std::string>& arguments) {
   const std::clock_t cpu_start = std::clock();
   const int64_t start = now_ns();
   run_copies(workload, std::stoi(arguments[1]), threads);
-  std::printf("@window %" PRId64 " %" PRId64 "\n", start, now_ns());
-  std::printf("@figure cpu_ms %f\n", (std::clock() - cpu_start) * 1e3 / CLOCKS_PER_SEC);
-  request_latencies().for_each(
-      [](int64_t ns, uint64_t count) { std::printf("@latency %" PRId64 " %" PRIu64 "\n", ns, count); });
+  print_window(start, now_ns(), cpu_start);
+  print_latencies(request_latencies());
+  print_huge_pages();
 }
 
 }  // namespace
@@ -89,19 +87,6 @@ Latencies& request_latencies() {
 
 }  // namespace jackdaw::bench
 
-void memory_exhausted() {
-  std::puts("@exhausted");
-  std::fflush(stdout);
-  _exit(0);
-}
-
 int main(int argc, char** argv) {
-  try {
-    jackdaw::bench::run({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    std::fflush(stdout);
-    std::fprintf(stderr, "%s\n", error.what());
-    return 1;
-  }
+  jackdaw::bench::exit_on_error([&] { jackdaw::bench::run({argv + 1, argv + argc}); });
 }

@@ -32,9 +32,11 @@ class Roots : public std::array<ref, count> {
   root_frame frame_{};
 };
 
-// SplitMix64, which the Java workloads use too, so that both sides do the same work.
+// SplitMix64, which the peers' programs use too, so that all sides do the same work.
 class Random {
  public:
+  explicit Random(uint64_t seed = 0) : state_(seed) {}
+
   uint64_t next() {
     uint64_t bits = state_ += 0x9e3779b97f4a7c15;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
@@ -43,7 +45,7 @@ class Random {
   }
 
  private:
-  uint64_t state_ = 0;
+  uint64_t state_;
 };
 
 }  // namespace jackdaw::bench
