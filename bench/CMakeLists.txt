@@ -1,9 +1,9 @@
 # jackdaw-bench, and the programs and sources that it runs.
 
-find_package(Boost REQUIRED COMPONENTS context)
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
+find_package(Boost 1.74 REQUIRED COMPONENTS context)
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 
 # Those live in one folder, at the same place relative to the program in the build tree and in an install.
 set(support_install ${CMAKE_INSTALL_LIBEXECDIR}/jackdaw)

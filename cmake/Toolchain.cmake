@@ -1,5 +1,7 @@
 # Language levels, warnings, sanitizers and output folders for every target of this project.
 
+include(${CMAKE_CURRENT_LIST_DIR}/Compilers.cmake)
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()

@@ -1,6 +1,6 @@
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-pkg_check_modules(topology REQUIRED IMPORTED_TARGET hwloc numa)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+pkg_check_modules(topology REQUIRED IMPORTED_TARGET hwloc>=2 numa>=2)
 
 # The library's parts. Tests and the scheduler's simulation link to them; everything else uses Jackdaw::gc.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

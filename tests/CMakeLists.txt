@@ -1,4 +1,4 @@
-find_package(GTest REQUIRED)
+find_package(GTest 1.12 REQUIRED)
 include(GoogleTest)
 
 # jackdaw_test(NAME SOURCES ... LIBRARIES ...): a GoogleTest program whose cases ctest runs one by one.

@@ -1,4 +1,4 @@
-pkg_check_modules(VM_LIBRARIES REQUIRED IMPORTED_TARGET gmp libutf8proc libedit)
+pkg_check_modules(VM_LIBRARIES REQUIRED IMPORTED_TARGET gmp>=6.2 libutf8proc>=2.6 libedit>=3.1)
 
 # The Scheme half of the standard libraries is embedded, so that the program needs no files.
 file(GLOB scheme_sources CONFIGURE_DEPENDS lib/*.scm lib/*.sld)

@@ -1,5 +1,5 @@
 # The `kernels` and `calibrate` commands.
-find_package(benchmark REQUIRED)
+find_package(benchmark 1.7 REQUIRED)
 
 # Apart, so that the fuzzer builds nothing else.
 add_library(jackdaw_graph_file STATIC graph_file.cpp)

@@ -1,5 +1,6 @@
 # `packages` and `fetched` take longer, and .ci/run calls them.
 add_test(NAME Install.WorksFromAnotherPrefix COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
+add_test(NAME Configure.NamesWhatIsTooOld COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/too-old)
 add_test(NAME Manual.MatchesTheExamplesHeadersAndOptions COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual)
 
 # The check builds these itself. Here they get the project's warnings, and a command for clang-tidy.
