@@ -2,7 +2,7 @@
 # device loads no extra library.
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
-find_package(nlohmann_json REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS traverse/default_tree.json)
 file(READ traverse/default_tree.json default_tree)
@@ -35,8 +35,8 @@ set_target_properties(jackdaw_gpu PROPERTIES
   EXPORT_NAME gpu CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 if(JACKDAW_HAS_CUDA)
-  target_sources(jackdaw_gpu PRIVATE simt/cuda_device.cpp sort/cub_sort.cu)
-  target_link_libraries(jackdaw_gpu PRIVATE CUDA::cudart_static)
+  target_sources(jackdaw_gpu PRIVATE simt/cuda_device.cpp simt/cuda_context.cpp sort/cub_sort.cu)
+  target_link_libraries(jackdaw_gpu PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
   target_sources(jackdaw_gpu PRIVATE simt/without_cuda.cpp)
 endif()

@@ -1,16 +1,23 @@
-// The bookkeeping that both back ends share: the first error, the memory limit, counters, injected failures,
-// and keeping a forked child away from its parent's device.
+// The bookkeeping that both back ends share: the first error, limits on memory and on waits, counters,
+// injected failures, and keeping a forked child away from its parent's device.
 #include <jackdaw/gpu/simt/buffer.hpp>
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 
 #include "gpu/simt/device.hpp"
 
 namespace jackdaw::gpu {
 namespace {
+
+constexpr size_t relay_bytes = size_t{1} << 20;  // takes several times as long to copy as a wait costs
+
+// A wait spins at first, as CUDA's own do. Past this, a nap's delay is a small part of it.
+constexpr Duration longest_spin = std::chrono::milliseconds(5);
+constexpr Duration nap = std::chrono::microseconds(100);
 
 constinit const internal::KernelRecord* all_kernels = nullptr;
 
@@ -33,7 +40,7 @@ const char* describe_alarm(Error error) {
 
 }  // namespace
 
-struct Context::Mailbox {
+struct alignas(256) Context::Mailbox {
   std::byte value[mailbox_bytes];
   uint32_t alarm;
 };
@@ -43,20 +50,22 @@ Context::Context(const ContextOptions& options) : options_(options), process_(ge
              ? internal::open_cuda_device(options, device_, info_)
              : internal::open_emulated_device(options, counters_, device_, info_));
   void* memory = nullptr;
-  if (ok()) record(device_->allocate_pinned(memory, sizeof(Mailbox)));
+  const bool relays = options.wait_limit != forever;
+  if (ok()) record(device_->allocate_pinned(memory, sizeof(Mailbox) + (relays ? relay_bytes : 0)));
   if (ok()) {
     mailbox_ = new (memory) Mailbox{};
+    if (relays) relay_ = reinterpret_cast<std::byte*>(mailbox_ + 1);
   } else {
     device_.reset();
   }
 }
 
 Context::~Context() {
-  if (reachable()) {
-    device_->wait();
+  if (reachable() && wait_for(nullptr)) {
     device_->release_pinned(mailbox_);
   } else {
-    std::ignore = device_.release();  // Any CUDA call is undefined in a forked child, even one that frees.
+    // Any CUDA call is undefined in a forked child, even one that frees. On a hung device it would block.
+    std::ignore = device_.release();
   }
 }
 
@@ -87,10 +96,39 @@ bool Context::require(bool condition, std::string_view message) {
 
 Alarm Context::alarm() const { return Alarm(mailbox_ != nullptr ? &mailbox_->alarm : nullptr); }
 
+bool Context::busy() { return reachable() && device_->busy(nullptr); }
+
+// Says whether the work ended within the limits. An overdue device gets no more time.
+bool Context::poll(void* event) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  for (Clock::time_point last = start; device_->busy(event);) {
+    const Clock::time_point now = Clock::now();
+    const Duration spent = now - std::exchange(last, now);
+    Duration left = wait_left_.load(std::memory_order_relaxed);
+    if (overdue_ || left <= spent || now - start >= options_.wait_limit) return false;
+    // If this fails, another thread has just set a new total, which stands.
+    wait_left_.compare_exchange_strong(left, left - spent, std::memory_order_relaxed);
+    if (now - start > longest_spin) std::this_thread::sleep_for(nap);
+  }
+  return true;
+}
+
+// Waits for `event`, or for all work if it is null. Says whether the device is done with that work, even if
+// it failed.
+bool Context::wait_for(void* event) {
+  overdue_ = options_.wait_limit != forever && !poll(event);
+  if (overdue_) {
+    fail(Error::timed_out, "it did not answer in time");
+  } else {
+    record(event != nullptr ? device_->wait_for_event(event) : device_->wait());
+  }
+  return !overdue_;
+}
+
 const Status& Context::wait() {
   // Wait after a failure too: the caller may be about to free what an earlier copy still uses.
-  if (usable() || reachable()) {
-    record(device_->wait());
+  if ((usable() || reachable()) && wait_for(nullptr)) {
     const auto raised = static_cast<Error>(std::exchange(mailbox_->alarm, 0));
     if (raised != Error::none) fail(raised, describe_alarm(raised));
   }
@@ -99,7 +137,7 @@ const Status& Context::wait() {
 
 Status Context::recover() {
   wait();
-  return reachable() ? std::exchange(status_, {}) : status_;
+  return reachable() && !overdue_ ? std::exchange(status_, {}) : status_;
 }
 
 void Context::preload() {
@@ -116,7 +154,23 @@ void Context::preload() {
 
 void Context::trim() {
   wait();
-  if (reachable()) record(device_->trim());
+  if (!reachable() || overdue_) return;
+  record(device_->trim());
+  memory_held_ = memory_in_use_;
+}
+
+// Whether the context may hold `bytes` in all. Fails if not.
+bool Context::fits_share(size_t bytes) {
+  if (options_.tenancy != Tenancy::guest || !usable()) return ok();
+  size_t free_bytes = 0;
+  record(device_->free_memory(free_bytes));
+  const size_t available = free_bytes + memory_held_;
+  if (bytes > available / 2) {
+    fail(Error::out_of_memory, "out of device memory: " + std::to_string(bytes) +
+                                   " bytes are over half of the " + std::to_string(available) +
+                                   " that others leave");
+  }
+  return ok();
 }
 
 void* Context::allocate(size_t count, size_t item_bytes) {
@@ -128,17 +182,21 @@ void* Context::allocate(size_t count, size_t item_bytes) {
                                    std::to_string(room) + " bytes left");
     return nullptr;
   }
+  const size_t bytes = count * item_bytes;
+  if (memory_in_use_ + bytes > memory_held_ && !fits_share(memory_in_use_ + bytes)) return nullptr;
   void* memory = nullptr;
-  record(device_->allocate(memory, count * item_bytes));
+  record(device_->allocate(memory, bytes));
   if (!ok()) return nullptr;
-  memory_in_use_ += count * item_bytes;
+  memory_in_use_ += bytes;
+  memory_held_ = std::max(memory_held_, memory_in_use_);
   peak_memory_ = std::max(peak_memory_, memory_in_use_);
   return memory;
 }
 
 void Context::release(void* memory, size_t bytes) {
   memory_in_use_ -= bytes;
-  if (reachable()) device_->release(memory);
+  if (overdue_) overdue_ = busy();  // Freeing is queued, and must not pass for the work that hung.
+  if (reachable()) device_->release(memory, bytes);
 }
 
 void Context::transfer(Direction direction, void* to, size_t room, const void* from, size_t bytes) {
@@ -147,6 +205,24 @@ void Context::transfer(Direction direction, void* to, size_t room, const void* f
   if (direction == Direction::upload) counters_.bytes_uploaded += bytes;
   if (direction == Direction::download) counters_.bytes_downloaded += bytes;
   record(device_->copy(to, from, bytes));
+}
+
+// CUDA's copies of pageable memory block, and one that timed out would outlive the caller's buffer.
+void Context::transfer_and_wait(Direction direction, void* to, size_t room, const void* from, size_t bytes) {
+  if (relay_ == nullptr || bytes == 0 || bytes > room) {
+    transfer(direction, to, room, from, bytes);
+    wait();
+    return;
+  }
+  const bool up = direction == Direction::upload;
+  for (size_t done = 0; done < bytes && usable(); done += relay_bytes) {
+    const size_t some = std::min(relay_bytes, bytes - done);
+    std::byte* target = static_cast<std::byte*>(to) + done;
+    const std::byte* source = static_cast<const std::byte*>(from) + done;
+    if (up) std::memcpy(relay_, source, some);
+    transfer(direction, up ? target : relay_, some, up ? relay_ : source, some);
+    if (wait().ok() && !up) std::memcpy(target, relay_, some);
+  }
 }
 
 void Context::read_bytes(void* to, const void* from, size_t bytes) {
@@ -165,16 +241,14 @@ Staging::Staging(Context& context, size_t bytes) : context_(context) {
 }
 
 Staging::~Staging() {
-  if (bytes_ == 0 || !context_.reachable()) return;
-  if (event_ != nullptr) {
-    context_.device_->wait_for_event(event_);
-    context_.device_->release_event(event_);
-  }
+  // Memory that a hung device may yet write is not freed.
+  if (bytes_ == 0 || !context_.reachable() || !context_.wait_for(nullptr)) return;
+  if (event_ != nullptr) context_.device_->release_event(event_);
   context_.device_->release_pinned(memory_);
 }
 
 bool Staging::settle() {
-  if (context_.usable() && event_ != nullptr) context_.record(context_.device_->wait_for_event(event_));
+  if (context_.usable() && event_ != nullptr) context_.wait_for(event_);
   return context_.ok();
 }
 

@@ -4,7 +4,9 @@
 
 #include <atomic>
 #include <map>
+#include <optional>
 
+#include "gpu/simt/cuda_context.hpp"
 #include "gpu/simt/device.hpp"
 
 namespace jackdaw::gpu::internal {
@@ -29,7 +31,10 @@ class CudaDevice final : public Device {
     if (stream_ != nullptr) call("destroying the stream", [&] { return cudaStreamDestroy(stream_); });
   }
 
-  Status open() {
+  Status open(Tenancy tenancy) {
+    if (tenancy == Tenancy::guest) {
+      if (Status status = private_context_.emplace().open(number_); !status.ok()) return status;
+    }
     return call("opening the device", [&] {
       cudaMemPoolProps properties{};
       properties.allocType = cudaMemAllocationTypePinned;
@@ -46,11 +51,15 @@ class CudaDevice final : public Device {
   Status allocate(void*& memory, size_t bytes) override {
     return call("allocating", [&] { return cudaMallocFromPoolAsync(&memory, bytes, pool_, stream_); });
   }
-  void release(void* memory) override {
+  void release(void* memory, size_t) override {
     call("freeing", [&] { return cudaFreeAsync(memory, stream_); });
   }
   Status trim() override {
     return call("trimming the pool", [&] { return cudaMemPoolTrimTo(pool_, 0); });
+  }
+  Status free_memory(size_t& bytes) override {
+    size_t total = 0;
+    return call("asking for free memory", [&] { return cudaMemGetInfo(&bytes, &total); });
   }
   Status allocate_pinned(void*& memory, size_t bytes) override {
     return call("pinning host memory", [&] { return cudaHostAlloc(&memory, bytes, cudaHostAllocMapped); });
@@ -117,6 +126,16 @@ class CudaDevice final : public Device {
   void release_event(void* event) override {
     call("destroying an event", [&] { return cudaEventDestroy(static_cast<cudaEvent_t>(event)); });
   }
+  // A failure is left for the wait that follows to report.
+  bool busy(void* event) override {
+    cudaError_t result = cudaSuccess;
+    call("polling", [&] {
+      result = event != nullptr ? cudaEventQuery(static_cast<cudaEvent_t>(event)) : cudaStreamQuery(stream_);
+      cudaGetLastError();
+      return cudaSuccess;
+    });
+    return result == cudaErrorNotReady;
+  }
 
  private:
   // A kernel gets more than 48 KiB of shared memory only by asking first. The setting belongs to the process,
@@ -131,9 +150,16 @@ class CudaDevice final : public Device {
     });
   }
 
-  // The current device belongs to the calling thread, whose owner may be using another: put it back.
+  // The current device and context belong to the calling thread, whose owner may be using others: put them
+  // back.
   template <class Call>
   Status call(const char* what, Call make_call) {
+    if (private_context_) {
+      const PrivateContext::Visit visit(*private_context_);
+      const IgnoreCaptures ignoring;
+      return check(visit.entered() ? make_call() : cudaErrorContextIsDestroyed, what);
+    }
+    const IgnoreCaptures ignoring;
     int previous = number_;
     cudaError_t result = cudaGetDevice(&previous);
     if (result == cudaSuccess && previous != number_) result = cudaSetDevice(number_);
@@ -144,6 +170,7 @@ class CudaDevice final : public Device {
 
   int number_;
   DeviceInfo info_;
+  std::optional<PrivateContext> private_context_;
   cudaStream_t stream_ = nullptr;
   cudaMemPool_t pool_ = nullptr;
   std::map<std::pair<const void*, uint32_t>, int> blocks_per_multiprocessor_;
@@ -154,6 +181,12 @@ bool inherited_cuda() {
   static constinit std::atomic<pid_t> first_caller = 0;
   pid_t caller = 0;
   return !first_caller.compare_exchange_strong(caller, getpid()) && caller != getpid();
+}
+
+bool admits_one_process(int device) {
+  int mode = cudaComputeModeDefault;
+  cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, device);
+  return mode == cudaComputeModeExclusiveProcess;
 }
 
 Status unusable(const std::string& reason) { return {Error::no_device, "no usable GPU: " + reason}; }
@@ -181,8 +214,12 @@ Status open_cuda_device(const ContextOptions& options, std::unique_ptr<Device>& 
     return unusable(info.name + " lacks cooperative launches, memory pools or unified addressing");
   }
 
+  if (options.tenancy == Tenancy::guest && admits_one_process(options.device))
+    return unusable(info.name + " admits only one process at a time");
+
   auto opened = std::make_unique<CudaDevice>(options.device, info);
-  if (Status status = opened->open(); !status.ok()) return unusable(status.message);
+  if (Status status = opened->open(options.tenancy); !status.ok())
+    return status.error == Error::out_of_memory ? status : unusable(status.message);
   device = std::move(opened);
   return {};
 }

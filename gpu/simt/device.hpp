@@ -11,8 +11,9 @@ class Device {
   virtual ~Device() = default;
 
   virtual Status allocate(void*& memory, size_t bytes) = 0;
-  virtual void release(void* memory) = 0;
+  virtual void release(void* memory, size_t bytes) = 0;
   virtual Status trim() = 0;
+  virtual Status free_memory(size_t& bytes) = 0;  // what no one holds, in any process
   // Host memory that kernels can reach too, at the same address.
   virtual Status allocate_pinned(void*& memory, size_t bytes) = 0;
   virtual void release_pinned(void* memory) = 0;
@@ -30,6 +31,8 @@ class Device {
   virtual Status record_event(void*& event) = 0;
   virtual Status wait_for_event(void* event) = 0;
   virtual void release_event(void* event) = 0;
+  // Whether waiting for `event`, or for all work if it is null, would block.
+  virtual bool busy(void* event) = 0;
 };
 
 // Each sets `device` and `info`, or says why not.

@@ -1,8 +1,10 @@
-// Contexts: copies, staging, the memory limit, injected failures and forks.
+// Contexts: copies, staging, limits on memory and waits, injected failures and forks.
 #include <jackdaw/gpu/rank/rank.hpp>
+#include <jackdaw/gpu/simt/emulated_card.hpp>
 #include <jackdaw/gpu/sort/sort.hpp>
 #include <jackdaw/gpu/traverse/graph.hpp>
 
+#include <gmock/gmock.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -128,6 +130,87 @@ TEST_P(Contexts, AForkedChildGetsAnErrorAndTheParentCarriesOn) {
   ASSERT_EQ(waitpid(child, &status, 0), child);
   EXPECT_EQ(status, 0);
   EXPECT_EQ(buffer.to_host(), Words{7});
+}
+
+TEST_P(Contexts, AGuestWithAWaitLimitRunsEverything) {
+  ContextOptions options = fresh_options();
+  options.tenancy = Tenancy::guest;
+  options.wait_limit = std::chrono::minutes(1);
+  Context guest(options);
+  guest.preload();
+  EXPECT_TRUE(run_everything(guest)) << guest.status().message;
+  const Words words = random_words(700'001, UINT32_MAX);  // more than one copy's worth
+  EXPECT_EQ(Buffer<uint32_t>(guest, words).to_host(), words);
+  EXPECT_TRUE(run_everything(context()));
+}
+
+class SharedCard : public testing::Test {
+ protected:
+  void TearDown() override {
+    emulated_card.available_bytes = SIZE_MAX;
+    emulated_card.copies_until_hang = UINT64_MAX;
+  }
+};
+
+TEST_F(SharedCard, AGuestTakesAtMostHalfOfWhatOthersLeave) {
+  emulated_card.available_bytes = 1000;
+  Context guest({.backend = Backend::emulated, .tenancy = Tenancy::guest});
+  EXPECT_EQ(Buffer<char>(guest, 300).size(), 300U);
+  const Buffer<char> half(guest, 500);
+  guest.check_share();
+  EXPECT_TRUE(guest.ok());
+  EXPECT_EQ(Buffer<char>(guest, 1).size(), 0U);
+  EXPECT_EQ(guest.recover().error, Error::out_of_memory);
+
+  Context owner({.backend = Backend::emulated});
+  EXPECT_EQ(Buffer<char>(owner, 500).size(), 500U);
+  guest.check_share();
+  EXPECT_EQ(guest.recover().error, Error::out_of_memory);
+  owner.trim();
+  guest.check_share();
+  EXPECT_TRUE(guest.ok());
+}
+
+TEST_F(SharedCard, ACopyThatTimedOutNeverReachesTheCallersMemory) {
+  Context context({.backend = Backend::emulated, .wait_limit = std::chrono::milliseconds(1)});
+  const Buffer<uint32_t> buffer(context, Words{7});
+  Words words{0};
+  emulated_card.copies_until_hang = 1;
+  context.download(words, buffer.span());
+  EXPECT_EQ(context.recover().error, Error::timed_out);
+  EXPECT_FALSE(context.ok());
+
+  emulated_card.copies_until_hang = UINT64_MAX;
+  EXPECT_EQ(context.recover().error, Error::timed_out);
+  EXPECT_EQ(words, Words{0});
+  EXPECT_EQ(buffer.to_host(), Words{7});
+}
+
+TEST_F(SharedCard, PinnedMemoryOutlivesACopyThatTimedOut) {
+  Context context({.backend = Backend::emulated, .wait_limit = std::chrono::milliseconds(1)});
+  const Buffer<uint32_t> buffer(context, Words{7});
+  std::span<uint32_t> pinned;
+  {
+    Staging staging(context, 4);
+    pinned = staging.host<uint32_t>();
+    emulated_card.copies_until_hang = 1;
+    staging.download(buffer.span());
+    EXPECT_TRUE(staging.host().empty());
+  }
+  emulated_card.copies_until_hang = UINT64_MAX;
+  context.recover();
+  EXPECT_THAT(pinned, testing::ElementsAre(7));
+}
+
+TEST_F(SharedCard, AnotherThreadCanCutAWaitShort) {
+  Context context({.backend = Backend::emulated, .wait_limit = std::chrono::hours(1)});
+  emulated_card.copies_until_hang = 1;
+  std::thread waiter([&] { const Buffer<uint32_t> buffer(context, Words{7}); });
+  while (emulated_card.copies_until_hang != 0) std::this_thread::yield();
+  context.limit_total_wait({});
+  waiter.join();
+  emulated_card.copies_until_hang = UINT64_MAX;
+  EXPECT_EQ(context.recover().error, Error::timed_out);
 }
 
 TEST(MissingDevice, SaysWhyAndDoesNothing) {

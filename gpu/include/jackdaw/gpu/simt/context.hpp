@@ -9,6 +9,8 @@
 #include <jackdaw/gpu/simt/span.hpp>
 #include <jackdaw/gpu/simt/status.hpp>
 
+#include <atomic>
+#include <chrono>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -17,12 +19,28 @@ namespace jackdaw::gpu {
 
 enum class Backend { cuda, emulated };
 
+using Duration = std::chrono::nanoseconds;
+inline constexpr Duration forever = Duration::max();
+
+// How a context treats the device's other users, in this process and in others.
+enum class Tenancy {
+  // Works in CUDA's primary context, beside the program's own CUDA code, and may take all memory.
+  owner,
+  // Works in a CUDA context of its own, which cudaDeviceReset leaves alone and the destructor gives back.
+  // Never takes more memory than it leaves free, nor a device that admits only one process.
+  guest,
+};
+
 struct ContextOptions {
   Backend backend = Backend::cuda;
   int device = 0;                  // CUDA's number for it
   size_t memory_limit = SIZE_MAX;  // on all Buffers together
   uint64_t seed = 1;               // of the emulator's schedule
   uint32_t emulated_blocks = 4;    // how many blocks the emulator keeps resident
+  Tenancy tenancy = Tenancy::owner;
+  // A longer wait fails with Error::timed_out. With a limit, the device never touches the caller's memory:
+  // upload and download go through a pinned buffer.
+  Duration wait_limit = forever;
 };
 
 struct DeviceInfo {
@@ -65,7 +83,8 @@ class Context {
  public:
   // Check status() next: with no usable device it is Error::no_device, and says why.
   explicit Context(const ContextOptions& options = {});
-  // Every Buffer and Staging must be gone by now.
+  // Every Buffer and Staging must be gone by now. A device that is still busy after a timeout is leaked, with
+  // all that it may yet write.
   ~Context();
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
@@ -81,8 +100,15 @@ class Context {
   bool ok() const { return status_.ok(); }
   // Waits for all work so far.
   const Status& wait();
-  // Waits, then forgets the failure and returns it. A device that is missing or lost fails again.
+  // Waits, then forgets the failure and returns it. A device that is missing, lost or still hung fails again.
   Status recover();
+  // Whether queued work has yet to end, without waiting.
+  bool busy();
+  // For a context with a wait limit: all waits from now on, and one in progress, may take so long together.
+  // Any thread may call this at any time.
+  void limit_total_wait(Duration total) { wait_left_.store(total, std::memory_order_relaxed); }
+  // Fails with Error::out_of_memory if a guest now holds more memory than others have left free.
+  void check_share() { fits_share(memory_held_); }
   // Records a failure, unless there is one already.
   void fail(Error error, std::string_view message);
   // Fails with Error::bad_argument unless `condition` holds. Returns ok().
@@ -100,13 +126,11 @@ class Context {
   // upload and download wait. For copies that overlap with the host's work, see Staging.
   template <class T>
   void upload(Span<T> to, std::span<const Same<T>> from) {
-    transfer(Direction::upload, to.data(), to.size_bytes(), from.data(), from.size_bytes());
-    wait();
+    transfer_and_wait(Direction::upload, to.data(), to.size_bytes(), from.data(), from.size_bytes());
   }
   template <class T>
   void download(std::span<std::remove_const_t<T>> to, Span<T> from) {
-    transfer(Direction::download, to.data(), to.size_bytes(), from.data(), from.size_bytes());
-    wait();
+    transfer_and_wait(Direction::download, to.data(), to.size_bytes(), from.data(), from.size_bytes());
   }
   template <class T>
   void copy(Span<T> to, Span<const Same<T>> from) {
@@ -144,10 +168,14 @@ class Context {
   bool usable();
   bool begin_call(Error injected, const char* what);
   void record(Status status);
+  bool wait_for(void* event);
+  bool poll(void* event);
+  bool fits_share(size_t bytes);
 
   void* allocate(size_t count, size_t item_bytes);
   void release(void* memory, size_t bytes);
   void transfer(Direction, void* to, size_t room, const void* from, size_t bytes);
+  void transfer_and_wait(Direction, void* to, size_t room, const void* from, size_t bytes);
   void read_bytes(void* to, const void* from, size_t bytes);
   void fill(void* to, size_t bytes, uint8_t byte);
 
@@ -157,7 +185,11 @@ class Context {
   Status status_;
   std::unique_ptr<internal::Device> device_;
   Mailbox* mailbox_ = nullptr;
+  std::byte* relay_ = nullptr;  // pinned, and only with a wait limit
+  std::atomic<Duration> wait_left_{forever};
+  bool overdue_ = false;  // a wait has timed out, and the device has not been seen idle since
   size_t memory_in_use_ = 0;
+  size_t memory_held_ = 0;  // the most in use since the last trim, which the pool keeps
   size_t peak_memory_ = 0;
   uint64_t failing_call_ = 0;
   int process_;

@@ -25,6 +25,8 @@ enum class Error : uint32_t {
   overrun,
   race,
   deadlock,
+  // Found by a context that has a wait limit.
+  timed_out,
 };
 
 struct Status {
