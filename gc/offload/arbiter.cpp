@@ -20,15 +20,15 @@ const char* Arbiter::reason_for_no_mirror(size_t old_bytes, bool has_mirror) con
 
 Arbiter::Verdict Arbiter::decide(size_t used_bytes, size_t backlog_bytes) const {
   if (cpu_cost_ == 0 || since_cpu_timing_ >= tuning::collections_per_timing)
-    return {Venue::cpu, "the CPU is being timed"};
+    return {RunsOn::cpu, "the CPU is being timed"};
   if (backlog_bytes > used_bytes / tuning::backlog_divisor)
-    return {Venue::cpu, "the mirror has not caught up"};
+    return {RunsOn::cpu, "the mirror has not caught up"};
   if (!marks_matched_ || (mirror_has_moved_ && !moves_matched_))
-    return {Venue::trial, "the device is on trial, and matched the CPU"};
-  if (device_cost_ == 0) return {Venue::device, "the device has matched the CPU, and is being timed"};
-  return {Venue::device, "the device last took " +
-                             std::to_string(std::lround(100 * device_cost_ / cpu_cost_)) +
-                             "% of the CPU's time"};
+    return {RunsOn::both, "the device is on trial, and matched the CPU"};
+  if (device_cost_ == 0) return {RunsOn::device, "the device has matched the CPU, and is being timed"};
+  return {RunsOn::device, "the device last took " +
+                              std::to_string(std::lround(100 * device_cost_ / cpu_cost_)) +
+                              "% of the CPU's time"};
 }
 
 double Arbiter::cpu_ms(size_t bytes) const {

@@ -3,7 +3,7 @@
 //   the CPU is timed --> trial: both work, and their results are compared --> the device, while it is faster
 //
 // A device that is slower, fails, or costs the mutators more than it saves rests, for longer each time, and
-// no mirror is kept meanwhile. The first collection after the device has compacted its mirror is a trial too,
+// it is closed meanwhile. The first collection after the device has compacted its mirror is a trial too,
 // since only marks can show that it did that right.
 #pragma once
 
@@ -14,12 +14,12 @@
 
 namespace jackdaw {
 
-enum class Venue { cpu, trial, device };
+enum class RunsOn { cpu, both, device };  // both in a trial
 
 class Arbiter {
  public:
   struct Verdict {
-    Venue venue;
+    RunsOn runs_on;
     std::string reason;
   };
 

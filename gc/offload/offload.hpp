@@ -6,6 +6,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "gc/compact/accelerator.hpp"
@@ -48,10 +49,21 @@ class Offload {
   // In a forked child, where any use of the parent's device is undefined.
   void abandon_device();
 
-  // Waits until the device is open and the refresh is over. For tests.
+  // ---- For tests ----
+  // Waits until the device is open or closed, and the refresh is over.
   void settle();
 
+  // Has `auto` judge by these, and not by the clock.
+  struct Times {
+    double cpu_ms, device_ms;  // to mark and plan
+    double between_pauses_ms;
+  };
+  void assume(const Times& times) { assumed_ = times; }
+
  private:
+  // closed -> opening -> open -> closing -> closed. The replica's thread does the opening and the closing.
+  enum class Device { closed, opening, open, closing };
+
   bool is_demanded() const;
   const char* reason_for_no_mirror() const;
   Arbiter::Verdict decide();
@@ -60,14 +72,23 @@ class Offload {
   void publish_written();
   void drop_mirror();
   void report_stores();
+  bool device_is_wanted() const;
+  void notice_failure();
+  void start_opening();
+  void start_closing();
+  void prepare_refresh();
 
   Context& context_;
   const Safepoints& safepoints_;
   Arbiter arbiter_;
   std::string unusable_;  // once set, why this heap will never use a device
   std::unique_ptr<Replica> replica_;
-  bool is_open_ = false;
-  bool refresh_is_due_ = false;
+  Device device_ = Device::closed;
+  bool background_has_work_ = false;
+  std::string unreported_failure_;        // one between full collections, for the next one's line in the log
+  std::optional<uint64_t> forks_before_;  // the process's count at the heap's birth, until a device is opened
+  size_t peak_memory_ = 0;                // of every replica so far
+  std::optional<Times> assumed_;
   RememberedSet* written_ = nullptr;
   double last_pause_ms_ = 0;
 

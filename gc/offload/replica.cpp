@@ -1,30 +1,45 @@
 #include "gc/offload/replica.hpp"
 
+#include <thread>
+
 #include "gc/base/error.hpp"
 
 namespace jackdaw {
 
 void Replica::open() {
-  has_tried_to_open_ = true;
+  task_ = Task::refresh;
   try {
-    device_.emplace(
-        gpu::ContextOptions{.backend = options_.emulates_gpu() ? gpu::Backend::emulated : gpu::Backend::cuda,
-                            .memory_limit = options_.gpu_memory ? options_.gpu_memory : SIZE_MAX,
-                            .seed = options_.seed});
-    device_->preload();
-    why_unusable_ = device_->status().message;
-    if (!device_->ok()) return;
-
-    tree_ = gpu::DecisionTree::standard();
-    if (!options_.emulates_gpu())
-      if (const gpu::Status status = tree_->load_calibration(device_->info()); !status.ok())
-        warn("%s; the built-in decision tree serves instead", status.message.c_str());
-    device_->inject_failure(options_.gpu_fail);
-    mirror_.emplace(*device_, space_.reservation);
-    link();
+    why_closed_ = try_to_open();
   } catch (const std::bad_alloc&) {
-    why_unusable_ = "the system refused memory for opening the device";
+    why_closed_ = {gpu::Error::out_of_memory, "no host memory"};
   }
+  if (!why_closed_.ok()) close();
+}
+
+gpu::Status Replica::try_to_open() {
+  device_.emplace(
+      gpu::ContextOptions{.backend = options_.emulates_gpu() ? gpu::Backend::emulated : gpu::Backend::cuda,
+                          .memory_limit = options_.gpu_memory ? options_.gpu_memory : SIZE_MAX,
+                          .seed = options_.seed,
+                          .tenancy = demands_device(options_) ? gpu::Tenancy::owner : gpu::Tenancy::guest,
+                          .wait_limit = tuning::longest_device_wait});
+  device_->preload();
+  if (!device_->ok()) return device_->status();
+
+  tree_ = gpu::DecisionTree::standard();
+  if (!options_.emulates_gpu())
+    if (const gpu::Status status = tree_->load_calibration(device_->info()); !status.ok())
+      warn("%s; the built-in decision tree serves instead", status.message.c_str());
+  device_->inject_failure(options_.gpu_fail);
+  mirror_.emplace(*device_, space_.reservation);
+  link();
+  return {};
+}
+
+void Replica::close() {
+  mirror_.reset();
+  link_.reset();
+  device_.reset();
 }
 
 kernels::Link& Replica::link() {
@@ -61,8 +76,15 @@ size_t Replica::backlog_bytes() const {
 
 bool Replica::take_step() {
   try {
-    if (has_tried_to_open_) return refresh();
-    open();
+    if (task_ == Task::refresh) return refresh();
+    if (task_ == Task::open) {
+      open();
+    } else if (device_ && device_->busy()) {
+      std::this_thread::sleep_for(tuning::hung_device_nap);
+      return true;
+    } else {
+      close();
+    }
   } catch (const std::bad_alloc&) {
     device_->fail(gpu::Error::out_of_memory, "no host memory");
   }
@@ -76,6 +98,7 @@ bool Replica::refresh() {
   }
   send_log();
   if (pieces_.empty()) {
+    device_->check_share();
     const Extent extent = stale_->take_sealed(pieces_);
     if (mirror_->grow_to(extent) || mirror_->shrink_to(extent)) {
       // The context keeps what is freed, so the next pause will not have to ask the driver for its tables.

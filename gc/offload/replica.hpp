@@ -2,7 +2,7 @@
 //
 // The thread that collects calls all of this. Between pauses the background thread has the device, the mirror
 // and the sealed backlog; a full pause takes them over by halting it. A failure there stays with the device,
-// for the next full collection to find and report.
+// for a later pause to find. A replica is opened once and closed once: a device that rests has none.
 #pragma once
 
 #include <jackdaw/gpu/traverse/decision_tree.hpp>
@@ -13,12 +13,16 @@
 
 namespace jackdaw {
 
+inline bool demands_device(const Options& options) {
+  return options.gpu == GpuUse::on || options.gpu == GpuUse::emulated;
+}
+
 class Replica {
  public:
   Replica(const Options& options, const Space& space) : options_(options), space_(space) {}
 
   // Once woken, it opens the device; or sends the log and the sealed backlog; or, with no mirror, returns the
-  // device's memory.
+  // device's memory; or, after start_closing(), closes the device.
   Background& background() { return background_; }
 
   // Creates the context and loads the kernels, which may take a second.
@@ -27,8 +31,13 @@ class Replica {
   // Null unless a mirror is kept.
   StaleMemory* stale() { return stale_ ? &*stale_ : nullptr; }
 
+  // Once open. It also cuts short a wait of the background's.
+  void limit_total_wait(gpu::Duration total) { device_->limit_total_wait(total); }
+
   // ---- While the background is idle ----
-  const std::string& why_unusable() const { return why_unusable_; }
+  bool is_open() const { return device_.has_value(); }
+  // The device's, or why it could not be opened.
+  const gpu::Status& status() const { return device_ ? device_->status() : why_closed_; }
   gpu::Context& device() { return *device_; }
   Mirror& mirror() { return *mirror_; }
   Transfers transfers(WorkerPool* helpers) { return {link(), helpers}; }
@@ -40,12 +49,19 @@ class Replica {
   // Drops the mirror, and forgets any failure.
   void stop_mirroring();
 
+  // Leaves closing to the background, as it is slow, and must wait for a device that hangs.
+  void start_closing() { task_ = Task::close; }
+
   size_t backlog_bytes() const;
 
   // In a full pause: makes the mirror equal to the heap.
   void send_all(WorkerPool& helpers);
 
  private:
+  enum class Task { open, refresh, close };
+
+  gpu::Status try_to_open();
+  void close();
   // Slow the first time, as it pins memory.
   kernels::Link& link();
   bool take_step();
@@ -55,8 +71,8 @@ class Replica {
 
   const Options& options_;
   const Space& space_;
-  std::string why_unusable_ = "the system refused a thread for the device";
-  bool has_tried_to_open_ = false;
+  gpu::Status why_closed_{gpu::Error::no_device, "the system refused a thread for the device"};
+  Task task_ = Task::open;
   std::optional<gpu::Context> device_;
   std::optional<gpu::DecisionTree> tree_;
   std::optional<kernels::Link> link_;

@@ -2,6 +2,8 @@
 // Xeon.
 #pragma once
 
+#include <chrono>
+
 #include "gc/base/tuning.hpp"
 
 namespace jackdaw::tuning {
@@ -42,6 +44,12 @@ inline constexpr unsigned probe_rounds = 4;        // by then the chain outweigh
 // ---- Object lists ----
 inline constexpr unsigned census_shared_types = 512;     // counted in shared memory; few programs have more
 inline constexpr size_t sources_per_multiprocessor = 4;  // moved at a time: fills the device, in 1 MiB each
+
+// ---- Waiting for the device ----
+inline constexpr std::chrono::seconds longest_device_wait{10};  // no healthy launch or copy takes so long
+inline constexpr double device_wait_factor = 2;  // of the CPU's time: marking gives up by itself at half that
+inline constexpr double device_wait_slack_ms = 20;  // outlasts a few time slices of the device's other users
+inline constexpr std::chrono::milliseconds hung_device_nap{10};  // destroying the heap waits for one of these
 
 // ---- gpu=auto ----
 inline constexpr size_t backlog_divisor = 4;  // of the heap; sending more would use up what the device saves

@@ -28,7 +28,7 @@ struct Options {
   Switch chain_skip = Switch::on;
   Forwarding forwarding = Forwarding::owned;
   uint64_t queue_size = tuning::queue_tasks;
-  GpuUse gpu = GpuUse::automatic;
+  GpuUse gpu = GpuUse::off;
   size_t gpu_threshold = 256 * MiB;
   size_t gpu_memory = 0;  // 0 is all that the device has
   uint64_t gpu_fail = 0;

@@ -44,36 +44,23 @@ TEST(GpuAuto, LeavesTheDeviceAloneWhileTheHeapIsSmall) {
   EXPECT_EQ(process_status("Threads"), threads);
 }
 
-struct AutoHeap : NotingHeap {
-  // The CPU has been timed, and the mirror is whole. Root 0 is an array of lists, 100,000 objects in all.
-  explicit AutoHeap(const std::string& more = "", size_t list_length = 1)
-      : NotingHeap("gpu=auto-emulated,gpu-threshold=1m,nursery=64m," + more) {
-    make_array(0, 100'000 / list_length, [&](size_t) {
-      auto* head = make(2);
-      for (size_t i = 1; i < list_length; ++i) {
-        auto* rest = std::exchange(head, make(2));
-        jd_slots(head)[1] = jd_ref(rest);
-      }
-      return head;
-    });
-    EXPECT_EQ(next().marker, "cpu");
-    collect(JD_MINOR);
-    settle();
-    EXPECT_TRUE(m->watch_stores);
-  }
+TEST(GpuAuto, IsNotTheDefault) {
+  NotingHeap heap("gpu-threshold=1m,workers=1");
+  const size_t threads = process_status("Threads");
+  heap.make_tree(0, 100'000);
+  heap.collect_full();
+  EXPECT_EQ(heap.collect_full().reason, "gpu=off");
+  EXPECT_EQ(process_status("Threads"), threads);
+}
 
-  FullPause next() {
-    const uint64_t before = checksum();
-    collect_full();
-    settle();
-    expect_intact(before);
-    return pauses.back();
-  }
-};
+TEST(GpuAuto, KeepsUsingADeviceThatIsFaster) {
+  AutoHeap heap;
+  while (heap.next().marker == "cpu") ASSERT_THAT(heap.pauses.back().reason, HasSubstr("on trial"));
+  EXPECT_EQ(heap.next().reason, "the device last took 50% of the CPU's time");
+}
 
-// No emulator is as fast as the CPU that runs it.
 TEST(GpuAuto, TriesADeviceTimesItAndRestsItIfItIsSlower) {
-  AutoHeap heap("", 50);  // a store for each object would cost as much as marking it, and rest the device
+  AutoHeap heap("gpu-threshold=512k", AutoHeap::slow);
   heap.thin_out(0);
   for (const char* purpose : {"its marks", "its compaction"}) {
     const FullPause trial = heap.next();
@@ -86,6 +73,7 @@ TEST(GpuAuto, TriesADeviceTimesItAndRestsItIfItIsSlower) {
     EXPECT_FALSE(heap.m->watch_stores);
     EXPECT_THAT(heap.next().reason, HasSubstr("slower than the CPU"));
   }
+  heap.step();
   EXPECT_EQ(heap.next().marker, "emulated");
 }
 
@@ -120,9 +108,8 @@ TEST(GpuAuto, RestsADeviceThatFails) {
 }
 
 TEST(GpuAuto, DropsTheMirrorAtAMinorPauseIfStoresAreTooMany) {
-  if (sanitized) GTEST_SKIP() << "the stores take so long that watching them is a small part of it";
-  AutoHeap heap;
-  for (size_t i = 0; i < 20'000'000; ++i) jd_store(heap.m, heap.at(0, i % 1000), 0, some_immediate);
+  AutoHeap heap("", {.cpu_ms = 2, .device_ms = 1, .between_pauses_ms = 10});
+  for (size_t i = 0; i < 500'000; ++i) jd_store(heap.m, heap.at(0, i % 1000), 0, some_immediate);
   heap.collect(JD_MINOR);
   EXPECT_FALSE(heap.m->watch_stores);
   EXPECT_THAT(heap.next().reason, HasSubstr("watching stores cost more"));
@@ -140,12 +127,12 @@ TEST(GpuAuto, DropsTheMirrorWhenTheHeapIsSmallAgain) {
 class AFastDevice : public testing::Test {
  protected:
   static Arbiter::Timing took(double ms, size_t live_bytes = GiB) { return {ms, live_bytes}; }
-  Venue next() const { return arbiter.decide(GiB, 0).venue; }
+  RunsOn next() const { return arbiter.decide(GiB, 0).runs_on; }
 
   void SetUp() override {
-    ASSERT_EQ(next(), Venue::cpu);
+    ASSERT_EQ(next(), RunsOn::cpu);
     arbiter.ran_on_cpu(took(100));
-    ASSERT_EQ(next(), Venue::trial);
+    ASSERT_EQ(next(), RunsOn::both);
     arbiter.passed_trial(false);
   }
 
@@ -154,10 +141,10 @@ class AFastDevice : public testing::Test {
 
 TEST_F(AFastDevice, IsUsedUntilTheCpuIsDueToBeTimedAgain) {
   for (unsigned i = 0; i < tuning::collections_per_timing; ++i) {
-    ASSERT_EQ(next(), Venue::device);
+    ASSERT_EQ(next(), RunsOn::device);
     arbiter.ran_on_device(took(40), false);
   }
-  EXPECT_EQ(next(), Venue::cpu);
+  EXPECT_EQ(next(), RunsOn::cpu);
   arbiter.ran_on_cpu(took(80));
   EXPECT_EQ(arbiter.decide(GiB, 0).reason, "the device last took 50% of the CPU's time");
 }
@@ -171,13 +158,13 @@ TEST_F(AFastDevice, IsComparedByTheByteAndNotByThePause) {
 
 TEST_F(AFastDevice, IsOnTrialOnceMoreAfterItsFirstCompaction) {
   arbiter.ran_on_device(took(40), true);
-  ASSERT_EQ(next(), Venue::trial);
+  ASSERT_EQ(next(), RunsOn::both);
   arbiter.passed_trial(true);
-  EXPECT_EQ(next(), Venue::device);
+  EXPECT_EQ(next(), RunsOn::device);
 }
 
 TEST_F(AFastDevice, IsPassedOverWhileItsMirrorIsFarBehind) {
-  EXPECT_EQ(arbiter.decide(GiB, GiB / 2).venue, Venue::cpu);
+  EXPECT_EQ(arbiter.decide(GiB, GiB / 2).runs_on, RunsOn::cpu);
 }
 
 TEST_F(AFastDevice, RestsOnceWatchingStoresCostsMoreThanItCouldSave) {

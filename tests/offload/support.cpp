@@ -31,6 +31,28 @@ void NotingHeap::thin_out(size_t root) {
     jd_store(m, at(root), slot, some_immediate);
 }
 
+AutoHeap::AutoHeap(const std::string& more, const Offload::Times& times)
+    : NotingHeap("gpu=auto-emulated,gpu-threshold=1m,nursery=64m," + more) {
+  heap->offload.assume(times);
+  make_array(0, pairs, [&](size_t) { return make(2); });
+  EXPECT_EQ(next().marker, "cpu");
+  step();
+  EXPECT_TRUE(m->watch_stores);
+}
+
+FullPause AutoHeap::next() {
+  const uint64_t before = checksum();
+  collect_full();
+  settle();
+  expect_intact(before);
+  return pauses.back();
+}
+
+void AutoHeap::step() {
+  collect(JD_MINOR);
+  settle();
+}
+
 void OnEachDevice::SetUp() {
   if (GetParam() == Device::emulated || std::getenv("JACKDAW_REQUIRE_GPU")) return;
   jd_heap* heap = jd_heap_create("gpu=on");

@@ -1,6 +1,9 @@
 // A heap that notes its full pauses, and the fixture that runs a test on the emulator and on the device.
 #pragma once
 
+#include <jackdaw/gpu/simt/emulated_card.hpp>
+
+#include "gc/offload/offload.hpp"
 #include "tests/gc/support.hpp"
 
 namespace jackdaw::test {
@@ -32,6 +35,22 @@ struct NotingHeap : TestHeap {
   void thin_out(size_t root);
 
   std::vector<FullPause> pauses;
+};
+
+// Under `gpu=auto-emulated`, with the CPU timed and the mirror whole. Root 0 is an array of pairs, over 1 MiB
+// in all. The heap judges by the times given, so the emulator's own speed decides nothing.
+struct AutoHeap : NotingHeap {
+  static constexpr Offload::Times fast{.cpu_ms = 2, .device_ms = 1, .between_pauses_ms = 1000};
+  static constexpr Offload::Times slow{.cpu_ms = 2, .device_ms = 3, .between_pauses_ms = 1000};
+  static constexpr size_t pairs = 40'000;
+
+  explicit AutoHeap(const std::string& more = "", const Offload::Times& times = fast);
+
+  // A full collection that must keep all that is alive, and the work that follows it.
+  FullPause next();
+
+  // A minor collection, and the work that follows it.
+  void step();
 };
 
 enum class Device { emulated, cuda };
