@@ -22,19 +22,25 @@ endfunction()
 add_support_files("" ${java_sources} peers/chez.ss ${scheme_workloads})
 add_support_files(go peers/go/go.mod peers/go/main.go peers/go/servers.go)
 
+# What reads users' files is apart, so that the fuzzers build nothing else.
+add_library(jackdaw_readers STATIC
+  lab/figures.cpp lab/result_file.cpp lab/text.cpp
+  logs/go_log.cpp logs/hotspot_log.cpp logs/lines.cpp logs/pause_log.cpp)
+target_include_directories(jackdaw_readers PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(jackdaw_readers PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+
 add_library(jackdaw_lab STATIC
-  lab/experiment.cpp lab/machine.cpp lab/process.cpp lab/result_file.cpp lab/statistics.cpp lab/text.cpp
-  lab/figures.cpp lab/transcript.cpp
+  lab/experiment.cpp lab/machine.cpp lab/process.cpp lab/statistics.cpp lab/transcript.cpp
+  latency/latency.cpp
   pauses/blueprint.cpp pauses/empty.cpp pauses/forest.cpp pauses/offload.cpp pauses/old_heap.cpp
   pauses/pauses.cpp pauses/shapes.cpp pauses/specimen.cpp pauses/subject.cpp
-  latency/latency.cpp
   peers/go.cpp peers/hotspot.cpp
-  report/chart.cpp report/comparison.cpp report/csv.cpp report/grid.cpp report/html.cpp report/report.cpp
+  report/caveats.cpp report/chart.cpp report/comparison.cpp report/csv.cpp report/diagnosis.cpp
+  report/explanation.cpp report/gate.cpp report/grid.cpp report/hgrm.cpp report/html.cpp report/report.cpp
   report/summary.cpp report/table.cpp report/views.cpp
   scaling/scaling.cpp scaling/simulation.cpp
-  workloads/scheme.cpp workloads/workloads.cpp)
-target_include_directories(jackdaw_lab PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(jackdaw_lab PUBLIC Jackdaw::gc fmt::fmt PRIVATE Boost::context nlohmann_json::nlohmann_json)
+  workloads/embedder.cpp workloads/scheme.cpp workloads/workloads.cpp)
+target_link_libraries(jackdaw_lab PUBLIC jackdaw_readers Jackdaw::gc PRIVATE Boost::context)
 target_compile_definitions(jackdaw_lab PRIVATE
   JACKDAW_BENCH_SUPPORT="${bin_to_support}"
   JACKDAW_BENCH_LIBRARY="${bin_to_lib}/libjackdaw.so"

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <functional>
 
@@ -28,6 +29,7 @@ namespace {
 constexpr int kMaxRepeat = 1000;
 constexpr int kMaxWorkers = 256;
 constexpr double kMaxCostNs = 1e6;
+constexpr double kMaxPercent = 1e6;
 
 // An option that takes one value each time it is given.
 template <class T>
@@ -35,9 +37,18 @@ CLI::Option* add_list(CLI::App& command, const char* name, std::vector<T>& list,
   return command.add_option(name, list, help)->allow_extra_args(false);
 }
 
-template <class T>
-CLI::Option* add_number(CLI::App& command, const char* name, T& number, T least, T most, const char* help) {
-  return command.add_option(name, number, help)->check(CLI::Range(least, most));
+// CLI::Range lets NaN through.
+CLI::Validator is_number() {
+  return {[](const std::string& text) {
+            return std::isnan(std::atof(text.c_str())) ? text + " is no number" : "";
+          },
+          ""};
+}
+
+template <class T, class Bound>
+CLI::Option* add_number(CLI::App& command, const char* name, T& number, Bound least, Bound most,
+                        const char* help) {
+  return command.add_option(name, number, help)->check(is_number())->check(CLI::Range(least, most));
 }
 
 class Program {
@@ -56,6 +67,13 @@ class Program {
 
   int run(int argc, char** argv) {
     command_line_ = "jackdaw-bench " + join({argv + 1, argv + argc}, " ");
+    // What follows the dashes is another program's command line.
+    if (argc > 1 && argv[1] == std::string_view("workloads")) {
+      char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+      if (dashes == argv + argc - 1) throw UsageError("a command must follow --");
+      if (dashes != argv + argc) workloads_.embedder.assign(dashes + 1, argv + argc);
+      argc = static_cast<int>(dashes - argv);
+    }
     try {
       app_.parse(argc, argv);
       if (app_.get_subcommands().empty()) throw CLI::RequiredError("A command");
@@ -87,11 +105,17 @@ class Program {
 
   void add_workloads() {
     CLI::App& command =
-        add_measurement("workloads", "Run whole programs on Jackdaw and its peers",
-                        [this](Result& result) { measure_workloads(settings_, workloads_, result); });
+        add_measurement("workloads", "Run whole programs on Jackdaw and its peers", [this](Result& result) {
+          for (const char* name : {"--heap", "--sweep", "--least-heap", "--shrink", "--language", "PROGRAM"})
+            if (!workloads_.embedder.empty() && app_.get_subcommand("workloads")->count(name) > 0)
+              throw UsageError(std::string(name) + " does not go with -- COMMAND");
+          measure_workloads(settings_, workloads_, result);
+        });
+    command.footer("After --, a command and its arguments: a program of your own that embeds the heap.");
     CLI::Option* heap =
         add_list(command, "--heap", workloads_.heap_factors, "Heap sizes, as multiples of the live data")
             ->delimiter(',')
+            ->check(is_number())
             ->check(CLI::Range(0.5, 100.0))
             ->default_str("2,3");
     CLI::Option* sweep =
@@ -169,15 +193,23 @@ class Program {
                         [this](Result& result) { calibrate_kernels(settings_, kernels_, result); });
     command.add_option("--tree", kernels_.tree_file, "Save the tree here instead of as the device's own")
         ->type_name("FILE");
-    for (const char* name : {"--filter", "--workers"}) command.remove_option(command.get_option(name));
+    for (const char* name : {"--filter", "--list", "--workers"})
+      command.remove_option(command.get_option(name));
   }
 
   void add_report() {
-    CLI::App& command =
-        *app_.add_subcommand("report", "Show results or pause logs, and what changed between them");
-    command.add_option("FILE", inputs_, "A result of --json, or a log of the heap option log=")->required();
+    CLI::App& command = *app_.add_subcommand("report", "Explain a log, show a result, or gate a change");
+    command
+        .add_option("FILE", report_.inputs,
+                    "A result of --json; a log of Jackdaw, HotSpot or Go; or a folder of repeats")
+        ->required();
+    CLI::Option* pool = command.add_flag("--pool", report_.pool, "Take all the files as repeats of one run");
+    add_number(command, "--fail-above", report_.fail_above, 0.0, kMaxPercent,
+               "Given BASE and NEW, exit with 1 if NEW is worse by more than this, or lacks or failed a case")
+        ->type_name("PERCENT")
+        ->excludes(pool);
     add_output_options(command);
-    command.callback([this] { present(read_results(inputs_), outputs_); });
+    command.callback([this] { status_ = report(report_, outputs_) ? 0 : 1; });
   }
 
   // A command that fills in a result.
@@ -188,11 +220,12 @@ class Program {
         ->type_name("OPTIONS");
     add_list(command, "--filter", settings_.filters,
              "Only cases whose name has this text; $ is the name's end");
+    command.add_flag("--list", list_, "Print the names of the cases, and run none");
     add_number(command, "--repeat", settings_.repeat, 1, kMaxRepeat, "Samples of each case and series")
         ->capture_default_str();
     add_number(command, "--workers", settings_.workers, 1, kMaxWorkers,
                "Collector threads on each side (default: the cores)");
-    command.add_option("--json", json_, "Write the samples to this file")->type_name("FILE");
+    command.add_option("--json", outputs_.json, "Write the samples to this file")->type_name("FILE");
     add_output_options(command);
     command.callback([=, this] { run_measurement(name, measure); });
     return command;
@@ -224,16 +257,23 @@ class Program {
 
   void add_output_options(CLI::App& command) {
     add_list(command, "--figure", outputs_.figures, "Print this figure instead of the usual ones, or 'all'");
+    command.add_flag("--explain", outputs_.explain, "Explain the worst pauses of every case");
     command.add_option("--html", outputs_.html, "Write the report as one page")->type_name("FILE");
     command.add_option("--csv", outputs_.csv, "Write every median and ratio")->type_name("FILE");
     command.add_option("--svg", outputs_.svg, "Write the chart of the first table")->type_name("FILE");
+    command.add_option("--hgrm", outputs_.hgrm, "Write latencies as HdrHistogram's percentile text")
+        ->type_name("FOLDER");
   }
 
   void run_measurement(const std::string& name, const std::function<void(Result&)>& measure) {
     if (cpus_ > 0) restrict_cpus(cpus_);
     settings_.complete();
-    for (const std::string& path : {json_, outputs_.html, outputs_.csv, outputs_.svg})
-      if (!path.empty()) require_writable(path);
+    std::vector<std::string> inputs = workloads_.programs, listed;
+    append(inputs, kernels_.graph_files);
+    append(inputs, workloads_.embedder);
+    if (!kernels_.tree_file.empty()) inputs.push_back(kernels_.tree_file);
+    outputs_.check(inputs);
+    if (list_) settings_.list_case = [&](const std::string& one) { add_once(listed, one); };
     Result result;
     result.command = name;
     result.command_line = command_line_;
@@ -247,10 +287,13 @@ class Program {
     };
     if (std::ranges::any_of(result.runs, timed_on_emulator))
       note(result, "Times under gpu=emulated are a CPU's, running the emulator. They say nothing of a GPU.");
-    if (result.runs.empty() && !settings_.filters.empty())
+    if (result.runs.empty() && listed.empty() && !settings_.filters.empty())
       throw UsageError("no case matches --filter " + join(settings_.filters, ", "));
 
-    if (!json_.empty()) write_file(json_, to_json_text(result));
+    for (const std::string& one : listed) std::puts(one.c_str());
+    if (list_) return;
+
+    if (!outputs_.json.empty()) write_file(outputs_.json, to_json_text(result));
     present({result}, outputs_);
     status_ = list_failures(result).empty() ? 0 : 1;
   }
@@ -266,8 +309,8 @@ class Program {
   ScalingSettings scaling_;
   KernelSettings kernels_;
   Outputs outputs_;
-  std::vector<std::string> inputs_;
-  std::string json_;
+  ReportSettings report_;
+  bool list_ = false;
   std::string command_line_;
   int status_ = 0;
 };

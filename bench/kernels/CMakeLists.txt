@@ -4,7 +4,7 @@ find_package(benchmark 1.7 REQUIRED)
 # Apart, so that the fuzzer builds nothing else.
 add_library(jackdaw_graph_file STATIC graph_file.cpp)
 target_include_directories(jackdaw_graph_file PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/gpu/include)
-target_link_libraries(jackdaw_graph_file PRIVATE fmt::fmt)
+target_link_libraries(jackdaw_graph_file PRIVATE jackdaw_readers)
 
 add_library(jackdaw_kernel_bench STATIC
   calibrate.cpp graphs.cpp kernels.cpp queue_cases.cpp rank_cases.cpp search_cases.cpp search_problem.cpp

@@ -11,19 +11,10 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "bench/lab/text.hpp"
+
 namespace jackdaw::bench {
 namespace {
-
-std::string_view trim(std::string_view text, std::string_view junk) {
-  text.remove_prefix(std::min(text.find_first_not_of(junk), text.size()));
-  return text.substr(0, text.find_last_not_of(junk) + 1);
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
 
 // Shows a field in a message, with escapes for whatever a terminal would obey or a reader could not see.
 std::string shown(std::string_view field) {
@@ -109,6 +100,9 @@ class Reader {
     if (!matrix_market_ && needs_banner_) fail("the %%MatrixMarket banner is missing");
     if (matrix_market_ && !sizes_) {
       sizes_ = {number(first), number(second), number(third)};
+      if (sizes_->rows != sizes_->columns)
+        fail(fmt::format("a graph's matrix is square, and this one is {} by {}", sizes_->rows,
+                         sizes_->columns));
       return;
     }
     const auto is_name = [](std::string_view field) {

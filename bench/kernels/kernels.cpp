@@ -10,8 +10,9 @@
 namespace jackdaw::bench {
 namespace {
 
+// Unless the user says otherwise, these commands want the device.
 gpu::Backend backend_of(const std::string& gc) {
-  const Heap heap(gc);
+  const Heap heap(join_options(join_options("gpu=auto", variable("JACKDAW_GC")), gc));
   const std::vector<std::string> resolved = split(jd_heap_options(heap.get()), ',');
   if (std::ranges::count(resolved, "gpu=off") > 0) throw UsageError("gpu=off leaves no kernel to measure");
   return std::ranges::count(resolved, "gpu=emulated") > 0 ? gpu::Backend::emulated : gpu::Backend::cuda;

@@ -11,10 +11,10 @@
 namespace jackdaw::bench {
 namespace {
 
-// A filter matches anywhere in the name, and a `$` in it stands for the name's end.
+// A filter matches anywhere in the name, in either case, and a `$` in it stands for the name's end.
 bool matches(const std::vector<std::string>& filters, const std::string& name) {
   const auto is_in_name = [&](const std::string& text) {
-    return (name + '$').find(text) != std::string::npos;
+    return contains(lower_case(name) + '$', lower_case(text));
   };
   return filters.empty() || std::ranges::any_of(filters, is_in_name);
 }
@@ -42,8 +42,14 @@ Run attempt(const Contender& contender) {
 
 Command Build::command(const std::string& program) const {
   if (const Path own = support_folder(programs) / program; exists(own)) return {own};
-  return {"env", "LD_PRELOAD=" + canonical(programs / JACKDAW_BENCH_LIBRARY).string(),
-          support_folder() / program};
+  return on_its_library({support_folder() / program});
+}
+
+Command Build::on_its_library(const Command& command) const {
+  if (!series.is_peer()) return command;
+  Command whole{"env", "LD_PRELOAD=" + canonical(programs / JACKDAW_BENCH_LIBRARY).string()};
+  append(whole, command);
+  return whole;
 }
 
 void Settings::complete() {
@@ -62,9 +68,40 @@ void Settings::complete() {
   }
 }
 
-bool Settings::wants_case(const std::string& name) const { return matches(filters, name); }
+void Settings::check_peers(const std::vector<std::string>& jvms,
+                           const std::vector<std::string>& others) const {
+  std::vector<std::string> all = jvms;
+  append(all, others);
+  const auto require_peer = [&](const std::string& text, const std::string& given) {
+    if (std::ranges::none_of(all, [&](const std::string& name) { return matches({text}, name); }))
+      throw UsageError(fmt::format("{} names no peer. These cases have: {}", given,
+                                   all.empty() ? "none" : join(all, ", ")));
+  };
+  for (const std::string& text : peer_filters) require_peer(text, "--peer " + text);
+  for (const std::string& given : peer_flags) {
+    if (!contains(given, ":") || given.starts_with('-'))
+      throw UsageError("--peer-flags takes PEER:WORDS, as in G1:-XX:MaxGCPauseMillis=2");
+    require_peer(given.substr(0, given.find(':')), "--peer-flags " + given);
+  }
+  for (const std::string& name : all) {
+    const bool is_jvm = std::ranges::count(jvms, name) > 0;
+    if (!is_jvm && !flags_for(name).empty())
+      throw UsageError(fmt::format("--peer-flags: {} takes only variables, as NAME=VALUE", name));
+    for (const std::string& word : variables_for(name))
+      if (!contains(word, "="))
+        throw UsageError(fmt::format("--peer-flags: '{}' is neither a flag nor NAME=VALUE", word));
+  }
+}
 
-bool Settings::wants_peer(const std::string& name) const { return !no_peers && matches(peer_filters, name); }
+bool Settings::wants_case(const std::string& name) const {
+  if (!matches(filters, name)) return false;
+  if (list_case) list_case(name);
+  return !list_case;
+}
+
+bool Settings::wants_peer(const std::string& name) const {
+  return !no_peers && !list_case && matches(peer_filters, name);
+}
 
 std::vector<Build> Settings::builds() const {
   std::vector<Build> all;

@@ -12,8 +12,6 @@
 
 namespace jackdaw::bench {
 
-inline constexpr size_t kMiB = size_t{1} << 20;
-
 // A wrong command line: the exit status is 2.
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -27,6 +25,7 @@ struct Build {
 
   // Starts one of the support programs. An install that lacks it runs ours, on its own library.
   Command command(const std::string& program) const;
+  Command on_its_library(const Command& command) const;
 };
 
 struct Settings {
@@ -39,9 +38,13 @@ struct Settings {
   int repeat = 3;
   int workers = 0;                                      // for every collector
   std::chrono::seconds time_limit = kDefaultTimeLimit;  // of each process that a run starts
+  std::function<void(const std::string&)> list_case;    // if set, it is shown each case, and none is run
 
   // Checks the heap options and fills in the defaults that depend on the machine.
   void complete();
+
+  // Refuses a --peer or --peer-flags that fits none of a command's peers, which are JVMs and others.
+  void check_peers(const std::vector<std::string>& jvms, const std::vector<std::string>& others = {}) const;
 
   bool wants_case(const std::string& name) const;
   bool wants_peer(const std::string& name) const;

@@ -106,8 +106,11 @@ int reap(pid_t child, rusage& usage) {
 
 [[noreturn]] void fail(const Command& command, const std::string& ending, const std::string& output) {
   const std::string tail = output.substr(output.size() - std::min(output.size(), kQuotedOutputBytes));
+  const auto is_program = [](const std::string& word) { return word != "env" && !contains(word, "="); };
+  const auto program = std::ranges::find_if(command, is_program);
   throw std::runtime_error(
-      fmt::format("{}: {}: {}", Path(command[0]).filename().string(), ending, join(split(tail, '\n'), " ")));
+      fmt::format("{}: {}: {}", Path(program == command.end() ? command[0] : *program).filename().string(),
+                  ending, join(split(tail, '\n'), " ")));
 }
 
 }  // namespace
@@ -151,19 +154,21 @@ void clean_up_on_signals() {
   std::thread(end_on_signal, signals).detach();
 }
 
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
 std::optional<Path> find_on_path(const std::string& program) {
-  const char* folders = std::getenv("PATH");
-  for (const std::string& folder : split(folders ? folders : "", ':'))
+  for (const std::string& folder : split(variable("PATH"), ':'))
     if (Path path = Path(folder) / program; access(path.c_str(), X_OK) == 0) return path;
   return std::nullopt;
 }
 
-std::optional<Path> find_toolchain(const char* variable, const std::string& name,
-                                   const std::string& program) {
-  const auto folder = [](const char* key) { return Path(std::getenv(key) ? std::getenv(key) : ""); };
-  if (!folder(variable).empty()) return folder(variable) / "bin" / program;
-  const Path data =
-      folder("XDG_DATA_HOME").empty() ? folder("HOME") / ".local/share" : folder("XDG_DATA_HOME");
+std::optional<Path> find_toolchain(const char* home, const std::string& name, const std::string& program) {
+  if (const Path folder = variable(home); !folder.empty()) return folder / "bin" / program;
+  Path data = variable("XDG_DATA_HOME");
+  if (data.empty()) data = Path(variable("HOME")) / ".local/share";
   if (Path installed = data / "jackdaw" / name / "bin" / program; exists(installed)) return installed;
   return find_on_path(program);
 }

@@ -29,11 +29,14 @@ Finished execute(const Command& command, std::chrono::seconds limit = kDefaultTi
 // folders. Call it before any other thread starts.
 void clean_up_on_signals();
 
+// Of the environment; empty if it is not set.
+std::string variable(const char* name);
+
 std::optional<Path> find_on_path(const std::string& program);
 
-// A peer's program: in the installation that `variable` names, in the one that `scripts/setup --peers` made
-// in its folder `name`, or on PATH.
-std::optional<Path> find_toolchain(const char* variable, const std::string& name, const std::string& program);
+// A peer's program: in the installation that the variable `home` names, in the one that `scripts/setup
+// --peers` made in its folder `name`, or on PATH.
+std::optional<Path> find_toolchain(const char* home, const std::string& name, const std::string& program);
 
 // The folder of the running program, and that of the files installed with it.
 Path program_folder();

@@ -1,104 +1,67 @@
 #include "bench/lab/result_file.hpp"
 
-#include <fmt/format.h>
-#include <nlohmann/json.hpp>
-
-#include <optional>
-
 #include "bench/lab/figures.hpp"
+#include "bench/lab/json.hpp"
 #include "bench/lab/text.hpp"
+#include "bench/logs/log.hpp"
 
 namespace jackdaw::bench {
 
 // A field that a file lacks keeps its default, so fields can be added without a new schema.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Series, name, family, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pause, start_ms, pause_ms, safepoint_ms, live_bytes, kind,
-                                                phases)
+                                                phases, cause, late_thread, cpu_ms, assist_ms, stall_ms,
+                                                committed_bytes, copied_bytes, root_slots, traced_objects,
+                                                undone)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Cycle, start_ms, end_ms, live_bytes, committed_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Run, group, name, series, flags, error, figures, pauses,
-                                                latency, got)
+                                                latency, got, cycles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, command, command_line, version, date, machine,
                                                 idle_hiccups, notes, series, runs)
 
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr int kResultSchema = 1;
-constexpr int kLogSchema = 1;
+constexpr double kLongestQuietStartMs = 60'000;
+constexpr double kRoundingMs = 0.001;  // of a log's times
 
-// The library's message, without its code.
-std::string reason(const std::exception& error) {
-  const std::string message = error.what();
-  return dynamic_cast<const Json::exception*>(&error) ? message.substr(message.find("] ") + 2) : message;
+// Times since 1970 or since the machine's start, and the later parts of a rotated log, begin far from zero.
+bool begins_late(const Log& log) {
+  const double first = log.pauses.front().start_ms;
+  return first - *log.origin_ms > std::max(kLongestQuietStartMs, log.pauses.back().start_ms - first);
 }
 
-double as_quantity(const Json& value, std::string_view field) {
-  if (!value.is_number() || value < 0)
-    throw std::runtime_error(fmt::format("\"{}\" must be a number, and not negative", field));
-  return value;
-}
-
-double quantity(const Json& object, std::string_view field, std::optional<double> if_missing = {}) {
-  if (const auto found = object.find(field); found != object.end()) return as_quantity(*found, field);
-  if (!if_missing) throw std::runtime_error(fmt::format("\"{}\" is missing", field));
-  return *if_missing;
-}
-
-void require_known_schema(const Json& json, int known) {
-  if (const double schema = quantity(json, "schema", known); schema > known)
-    throw std::runtime_error(fmt::format("schema {} is newer than this program's, {}", schema, known));
-}
-
-Pause parse_pause(const Json& line) {
-  if (!line.is_object()) throw std::runtime_error("a pause must be a JSON object");
-  require_known_schema(line, kLogSchema);
-  if (!line.value("kind", Json("")).is_string()) throw std::runtime_error("\"kind\" must be a string");
-  Pause pause{quantity(line, "start_ms"),      quantity(line, "pause_ms"), quantity(line, "safepoint_ms", 0),
-              quantity(line, "live_bytes", 0), line.value("kind", ""),     {}};
-  const auto phases = line.find("phases");
-  if (phases == line.end()) return pause;
-  if (!phases->is_object()) throw std::runtime_error("\"phases\" must be an object of milliseconds by name");
-  for (const auto& phase : phases->items())
-    pause.phases[phase.key()] = as_quantity(phase.value(), phase.key());
-  return pause;
-}
-
-Result parse_log(std::string_view text, const std::string& path) {
+Result result_of(Log log, const std::string& path) {
   Result result;
+  result.notes = std::move(log.notes);
   result.series.push_back({path, std::string(kOwnFamily), ""});
   Run& run = result.runs.emplace_back();
-  run.group = "Pause logs";
+  run.group = kLogGroup;
   run.name = "whole run";
   run.series = path;
-
-  for (size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    const bool has_ending = line.size() < text.size();
-    text.remove_prefix(line.size() + has_ending);
-    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
-    try {
-      Pause pause = parse_pause(Json::parse(line));
-      if (!run.pauses.empty() && pause.start_ms < run.pauses.back().start_ms)
-        throw std::runtime_error("\"start_ms\" goes back in time; give each heap and run a log of its own");
-      run.pauses.push_back(std::move(pause));
-    } catch (const Json::parse_error& error) {
-      const bool cut_off = !has_ending && error.byte > line.size();
-      if (!cut_off)
-        throw std::runtime_error(fmt::format(
-            "{}, line {}: a line must be one JSON object in UTF-8, and this one fails at column {}", path,
-            number, error.byte));
-      result.notes.push_back(
-          fmt::format("{} is cut off in line {}, and was read up to there.", path, number));
-    } catch (const std::exception& error) {
-      throw std::runtime_error(fmt::format("{}, line {}: {}", path, number, reason(error)));
-    }
-  }
-  if (run.pauses.empty()) {
+  run.got["log"] = log.writer;
+  if (log.pauses.empty()) {
     result.notes.push_back(path + " holds no pauses.");
-  } else {
-    run.figures["total_ms"] = run.pauses.back().start_ms + run.pauses.back().pause_ms;
-    add_figures(run);
+    return result;
   }
+
+  if (!log.origin_ms) {
+    result.notes.push_back(path + " has no times, so it has no total and no timeline.");
+  } else if (begins_late(log)) {
+    log.origin_ms = log.pauses.front().start_ms;
+    result.notes.push_back(path +
+                           " begins long after its clock's zero, so times count from its first pause.");
+  }
+  run.pauses = std::move(log.pauses);
+  run.cycles = std::move(log.cycles);
+  if (log.origin_ms) {
+    count_from(*log.origin_ms, run);
+    run.figures["total_ms"] = std::ranges::max_element(run.pauses, {}, &Pause::end_ms)->end_ms();
+  }
+  add_figures(run);
+  const auto overlap = [](const Pause& a, const Pause& b) { return b.start_ms < a.end_ms() - kRoundingMs; };
+  if (std::ranges::adjacent_find(run.pauses, overlap) != run.pauses.end())
+    result.notes.push_back(path + " has pauses that overlap. The time that they share counts once.");
   return result;
 }
 
@@ -116,6 +79,13 @@ Result parse_result(const std::string& text, const std::string& path) {
   }
 }
 
+// Builds none of the line's inner values, since a whole result may be one line.
+bool starts_with_a_pause(std::string_view text) {
+  const auto outer_only = [](int depth, Json::parse_event_t, Json&) { return depth <= 1; };
+  const Json line = Json::parse(text.substr(0, text.find_first_of("\r\n")), outer_only, false);
+  return line.is_object() && (line.contains("pause_ms") || line.contains("start_ms"));
+}
+
 }  // namespace
 
 std::string to_json_text(const Result& result) {
@@ -125,12 +95,14 @@ std::string to_json_text(const Result& result) {
 }
 
 Result parse_result_or_log(const std::string& text, const std::string& path) {
-  const bool is_result = text.find("\"command_line\"") != std::string::npos;
-  return is_result ? parse_result(text, path) : parse_log(text, path);
-}
-
-std::vector<Pause> read_pauses(const std::string& path) {
-  return std::move(parse_log(read_file(path), path).runs[0].pauses);
+  const std::string_view content = trim(text, " \t\r\n\xEF\xBB\xBF");
+  if (!starts_with_a_pause(content)) {
+    if (content.starts_with('{') && contains(content, "\"command_line\"") && contains(content, "\"runs\""))
+      return parse_result(text, path);
+    if (std::optional<Log> log = parse_hotspot_log(text, path)) return result_of(std::move(*log), path);
+    if (std::optional<Log> log = parse_go_log(text, path)) return result_of(std::move(*log), path);
+  }
+  return result_of(parse_pause_log(text, path), path);
 }
 
 }  // namespace jackdaw::bench

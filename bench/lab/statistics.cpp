@@ -1,18 +1,18 @@
 #include "bench/lab/statistics.hpp"
 
+#include <boost/math/distributions/students_t.hpp>
+
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numbers>
 
 namespace jackdaw::bench {
 namespace {
 
-// The 97.5th percentile of Student's t. Past the table, a series in 1 / degrees is right to two decimals.
-double student_t(double degrees) {
-  constexpr std::array kTable{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};
-  const auto whole = static_cast<size_t>(std::max(degrees + 1e-9, 1.0));
-  return whole <= kTable.size() ? kTable[whole - 1] : 1.96 + (2.372 + 2.823 / degrees) / degrees;
+// The value that Student's t exceeds with this chance, to three decimals as in a table.
+double student_t(double degrees, double chance) {
+  const boost::math::students_t t(std::floor(std::max(degrees + 1e-9, 1.0)));
+  return std::round(quantile(complement(t, chance)) * 1e3) / 1e3;
 }
 
 }  // namespace
@@ -32,6 +32,7 @@ Estimate Estimate::median(std::vector<double> samples) {
   // The median of normal samples varies at most pi / 2 times as much as their mean.
   estimate.variance_ = std::numbers::pi / 2 * squares / (count - 1) / count;
   estimate.uncertainty_ = std::pow(estimate.variance_, 2) / (count - 1);
+  estimate.degrees_ = count - 1;
   return estimate;
 }
 
@@ -43,6 +44,7 @@ Estimate Estimate::geometric_mean(const std::vector<Estimate>& factors) {
     mean.value_ *= std::pow(factor.value_, 1 / count);
     mean.variance_ += factor.variance_ / std::pow(count, 2);
     mean.uncertainty_ += factor.uncertainty_ / std::pow(count, 4);
+    mean.degrees_ += factor.degrees_;
   }
   return mean;
 }
@@ -52,14 +54,25 @@ Estimate operator/(const Estimate& a, const Estimate& b) {
   ratio.value_ = a.value_ / b.value_;
   ratio.variance_ = a.variance_ + b.variance_;
   ratio.uncertainty_ = a.uncertainty_ + b.uncertainty_;
+  ratio.degrees_ = a.degrees_ + b.degrees_;
   return ratio;
+}
+
+Estimate Estimate::inverse() const {
+  Estimate turned = *this;
+  turned.value_ = 1 / value_;
+  return turned;
 }
 
 bool Estimate::has_interval() const { return !std::isnan(variance_); }
 
+bool Estimate::exceeds_one(double chance) const {
+  return std::log(value_) > student_t(degrees_, chance) * std::sqrt(variance_);
+}
+
 double Estimate::margin() const {
   if (!(uncertainty_ > 0)) return 1;
-  return std::exp(student_t(variance_ * variance_ / uncertainty_) * std::sqrt(variance_));
+  return std::exp(student_t(variance_ * variance_ / uncertainty_, 0.025) * std::sqrt(variance_));
 }
 
 }  // namespace jackdaw::bench

@@ -14,6 +14,8 @@ class Estimate {
   static Estimate geometric_mean(const std::vector<Estimate>& factors);
   friend Estimate operator/(const Estimate& a, const Estimate& b);
 
+  Estimate inverse() const;
+
   double value() const { return value_; }
 
   // False if any part of the estimate rests on one sample, or on one that is not positive.
@@ -21,12 +23,17 @@ class Estimate {
   double low() const { return value_ / margin(); }
   double high() const { return value_ * margin(); }
 
+  // Whether noise alone would put the value this far above 1 with less than this chance. Samples on both
+  // sides of a ratio are taken to vary alike, as those of one program on one machine do.
+  bool exceeds_one(double chance) const;
+
  private:
   double margin() const;
 
   double value_ = 0;
   double variance_ = 0;     // of the value's logarithm; NaN where unknown
   double uncertainty_ = 0;  // the sum of variance squared over degrees of freedom, for Welch's formula
+  double degrees_ = 0;      // the sum of the degrees of freedom
 };
 
 }  // namespace jackdaw::bench

@@ -1,5 +1,7 @@
 #include "bench/lab/text.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -33,6 +35,23 @@ void require_writable(const std::string& path) {
   if (!std::ofstream(path, std::ios::app))
     throw std::system_error(errno, std::generic_category(), "cannot write " + path);
   if (!existed) std::filesystem::remove(path);
+}
+
+std::string_view trim(std::string_view text, std::string_view junk) {
+  text.remove_prefix(std::min(text.find_first_not_of(junk), text.size()));
+  return text.substr(0, text.find_last_not_of(junk) + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+std::string as_utf8(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
+  using Json = nlohmann::json;
+  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

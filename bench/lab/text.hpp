@@ -13,6 +13,15 @@ std::string read_file(const std::string& path);
 void write_file(const std::string& path, std::string_view contents);
 void require_writable(const std::string& path);  // and leaves it as it was
 
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+std::string_view trim(std::string_view text, std::string_view junk);
+std::string lower_case(std::string_view text);
+
+// With U+FFFD for each byte that does not belong.
+std::string as_utf8(std::string_view text);
+
 // The parts that are not empty.
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);

@@ -3,6 +3,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "bench/lab/figures.hpp"
 #include "bench/lab/text.hpp"
 
 namespace jackdaw::bench {
@@ -31,9 +32,10 @@ class Line {
 
 }  // namespace
 
-Run parse_transcript(const std::string& transcript, std::vector<Pause> logged) {
+Run parse_transcript(const std::string& transcript, Log log) {
   Run run;
-  run.pauses = std::move(logged);
+  run.pauses = std::move(log.pauses);
+  run.cycles = std::move(log.cycles);
   double start_ms = 0;
   double end_ms = -1;
   for (const std::string& text : split(transcript, '\n')) {
@@ -70,13 +72,15 @@ Run parse_transcript(const std::string& transcript, std::vector<Pause> logged) {
   if (end_ms < start_ms) throw std::runtime_error("the program ended without reporting its time");
   std::erase_if(run.pauses,
                 [&](const Pause& pause) { return pause.start_ms < start_ms || pause.start_ms > end_ms; });
-  for (Pause& pause : run.pauses) pause.start_ms -= start_ms;
+  std::erase_if(run.cycles,
+                [&](const Cycle& cycle) { return cycle.end_ms < start_ms || cycle.start_ms > end_ms; });
+  count_from(start_ms, run);
   run.figures["total_ms"] = end_ms - start_ms;
   return run;
 }
 
-Run read_transcript(const Finished& finished, std::vector<Pause> logged) {
-  Run run = parse_transcript(finished.output, std::move(logged));
+Run read_transcript(const Finished& finished, Log log) {
+  Run run = parse_transcript(finished.output, std::move(log));
   run.figures["peak_rss_mib"] = finished.peak_rss_mib;
   return run;
 }

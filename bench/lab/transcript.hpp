@@ -15,7 +15,7 @@
 #include <string>
 
 #include "bench/lab/process.hpp"
-#include "bench/lab/result.hpp"
+#include "bench/logs/log.hpp"
 
 namespace jackdaw::bench {
 
@@ -25,10 +25,10 @@ struct HeapTooSmall : std::runtime_error {
 
 // Keeps the pauses that start within the window, and gives the window's length as the figure "total_ms".
 // Throws if there is no window, or the heap was too small.
-// `logged` are pauses from a log on the same clock.
-Run parse_transcript(const std::string& transcript, std::vector<Pause> logged = {});
+// The log's pauses and cycles, on the same clock, are added.
+Run parse_transcript(const std::string& transcript, Log log = {});
 
 // The same, with the process's peak RSS.
-Run read_transcript(const Finished& finished, std::vector<Pause> logged = {});
+Run read_transcript(const Finished& finished, Log log = {});
 
 }  // namespace jackdaw::bench

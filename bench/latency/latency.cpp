@@ -9,7 +9,6 @@
 
 #include "bench/lab/figures.hpp"
 #include "bench/lab/machine.hpp"
-#include "bench/lab/result_file.hpp"
 #include "bench/lab/statistics.hpp"
 #include "bench/lab/text.hpp"
 #include "bench/lab/transcript.hpp"
@@ -20,6 +19,7 @@ namespace jackdaw::bench {
 namespace {
 
 constexpr int kLeastMs = 5'000, kMostMs = 180'000;  // of a run that waits for its old collections
+constexpr int kLeastTellingMib = 128;               // of live data
 constexpr size_t kLeastHeapMib = 8;
 constexpr double kLightShareOfZgc =
     1.0 / 3;                              // back to back it also counts on stalls, so half may be too much
@@ -104,7 +104,7 @@ class LatencyExperiment {
                                    build.gc));
     const std::string log = last_option(command.back(), "log");
     const Finished finished = execute(command, settings_.time_limit);
-    return read_transcript(finished, read_pauses(log));
+    return read_transcript(finished, parse_pause_log(read_file(log), log));
   }
 
   Run sample(const Runner& runner, const ServerSize& server, double rate) {
@@ -160,7 +160,9 @@ class LatencyExperiment {
 void measure_latency(const Settings& settings, const LatencySettings& latency, Result& result) {
   const size_t heap_mib =
       std::max(kLeastHeapMib, static_cast<size_t>(std::ceil(latency.live_mib * latency.heap_factor / 2)) * 2);
+  settings.check_peers(HotSpot::names(HotSpot::Collectors::for_servers), {"Go"});
   require_memory(heap_mib);
+  if (latency.live_mib < kLeastTellingMib && !settings.no_peers) note(result, kShrunken);
   result.idle_hiccups = measure_idle_hiccups();
   LatencyExperiment experiment(settings, latency, heap_mib, result);
   for (const ServerSize& server : kServers) experiment.measure(server);

@@ -76,8 +76,10 @@ class PauseExperiment {
 }  // namespace
 
 void measure_pauses(const Settings& settings, const ShapeSettings& shapes, Result& result) {
+  settings.check_peers(HotSpot::names(HotSpot::Collectors::stop_the_world));
   if (shapes.shapes == "empty") return measure_empty_pauses(settings, result);
   require_memory_for(shapes.nodes);
+  if (shapes.nodes < kDefaultNodes / 4 && !settings.no_peers) note(result, kShrunken);
   PauseExperiment experiment(settings, shapes.nodes, result);
   if (shapes.shapes != "other") experiment.measure("Standard shapes", standard_shapes());
   if (shapes.shapes != "standard") experiment.measure("Other shapes", other_shapes());

@@ -22,14 +22,17 @@ Go::Go(const Settings& settings, Result& result) : settings_(settings) {
 }
 
 Run Go::run(size_t heap_mib, const Command& arguments) const {
-  Command variables{"GOGC=off", fmt::format("GOMEMLIMIT={}MiB", heap_mib),
+  Command variables{"GOGC=off", "GODEBUG=gctrace=1", fmt::format("GOMEMLIMIT={}MiB", heap_mib),
                     fmt::format("GOMAXPROCS={}", settings_.workers)};
   append(variables, settings_.variables_for("Go"));
   Command command{"env"};
   append(command, variables);
   command.push_back(scratch_.path() / "servers");
   append(command, arguments);
-  Run run = read_transcript(execute(command, settings_.time_limit));
+  const Finished finished = execute(command, settings_.time_limit);
+  const std::optional<Log> log = parse_go_log(finished.output, "its gctrace");
+  if (!log) throw std::runtime_error("its gctrace yields no pauses, so its figures would be wrong");
+  Run run = read_transcript(finished, *log);
   run.flags = join(variables, " ");
   return run;
 }

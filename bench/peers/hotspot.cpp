@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "bench/lab/text.hpp"
 #include "bench/lab/transcript.hpp"
+#include "bench/logs/lines.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -16,7 +16,7 @@ constexpr int kLeastRelease = 17;
 constexpr int kReferenceRelease = 25;  // the first with compact headers outside the experimental options
 constexpr const char* kCompactHeaders = "-XX:+UseCompactObjectHeaders";
 
-std::vector<HotSpot::Collector> candidates(HotSpot::Collectors which) {
+std::vector<HotSpot::Collector> candidates(HotSpot::Collectors which, int workers) {
   const std::string compact = kCompactHeaders, short_goal = "-XX:MaxGCPauseMillis=5";
   const std::string g1 = "-XX:+UseG1GC", zgc = "-XX:+UseZGC", shenandoah = "-XX:+UseShenandoahGC";
   if (which == HotSpot::Collectors::for_servers)
@@ -25,26 +25,25 @@ std::vector<HotSpot::Collector> candidates(HotSpot::Collectors which) {
             {{"Shenandoah generational", "peer", ""}, {shenandoah, "-XX:ShenandoahGCMode=generational"}},
             {{"G1", "peer", ""}, {g1}},
             {{"G1 5ms", "peer", ""}, {g1, short_goal}}};
-  std::vector<HotSpot::Collector> all{{{"Parallel", "HotSpot", ""}, {"-XX:+UseParallelGC"}},
-                                      {{"Parallel compact", "HotSpot", ""}, {"-XX:+UseParallelGC", compact}},
-                                      {{"G1", "HotSpot", ""}, {g1}}};
-  if (which == HotSpot::Collectors::stop_the_world) {
-    all.push_back({{"Serial", "HotSpot", ""}, {"-XX:+UseSerialGC"}});
-  } else {
-    all.push_back({{"ZGC", "concurrent", ""}, {zgc}});
-    all.push_back({{"Shenandoah", "concurrent", ""}, {shenandoah}});
+  std::vector<HotSpot::Collector> all;
+  const auto add_with_both_headers = [&](const std::string& name, Command flags) {
+    all.push_back({{name, "HotSpot", ""}, flags});
+    flags.push_back(compact);
+    all.push_back({{name + " compact", "HotSpot", ""}, flags});
+  };
+  add_with_both_headers("Parallel", {"-XX:+UseParallelGC"});
+  add_with_both_headers("G1", {g1});
+  add_with_both_headers("Serial", {"-XX:+UseSerialGC"});
+  if (which == HotSpot::Collectors::stop_the_world) return all;  // with a fixed eden, a goal changes nothing
+
+  add_with_both_headers("G1 5ms", {g1, short_goal});
+  const std::string threads = fmt::format("-XX:ConcGCThreads={}", workers);
+  for (const auto& [name, flag] :
+       {std::pair<std::string, std::string>{"ZGC", zgc}, {"Shenandoah", shenandoah}}) {
+    all.push_back({{name, "concurrent", ""}, {flag}});
+    all.push_back({{name + " all workers", "concurrent", ""}, {flag, threads}});
   }
   return all;
-}
-
-// The text after `label`, or none.
-std::string_view after(std::string_view text, std::string_view label) {
-  const size_t at = text.find(label);
-  return at == std::string_view::npos ? "" : text.substr(at + label.size());
-}
-
-int64_t number_after(std::string_view text, std::string_view label) {
-  return std::atoll(std::string(after(text, label)).c_str());
 }
 
 std::string version_of(const Path& java) {
@@ -53,16 +52,18 @@ std::string version_of(const Path& java) {
   return std::string(version.substr(0, version.find('"')));
 }
 
-bool is_collector_operation(std::string_view name) {
-  constexpr std::array kPrefixes{"Parallel", "G1", "Serial", "GenCollect", "Z", "Shenandoah"};
-  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+Log read_collectors_pauses(const std::string& path) {
+  Log log = parse_hotspot_log(read_file(path), "its log").value_or(Log());
+  std::erase_if(log.pauses, [](const Pause& pause) { return pause.kind == kOtherSafepoint; });
+  if (log.pauses.empty()) throw std::runtime_error("its log yields no pauses, so its figures would be wrong");
+  return log;
 }
 
 }  // namespace
 
 HotSpot::HotSpot(const Settings& settings, Collectors which, std::string program, Result& result)
     : program_(std::move(program)), settings_(settings) {
-  std::vector<Collector> wanted = candidates(which);
+  std::vector<Collector> wanted = candidates(which, settings.workers);
   std::erase_if(wanted,
                 [&](const Collector& collector) { return !settings.wants_peer(collector.series.name); });
   if (wanted.empty()) return;
@@ -102,6 +103,12 @@ HotSpot::HotSpot(const Settings& settings, Collectors which, std::string program
   }
 }
 
+std::vector<std::string> HotSpot::names(Collectors which) {
+  std::vector<std::string> all;
+  for (const Collector& collector : candidates(which, 1)) all.push_back(collector.series.name);
+  return all;
+}
+
 Run HotSpot::run(const Collector& collector, size_t heap_mib, const Command& flags,
                  const Command& arguments) const {
   Command all_flags{fmt::format("-Xms{}m", heap_mib), fmt::format("-Xmx{}m", heap_mib), "-XX:+AlwaysPreTouch",
@@ -117,32 +124,15 @@ Run HotSpot::run(const Collector& collector, size_t heap_mib, const Command& fla
   command.insert(command.end(), all_flags.begin(), all_flags.end());
   command.push_back(program_);
   command.insert(command.end(), arguments.begin(), arguments.end());
-  const Finished finished = execute(command, settings_.time_limit);
+  const Finished finished = execute(settings_.start(collector.series.name, command), settings_.time_limit);
 
-  Run run = parse_transcript(finished.output + transcribe_hotspot_log(read_file(log)));
-  run.flags = join(all_flags, " ");
-  run.figures["peak_rss_mib"] = finished.peak_rss_mib;
+  if (contains(finished.output, "@exhausted")) throw HeapTooSmall();
+  Run run = read_transcript(finished, read_collectors_pauses(log));
+  run.flags = join(settings_.start(collector.series.name, all_flags), " ");
+  for (const char* name : {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"})
+    if (!variable(name).empty()) run.got[name] = variable(name);
+  run.got["workers offered"] = std::to_string(settings_.workers);
   return run;
-}
-
-// A collection's line comes before that of its safepoint:
-//   [9033ns] GC(2) Pause Young (Allocation Failure) 300M->96M(1050M) 51.950ms
-//   [9051ns] Safepoint "ParallelCollectForAllocation", ... Reaching safepoint: 2034 ns, Total: 52011034 ns
-std::string transcribe_hotspot_log(const std::string& log) {
-  std::string transcript;
-  std::string kind = "other";
-  int64_t live_mib = 0;
-  for (const std::string& line : split(log, '\n')) {
-    if (!after(line, "Pause Young").empty() && kind != "full") kind = "minor";
-    if (!after(line, "Pause Full").empty()) kind = "full";
-    if (!after(line, "->").empty()) live_mib = number_after(line, "->");
-    if (!is_collector_operation(after(line, "Safepoint \""))) continue;
-    const int64_t total = number_after(line, "Total: ");
-    transcript += fmt::format("@pause {} {} {} {} {}\n", number_after(line, "[") - total, total,
-                              number_after(line, "Reaching safepoint: "), live_mib * kMiB, kind);
-    kind = "other";
-  }
-  return transcript;
 }
 
 }  // namespace jackdaw::bench

@@ -22,9 +22,11 @@ class HotSpot {
   // note in `result`, and is left out of collectors().
   HotSpot(const Settings& settings, Collectors which, std::string program, Result& result);
 
+  static std::vector<std::string> names(Collectors which);
+
   const std::vector<Collector>& collectors() const { return collectors_; }
 
-  // One JVM, with a fixed heap that is touched beforehand, on huge pages.
+  // One JVM, with a fixed heap that is touched beforehand, on huge pages. Throws if its log has no pause.
   Run run(const Collector& collector, size_t heap_mib, const Command& flags, const Command& arguments) const;
 
  private:
@@ -34,9 +36,5 @@ class HotSpot {
   ScratchFolder scratch_{ScratchFolder::Place::memory};
   std::vector<Collector> collectors_;
 };
-
-// The collector's safepoints in a log of `-Xlog:gc,safepoint::timenanos`, as lines of a transcript. A pause
-// is a safepoint's total, which like Jackdaw's runs from the stop request until the mutators are released.
-std::string transcribe_hotspot_log(const std::string& log);
 
 }  // namespace jackdaw::bench

@@ -9,6 +9,7 @@ namespace jackdaw::bench {
 
 struct Point {
   double x, y;
+  double low = 0, high = 0;  // the interval of y, if it has one
 };
 
 struct Trace {
@@ -36,9 +37,12 @@ struct Plot {
   Axis x, y;
   Marks marks;
   std::vector<Trace> traces;
+  std::vector<std::pair<double, double>> bands = {};  // ranges of x to shade
+  double x_end = 0;                                   // the x axis reaches at least this far
 };
 
-// Horizontal bars. A point's x is its row's index, and its y the bar's length.
+// Horizontal bars. A point's x is its row's index, and its y the bar's length. Where one bar side by side
+// would flatten the others, they become dots on a logarithmic scale.
 struct Bars {
   enum class Layout { side_by_side, stacked };
 
@@ -49,9 +53,9 @@ struct Bars {
   std::vector<Trace> traces;
 };
 
-// Empty if there is nothing to draw.
-std::string to_svg(Plot plot);
-std::string to_svg(Bars bars);
+// Empty if there is nothing to draw. The caption goes below, in small print.
+std::string to_svg(Plot plot, const std::string& caption);
+std::string to_svg(Bars bars, const std::string& caption);
 
 // For HTML and SVG alike, in text and in quoted attributes.
 std::string escape_markup(std::string_view text);

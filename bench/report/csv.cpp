@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "bench/lab/figures.hpp"
+#include "bench/lab/text.hpp"
 #include "bench/report/grid.hpp"
 
 namespace jackdaw::bench {
@@ -11,7 +12,7 @@ namespace {
 // A spreadsheet runs text that starts like a formula, even in quotes, unless an apostrophe comes first.
 std::string quote(const std::string& text) {
   std::string quoted = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  for (const char c : as_utf8(text)) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
 }
 
@@ -29,7 +30,7 @@ std::string rows_of(const std::string& prefix, const Grid& grid, const std::stri
     if (const auto median = grid.median(name, series, figure))
       rows += fmt::format("{},{},,{},\r\n", prefix, quote(figure), numbers(*median));
     if (series.is_peer() || better_way(figure) == Better::neither) continue;
-    for (const std::string& family : grid.peer_families())
+    for (const std::string& family : grid.rivals(series))
       if (const auto ratio = grid.ratio(name, family, series, figure))
         rows += fmt::format("{},{},{},{},\r\n", prefix, quote(figure), quote(family), numbers(*ratio));
   }

@@ -6,6 +6,25 @@
 #include "bench/lab/text.hpp"
 
 namespace jackdaw::bench {
+namespace {
+
+bool belongs(const Series& series, const std::string& family) {
+  return (series.is_peer() ? series.family : series.name) == family;
+}
+
+std::string describe_conditions(const Result& result, const std::vector<Series>& series) {
+  std::vector<std::string> parts;
+  if (result.machine.contains("processor")) parts.push_back(result.machine.at("processor"));
+  if (result.machine.contains("cores")) parts.push_back("cores: " + result.machine.at("cores"));
+  for (const Series& one : series) {
+    const bool names_itself =
+        !one.version.empty() && std::isalpha(static_cast<unsigned char>(one.version[0]));
+    if (!one.version.empty()) add_once(parts, names_itself ? one.version : one.family + ' ' + one.version);
+  }
+  return join(parts, "; ");
+}
+
+}  // namespace
 
 bool Grid::has(const std::string& figure) const { return std::ranges::count(figures, figure) > 0; }
 
@@ -34,9 +53,17 @@ std::vector<std::string> Grid::peer_families() const {
   return families;
 }
 
+std::vector<std::string> Grid::rivals(const Series& own) const {
+  std::vector<std::string> all = peer_families();
+  const std::vector<Series> ours = own_series();
+  for (size_t index = 1; ours[0] == own && index < ours.size(); ++index) all.push_back(ours[index].name);
+  return all;
+}
+
 std::string Grid::label(const std::string& family) const {
-  if (std::ranges::count(series, family, &Series::family) > 1) return "best " + family;
-  return std::ranges::find(series, family, &Series::family)->name;
+  const auto is_member = [&](const Series& one) { return belongs(one, family); };
+  return std::ranges::count_if(series, is_member) > 1 ? "best " + family
+                                                      : std::ranges::find_if(series, is_member)->name;
 }
 
 std::optional<Estimate> Grid::median(const std::string& name, const Series& of,
@@ -55,7 +82,7 @@ std::optional<Estimate> Grid::best(const std::string& name, const std::string& f
   const double sign = better_way(figure) == Better::higher ? -1 : 1;
   std::optional<Estimate> found;
   for (const Series& peer : series) {
-    const auto theirs = peer.family == family ? median(name, peer, figure) : std::nullopt;
+    const auto theirs = belongs(peer, family) ? median(name, peer, figure) : std::nullopt;
     if (theirs && (!found || sign * theirs->value() < sign * found->value())) found = theirs;
   }
   return found;
@@ -84,6 +111,7 @@ std::vector<Grid> arrange(const Result& result) {
       const auto ran = [&](const std::string& name) { return !grid.runs(name, series).empty(); };
       if (std::ranges::any_of(grid.cases, ran)) grid.series.push_back(series);
     }
+    grid.conditions = describe_conditions(result, grid.series);
   }
   return grids;
 }

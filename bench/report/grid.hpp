@@ -15,6 +15,7 @@ namespace jackdaw::bench {
 // One group. It points into the result.
 struct Grid {
   std::string group;
+  std::string conditions;  // the machine and the versions, in a line
   std::vector<std::string> cases;
   std::vector<Series> series;
   std::vector<std::string> figures;
@@ -28,6 +29,10 @@ struct Grid {
 
   std::vector<Series> own_series() const;
   std::vector<std::string> peer_families() const;
+
+  // What a series of Jackdaw's has ratios to: the families of peers, and for the first, Jackdaw's other
+  // series. Each of those counts as a family of one, under its own name.
+  std::vector<std::string> rivals(const Series& own) const;
 
   // As in "best HotSpot"; for a family of one, that series' name.
   std::string label(const std::string& family) const;

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "bench/lab/result.hpp"
+#include "bench/report/gate.hpp"
 
 namespace jackdaw::bench {
 
-// Each result after the first is also compared with the first.
-std::string to_html(const std::vector<Result>& results);
+// Opens with the verdict, if there is one. Otherwise each result after the first is compared with the first.
+std::string to_html(const std::vector<Result>& results, const Verdict* verdict = nullptr);
 
 }  // namespace jackdaw::bench

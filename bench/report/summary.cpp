@@ -3,90 +3,146 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
 
 #include "bench/lab/figures.hpp"
+#include "bench/lab/text.hpp"
 
 namespace jackdaw::bench {
 namespace {
 
 constexpr double kWidestMargin = 10;  // an interval wider than this factor says nothing
 
-// A column holds its heading, a cell for each case, and one for the geometric mean.
-using Column = std::vector<std::string>;
-
-// Adds the column unless it is empty. A mean over other cases than the whole table's says so.
-template <class EstimateOf, class Absent, class Format>
-void add_column(std::vector<Column>& columns, const std::string& heading, EstimateOf estimate_of,
-                Absent absent, Format format) {
-  Column column{heading};
-  std::vector<Estimate> present;
-  const std::span cases = std::span(columns[0]).subspan(1, columns[0].size() - 2);
-  for (const std::string& name : cases) {
-    const std::optional<Estimate> estimate = estimate_of(name);
-    column.push_back(estimate ? format(*estimate) : absent(name));
-    if (estimate) present.push_back(*estimate);
-  }
-  if (std::ranges::count(column, "") == std::ssize(cases)) return;
-  column.push_back(present.empty() ? "" : format(Estimate::geometric_mean(present)));
-  if (!present.empty() && present.size() < cases.size())
-    column.back() += fmt::format(" of {}", present.size());
-  columns.push_back(column);
+std::optional<Mark> mark_for(const Estimate& ratio) {
+  if (ratio.low() > 1) return Mark::win;
+  return ratio.high() < 1 ? std::optional(Mark::loss) : std::nullopt;
 }
 
-void add_medians(std::vector<Column>& columns, const Grid& grid, const std::string& figure) {
+// One estimate for each case that has it.
+struct Column {
+  std::string heading;
+  const Series* series;  // none in a column of ratios
+  std::map<std::string, Estimate> estimates = {};
+
+  Estimate mean() const {
+    std::vector<Estimate> all;
+    all.reserve(estimates.size());
+    for (const auto& [name, estimate] : estimates) all.push_back(estimate);
+    return Estimate::geometric_mean(all);
+  }
+
+  // Adds a cell to the table's last row.
+  void show(const Estimate& estimate, Table& table) const {
+    if (const auto mark = mark_for(estimate); mark && !series)
+      table.marks[{table.rows.size() - 1, table.rows.back().size()}] = *mark;
+    table.rows.back().push_back(series ? format_number(estimate.value()) : format_with_interval(estimate));
+  }
+};
+
+std::vector<Column> median_columns(const Grid& grid, const std::string& figure) {
+  std::vector<Column> columns;
   for (const Series& series : grid.series) {
-    const auto absent = [&](const std::string& name) {
-      const std::string error = grid.error(name, series);
-      return error.empty() ? "" : error == kOutOfMemory ? "no room" : "failed";
-    };
-    add_column(
-        columns, series.name, [&](const std::string& name) { return grid.median(name, series, figure); },
-        absent, [](const Estimate& median) { return format_number(median.value()); });
+    Column column{series.name, &series};
+    for (const std::string& name : grid.cases)
+      if (const auto median = grid.median(name, series, figure)) column.estimates[name] = *median;
+    const auto failed = [&](const std::string& name) { return !grid.error(name, series).empty(); };
+    if (!column.estimates.empty() || std::ranges::any_of(grid.cases, failed)) columns.push_back(column);
   }
+  return columns;
 }
 
-void add_ratios(std::vector<Column>& columns, const Grid& grid, const std::string& figure) {
+std::vector<Column> ratio_columns(const Grid& grid, const std::string& figure) {
+  std::vector<Column> columns;
+  if (better_way(figure) == Better::neither) return columns;
   for (const Series& own : grid.own_series()) {
-    for (const std::string& family : grid.peer_families()) {
-      add_column(
-          columns,
-          better_way(figure) == Better::higher ? own.name + " / " + grid.label(family)
-                                               : grid.label(family) + " / " + own.name,
-          [&](const std::string& name) { return grid.ratio(name, family, own, figure); },
-          [](const std::string&) { return ""; }, format_with_interval);
+    for (const std::string& rival : grid.rivals(own)) {
+      Column column{better_way(figure) == Better::higher ? own.name + " / " + grid.label(rival)
+                                                         : grid.label(rival) + " / " + own.name,
+                    nullptr};
+      for (const std::string& name : grid.cases)
+        if (const auto ratio = grid.ratio(name, rival, own, figure)) column.estimates[name] = *ratio;
+      if (!column.estimates.empty()) columns.push_back(column);
     }
   }
+  return columns;
+}
+
+std::vector<std::string> usual_figures(const Grid& grid) {
+  if (grid.has("offered_per_s")) return {"latency_p99.9_ms", "latency_max_ms"};
+  if (grid.has("requests_per_s")) return {"requests_per_s"};
+  return {"pause_ms", "walk_ms",        "simulated_ms",        "speedup", "pause_max_ms", "paused_ms",
+          "total_ms", "latency_max_ms", "least_heap_over_live"};
 }
 
 }  // namespace
 
-std::vector<std::string> headline_figures(const Grid& grid) {
-  if (grid.has("offered_per_s")) return {"latency_p99.9_ms", "latency_max_ms"};
-  if (grid.has("requests_per_s")) return {"requests_per_s"};
-  std::vector<std::string> figures{"pause_ms",  "simulated_ms", "speedup",        "pause_max_ms",
-                                   "paused_ms", "total_ms",     "latency_max_ms", "least_heap_over_live"};
+std::vector<std::string> chosen_figures(const Grid& grid, const std::vector<std::string>& wanted) {
+  if (std::ranges::count(wanted, "all") > 0) return grid.figures;
+  std::vector<std::string> figures = wanted.empty() ? usual_figures(grid) : wanted;
   std::erase_if(figures, [&](const std::string& figure) { return !grid.has(figure); });
-  return figures.empty() ? grid.figures : figures;
+  return figures.empty() && wanted.empty() ? grid.figures : figures;
 }
 
 Table tabulate(const Grid& grid, const std::string& figure) {
-  std::vector<Column> columns{grid.cases};
-  std::erase_if(columns[0], [&](const std::string& name) {
-    return std::ranges::none_of(grid.series, [&](const Series& series) {
-      return grid.median(name, series, figure) || !grid.error(name, series).empty();
-    });
-  });
-  const size_t cases = columns[0].size();
-  columns[0].insert(columns[0].begin(), "case");
-  columns[0].emplace_back("geometric mean");
-  add_medians(columns, grid, figure);
-  if (better_way(figure) != Better::neither) add_ratios(columns, grid, figure);
+  std::vector<Column> columns = median_columns(grid, figure);
+  append(columns, ratio_columns(grid, figure));
+  Table table{fmt::format("{}: {}", grid.group, figure), {{"case"}}};
+  for (const Column& column : columns) table.rows[0].push_back(column.heading);
+  for (const std::string& name : grid.cases) {
+    table.rows.push_back({name});
+    for (const Column& column : columns) {
+      const std::string error = column.series ? grid.error(name, *column.series) : "";
+      if (column.estimates.contains(name))
+        column.show(column.estimates.at(name), table);
+      else
+        table.rows.back().emplace_back(error.empty() ? "" : error == kOutOfMemory ? "no room" : "failed");
+    }
+    if (std::ranges::count(table.rows.back(), "") == std::ssize(columns)) table.rows.pop_back();
+  }
 
-  Table table{fmt::format("{}: {}", grid.group, figure), {}};
-  table.rows.resize(cases > 1 ? cases + 2 : cases + 1);
-  for (size_t row = 0; row < table.rows.size(); ++row)
-    for (const Column& column : columns) table.rows[row].push_back(column[row]);
+  const size_t cases = table.rows.size() - 1;
+  if (cases < 2) return table;
+  table.rows.push_back({"geometric mean"});
+  for (const Column& column : columns) {
+    if (column.estimates.empty()) {
+      table.rows.back().emplace_back();
+      continue;
+    }
+    column.show(column.mean(), table);
+    if (column.estimates.size() < cases)
+      table.rows.back().back() += fmt::format(" of {}", column.estimates.size());
+  }
+  return table;
+}
+
+Table tabulate_ratios(const std::vector<Grid>& grids, const std::vector<std::string>& wanted) {
+  Table table{"Ratios, as geometric means over the cases", {{"figure", "ratio", "of", "cases", "group"}}};
+  for (const Grid& grid : grids) {
+    for (const std::string& figure : chosen_figures(grid, wanted)) {
+      for (const Column& column : ratio_columns(grid, figure)) {
+        const auto marked = [&](Mark mark) {
+          return std::ranges::count_if(column.estimates,
+                                       [&](const auto& one) { return mark_for(one.second) == mark; });
+        };
+        table.rows.push_back({figure_title(figure)});
+        column.show(column.mean(), table);
+        append(table.rows.back(), {column.heading,
+                                   fmt::format("{} won, {} lost of {}", marked(Mark::win), marked(Mark::loss),
+                                               column.estimates.size()),
+                                   grid.group});
+      }
+    }
+  }
+  return table;
+}
+
+Table tabulate_means(const std::vector<Grid>& grids) {
+  Table table{"Geometric means over the cases", {{"figure", "mean", "series", "group"}}};
+  for (const Grid& grid : grids)
+    for (const std::string& figure : chosen_figures(grid, {}))
+      for (const Column& column : median_columns(grid, figure))
+        if (!column.estimates.empty())
+          table.rows.push_back(
+              {figure_title(figure), format_with_interval(column.mean()), column.heading, grid.group});
   return table;
 }
 

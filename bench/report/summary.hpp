@@ -9,8 +9,15 @@
 
 namespace jackdaw::bench {
 
-// The figures that are shown first: all, in a group that has none of the usual ones.
-std::vector<std::string> headline_figures(const Grid& grid);
+// Those of the wanted figures that the group has; "all" stands for all. With none wanted, the usual ones, or
+// all in a group that has none of those.
+std::vector<std::string> chosen_figures(const Grid& grid, const std::vector<std::string>& wanted);
+
+// A row for each group, figure and ratio, with the geometric mean over the cases, and the wins and losses.
+Table tabulate_ratios(const std::vector<Grid>& grids, const std::vector<std::string>& wanted);
+
+// Where there are no ratios: the same for the usual figures themselves.
+Table tabulate_means(const std::vector<Grid>& grids);
 
 // One figure of one group: a row for each case, a column for each series, and one for each ratio.
 Table tabulate(const Grid& grid, const std::string& figure);

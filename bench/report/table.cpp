@@ -5,14 +5,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/lab/text.hpp"
+
 namespace jackdaw::bench {
 namespace {
 
 std::string escape_cell(const std::string& text) {
   std::string escaped;
-  for (const char c : text) {
+  for (const char c : printable(text)) {
     if (c == '|') escaped += '\\';
-    escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    escaped += c;
   }
   return escaped;
 }
@@ -39,6 +41,12 @@ std::string to_markdown(const Table& table) {
     text += '\n';
   }
   return text;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown = as_utf8(text);
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' '; }, ' ');
+  return shown;
 }
 
 std::string format_number(double value) {

@@ -17,7 +17,11 @@ std::string draw_sweeps(const Grid& grid, const std::string& figure);
 // The time in each phase of the pauses, for the collectors that report phases.
 std::string draw_phases(const Grid& grid);
 
-// For a program's run: pauses and heap over time, percentiles of pauses and latency, and utilisation.
+// One run's heap, pauses, assists and stalls over time, with its cycles shaded.
+std::string draw_timeline(const Grid& grid, const Run& run);
+
+// For a program's runs: percentiles of pauses and latency, utilisation, and the series' pauses and heaps over
+// time.
 std::string draw_case(const Grid& grid, const std::string& name, const Histogram& idle_hiccups);
 
 }  // namespace jackdaw::bench

@@ -4,14 +4,11 @@
 #include <jackdaw/heap.hpp>
 
 #include <array>
-#include <chrono>
 #include <optional>
 
-#include "bench/lab/figures.hpp"
 #include "bench/lab/process.hpp"
-#include "bench/lab/result_file.hpp"
 #include "bench/lab/text.hpp"
-#include "bench/lab/transcript.hpp"
+#include "bench/workloads/embedder.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -40,9 +37,6 @@ std::vector<Program> programs_for(const WorkloadSettings& workloads) {
   return programs;
 }
 
-// The program's own output may hold anything, so only a peer that prints a transcript has it read.
-enum class Output { ignored, transcript };
-
 class SchemeExperiment {
  public:
   SchemeExperiment(const Settings& settings, Result& result)
@@ -58,8 +52,8 @@ class SchemeExperiment {
       all.push_back({build.series, [=, this, &program] { return run_jackdaw(program, build); }});
     if (chez_)
       all.push_back({*chez_, [&] {
-                       return run_process({"chezscheme", "--script", support_folder() / "chez.ss"}, program,
-                                          Output::transcript);
+                       return run_peer("Chez", {"chezscheme", "--script", support_folder() / "chez.ss"},
+                                       program, Output::transcript);
                      }});
     if (guile_ && program.runs_on_guile) all.push_back({*guile_, [&] { return run_guile(program); }});
     return all;
@@ -75,31 +69,20 @@ class SchemeExperiment {
     return std::nullopt;
   }
 
-  Run run_process(Command command, const Program& program, Output output) const {
+  Run run_peer(const std::string& peer, Command command, const Program& program, Output output) const {
+    command = settings_.start(peer, command);
     const std::string flags = join(command, " ");
-    command.insert(command.end(), program.invocation.begin(), program.invocation.end());
-    const auto now_ns = [] {
-      return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-    };
-    const int64_t start = now_ns();
-    const Finished finished = execute(command, settings_.time_limit);
-    const std::string window = fmt::format("\n@window {} {}\n", start, now_ns());
-    Run run = parse_transcript(output == Output::transcript ? finished.output + window : window);
+    append(command, program.invocation);
+    Run run = time_process(command, settings_, output);
     run.flags = flags;
-    run.figures["cpu_ms"] = finished.cpu_ms;
-    run.figures["peak_rss_mib"] = finished.peak_rss_mib;
-    if (output == Output::transcript) add_figures(run);
     return run;
   }
 
   Run run_jackdaw(const Program& program, const Build& build) const {
-    const std::string options = join_options(fmt::format("workers={}", settings_.workers), build.gc);
-    const std::string log = scratch_.path() / "pauses";
-    Run run =
-        run_process({build.programs / "jackdaw", "--gc", options + ",log=" + log}, program, Output::ignored);
-    run.flags = build.series.is_peer() ? options : jd_heap_options(Heap(options).get());
-    run.pauses = read_pauses(log);
-    add_figures(run);
+    Command command{build.programs / "jackdaw"};
+    append(command, program.invocation);
+    Run run = time_embedder(command, settings_, build);
+    if (!build.series.is_peer()) run.flags = jd_heap_options(Heap(run.flags).get());
     return run;
   }
 
@@ -119,9 +102,10 @@ class SchemeExperiment {
         "(command-line)))");
     compile.push_back(program.invocation[0]);
     execute(compile, settings_.time_limit);
-    return run_process(evaluating("(let ((words (cdr (command-line)))) (set-program-arguments (cdr words)) "
-                                  "(load-compiled (car words)))"),
-                       program, Output::ignored);
+    return run_peer("Guile",
+                    evaluating("(let ((words (cdr (command-line)))) (set-program-arguments (cdr words)) "
+                               "(load-compiled (car words)))"),
+                    program, Output::ignored);
   }
 
   const Settings& settings_;

@@ -11,6 +11,7 @@
 #include "bench/lab/text.hpp"
 #include "bench/lab/transcript.hpp"
 #include "bench/peers/hotspot.hpp"
+#include "bench/workloads/embedder.hpp"
 #include "bench/workloads/scheme.hpp"
 
 namespace jackdaw::bench {
@@ -153,13 +154,23 @@ std::string WorkloadSettings::group(const std::string& title) const {
 }
 
 void measure_workloads(const Settings& settings, const WorkloadSettings& workloads, Result& result) {
+  std::string language = workloads.programs.empty() ? workloads.language : "scheme";
+  if (!workloads.embedder.empty()) language.clear();
+  const bool native = language == "native" || language == "all",
+             scheme = language == "scheme" || language == "all";
+  std::vector<std::string> jvms, others;
+  if (native) jvms = HotSpot::names(HotSpot::Collectors::parallel_and_concurrent);
+  if (native) append(others, {"bdwgc", "mimalloc"});
+  if (scheme) append(others, {"Chez", "Guile"});
+  settings.check_peers(jvms, others);
+
   result.idle_hiccups = measure_idle_hiccups();
-  const std::string language = workloads.programs.empty() ? workloads.language : "scheme";
-  if (language != "scheme") {
+  if (!workloads.embedder.empty()) measure_embedder(settings, workloads.embedder, result);
+  if (native) {
     NativeExperiment experiment(settings, workloads, result);
     for (const Workload& workload : kWorkloads) experiment.measure(workload);
   }
-  if (language != "native") measure_scheme(settings, workloads, result);
+  if (scheme) measure_scheme(settings, workloads, result);
 }
 
 }  // namespace jackdaw::bench

@@ -17,6 +17,7 @@ struct WorkloadSettings {
   int shrink = 0;
   std::string language = "native";    // or "scheme", or "all"
   std::vector<std::string> programs;  // the user's Scheme programs, instead of ours
+  Command embedder;                   // or a program of the user's that embeds the heap
 
   // The title, with the size if it is not the full one.
   std::string group(const std::string& title) const;

@@ -127,6 +127,7 @@ TEST(GraphFiles, AFaultIsNamedWithItsLine) {
       {std::string("\x1F\x8B\x08\0", 4), "unpack it"},
       {"%%MatrixMarket matrix array real general\n", "g:1: a graph is a 'matrix coordinate"},
       {banner + "2 2 2\n1 2\n", "declares 2 entries and holds 1"},
+      {banner + "2 3 1\n1 3\n", "g:2: a graph's matrix is square, and this one is 2 by 3"},
       {banner + "2 2 1\n0 1\n", "g:3: entry 0 1 is outside"},
   };
   for (const auto& [text, phrase] : cases) {

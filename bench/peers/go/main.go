@@ -1,5 +1,5 @@
 // Go's side of `jackdaw-bench latency`: the load of latency/servers/main.cpp, which explains the arguments.
-// It prints a transcript (see lab/transcript.hpp).
+// It prints a transcript (see lab/transcript.hpp), and the pauses are read from gctrace.
 //
 //	servers NAME ITEMS MUTATORS RATE spin|sleep LEAST_MS MOST_MS OLD_COLLECTIONS
 package main
@@ -126,15 +126,6 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// The runtime keeps its last 256 cycles, each with the sum of its two pauses.
-func printPauses() {
-	var stats debug.GCStats
-	debug.ReadGCStats(&stats)
-	for i := len(stats.Pause) - 1; i >= 0; i-- {
-		fmt.Println("@pause", int64(stats.PauseEnd[i].Sub(epoch)-stats.Pause[i]), int64(stats.Pause[i]), "0 0 cycle")
-	}
-}
-
 func main() {
 	if len(os.Args) != 9 {
 		log.Fatal("this program is for jackdaw-bench to run")
@@ -182,10 +173,14 @@ func main() {
 	}
 	end = nowNs()
 	stage.Store(over)
-	fmt.Println("@window", start, end)
-	fmt.Println("@figure cpu_ms", float64(cpuNs()-cpuStart)/1e6)
-	fmt.Println("@figure old_collections", cycles()-cyclesBefore)
+	cpu, collections := cpuNs()-cpuStart, cycles()-cyclesBefore
 	checked.Wait()
+
+	must(0, os.Stderr.Close()) // so that no piece of gctrace lands in the transcript
+	log.SetOutput(os.Stdout)
+	fmt.Println("\n@window", start, end)
+	fmt.Println("@figure cpu_ms", float64(cpu)/1e6)
+	fmt.Println("@figure old_collections", collections)
 
 	var served, digest uint64
 	for i := range mutators {
@@ -194,7 +189,6 @@ func main() {
 	}
 	fmt.Println("@figure requests_per_s", float64(served)*1e9/float64(end-start))
 	fmt.Printf("@got answers %x\n@got GOMAXPROCS %d\n", digest, runtime.GOMAXPROCS(0))
-	printPauses()
 	for _, line := range strings.Split(string(must(os.ReadFile("/proc/self/smaps_rollup"))), "\n") {
 		fmt.Println("@memory", line)
 	}
