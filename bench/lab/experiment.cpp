@@ -100,7 +100,7 @@ bool Settings::wants_case(const std::string& name) const {
 }
 
 bool Settings::wants_peer(const std::string& name) const {
-  return !no_peers && !list_case && matches(peer_filters, name);
+  return wants_peers() && matches(peer_filters, name);
 }
 
 std::vector<Build> Settings::builds() const {

@@ -47,6 +47,7 @@ struct Settings {
   void check_peers(const std::vector<std::string>& jvms, const std::vector<std::string>& others = {}) const;
 
   bool wants_case(const std::string& name) const;
+  bool wants_peers() const { return !no_peers && !list_case; }
   bool wants_peer(const std::string& name) const;
   std::vector<Build> builds() const;
 

@@ -132,6 +132,12 @@ void add_figures(Run& run) {
         minimum_utilisation(run.pauses, run.figures.at("total_ms"), window);
 }
 
+void add_walks(Run& run, double before_ms, double after_ms) {
+  run.figures["walk_before_ms"] = before_ms;
+  run.figures["walk_ms"] = after_ms;
+  run.figures["walk_slowdown"] = after_ms / before_ms;
+}
+
 std::string figure_title(const std::string& figure) {
   static const std::map<std::string, std::string> titles{
       {"pause_max_ms", "Worst pause, ms"},

@@ -28,6 +28,9 @@ void count_from(double origin_ms, Run& run);
 // Adds them all to a run whose collector reports its pauses.
 void add_figures(Run& run);
 
+// Of the walks around a collection.
+void add_walks(Run& run, double before_ms, double after_ms);
+
 // In words, with its unit.
 std::string figure_title(const std::string& figure);
 

@@ -64,14 +64,14 @@ Estimate Estimate::inverse() const {
   return turned;
 }
 
-bool Estimate::has_interval() const { return !std::isnan(variance_); }
+bool Estimate::has_interval() const { return std::isfinite(variance_); }
 
 bool Estimate::exceeds_one(double chance) const {
   return std::log(value_) > student_t(degrees_, chance) * std::sqrt(variance_);
 }
 
 double Estimate::margin() const {
-  if (!(uncertainty_ > 0)) return 1;
+  if (!has_interval() || !(uncertainty_ > 0)) return 1;
   return std::exp(student_t(variance_ * variance_ / uncertainty_, 0.025) * std::sqrt(variance_));
 }
 

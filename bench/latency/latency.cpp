@@ -162,7 +162,7 @@ void measure_latency(const Settings& settings, const LatencySettings& latency, R
       std::max(kLeastHeapMib, static_cast<size_t>(std::ceil(latency.live_mib * latency.heap_factor / 2)) * 2);
   settings.check_peers(HotSpot::names(HotSpot::Collectors::for_servers), {"Go"});
   require_memory(heap_mib);
-  if (latency.live_mib < kLeastTellingMib && !settings.no_peers) note(result, kShrunken);
+  if (latency.live_mib < kLeastTellingMib && settings.wants_peers()) note(result, kShrunken);
   result.idle_hiccups = measure_idle_hiccups();
   LatencyExperiment experiment(settings, latency, heap_mib, result);
   for (const ServerSize& server : kServers) experiment.measure(server);

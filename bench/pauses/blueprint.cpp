@@ -3,6 +3,7 @@
 #include <jackdaw/jackdaw.h>
 
 #include "bench/lab/text.hpp"
+#include "bench/pauses/walk.hpp"
 
 namespace jackdaw::bench {
 
@@ -21,6 +22,38 @@ size_t Blueprint::allocated_bytes() const {
   return bytes;
 }
 
+void Blueprint::plan_walk() {
+  struct Planner {
+    Blueprint& blueprint;
+    std::vector<bool> is_way_in = std::vector<bool>(blueprint.links.size());
+    size_t met = 0;
+
+    size_t slots(NodeId node) const { return blueprint.forms[node].slots(); }
+    NodeId follow(NodeId node, size_t slot) {
+      const NodeId target = blueprint.link(node, slot);
+      if (target == kNull) return kNull;
+      const bool goes = is_way_in[blueprint.first_link[node] + slot];
+      if (met % 32 == 0) blueprint.followed.push_back(0);
+      blueprint.followed.back() |= uint32_t{goes} << met++ % 32;
+      return goes ? target : kNull;
+    }
+  } planner{*this};
+
+  std::vector<bool> seen(forms.size());
+  std::vector<NodeId> queue = roots;
+  for (const NodeId root : roots) seen[root] = true;
+  for (size_t next = 0; next < queue.size(); ++next) {
+    const NodeId node = queue[next];
+    for (size_t slot = 0; slot < forms[node].slots(); ++slot) {
+      const NodeId target = link(node, slot);
+      if (target == kNull || seen[target]) continue;
+      seen[target] = planner.is_way_in[first_link[node] + slot] = true;
+      queue.push_back(target);
+    }
+  }
+  for (const NodeId root : roots) walked += static_cast<int32_t>(walk(planner, slot_order, root, kNull));
+}
+
 void Blueprint::save(const std::string& path) const {
   std::string bytes;
   const auto append = [&](const auto& array) {
@@ -34,6 +67,9 @@ void Blueprint::save(const std::string& path) const {
   append(links);
   append(allocations);
   append(roots);
+  append(slot_order);
+  append(followed);
+  bytes.append(reinterpret_cast<const char*>(&walked), sizeof walked);
   write_file(path, bytes);
 }
 

@@ -49,6 +49,10 @@ struct Blueprint {
   std::vector<NodeId> allocations;  // in order; ~id stands for garbage of the same form as that node
   std::vector<NodeId> roots;
 
+  std::vector<int32_t> slot_order;  // in which a walk reads a node with this many slots, if not in turn
+  std::vector<uint32_t> followed;   // a bit for each link that a walk meets: whether it goes there
+  int32_t walked = 0;               // the nodes that it visits
+
   NodeId size() const { return static_cast<NodeId>(forms.size()); }
 
   // A node whose slots are null.
@@ -60,7 +64,10 @@ struct Blueprint {
 
   size_t allocated_bytes() const;
 
-  // The five arrays in the order above, each after its length, as native 32-bit integers.
+  // Sets the walk along the shortest ways from the roots, so that it needs no marks and little stack.
+  void plan_walk();
+
+  // The arrays in the order above, each after its length, and then `walked`, as native 32-bit integers.
   void save(const std::string& path) const;
 };
 

@@ -62,6 +62,7 @@ class Draft : public Blueprint {
   Blueprint finish(Order order, NodeId root) {
     allocate(order);
     roots.push_back(root);
+    plan_walk();
     return std::move(*this);
   }
 
@@ -72,6 +73,7 @@ class Draft : public Blueprint {
     std::ranges::copy(slots, &link(array, 0));
     allocations.push_back(array);
     roots.push_back(array);
+    plan_walk();
     return std::move(*this);
   }
 
@@ -88,6 +90,40 @@ Blueprint tree(NodeId nodes) {
 Blueprint tree_bottom_up(NodeId nodes) {
   Draft draft;
   return draft.finish(Order::as_added, draft.add_tree_bottom_up(nodes));
+}
+
+// A subtree in pre-order, whose children take the slots in the order of the walk.
+NodeId add_permuted(Draft& draft, Form form, NodeId nodes) {
+  if (nodes == 0) return kNull;
+  const NodeId root = draft.add(form);
+  const auto width = static_cast<NodeId>(form.slots());
+  for (NodeId turn = 0; turn < width; ++turn)
+    draft.attach(root, draft.slot_order[turn], add_permuted(draft, form, (nodes - 2 + width - turn) / width));
+  return root;
+}
+
+// A tree that a walk reads from low addresses to high, though not by rising slots.
+template <int32_t... slots>
+Blueprint permuted(NodeId nodes) {
+  const Form form = sizeof...(slots) == 2 ? Form(Kind::pair) : Form(Kind::vector, sizeof...(slots));
+  Draft draft;
+  draft.slot_order = {slots...};
+  return draft.finish(Order::as_added, add_permuted(draft, form, nodes * kPairBytes / form.heap_bytes()));
+}
+
+// One child of each node, on either side, has a sixteenth of its descendants.
+NodeId add_lopsided(Draft& draft, NodeId nodes) {
+  if (nodes == 0) return kNull;
+  const NodeId root = draft.add_pair(), few = (nodes + 6) / 16;
+  const NodeId left = draft.random(0, 1) == 0 ? few : nodes - 1 - few;
+  draft.attach(root, 0, add_lopsided(draft, left));
+  draft.attach(root, 1, add_lopsided(draft, nodes - 1 - left));
+  return root;
+}
+
+Blueprint lopsided(NodeId nodes) {
+  Draft draft;
+  return draft.finish(Order::shuffled, add_lopsided(draft, nodes));
 }
 
 // Chains that are allocated in turn, a cell of each.
@@ -207,6 +243,9 @@ std::span<const Shape> standard_shapes() {
 
 std::span<const Shape> other_shapes() {
   static constexpr std::array shapes{Shape{"bottom-up", tree_bottom_up},
+                                     Shape{"mirrored", permuted<1, 0>},
+                                     Shape{"permuted", permuted<2, 0, 4, 1, 3>},
+                                     Shape{"lopsided", lopsided},
                                      Shape{"consed", lists<Order::reversed>},
                                      Shape{"many-lists", lists<Order::as_added, kManyLists>},
                                      Shape{"doubly-linked", doubly_linked<Order::shuffled>},

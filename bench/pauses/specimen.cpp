@@ -6,6 +6,10 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "bench/lab/figures.hpp"
+#include "bench/lab/latency.hpp"
+#include "bench/pauses/walk.hpp"
+
 namespace jackdaw::bench {
 namespace {
 
@@ -20,6 +24,7 @@ void record(const jd_pause* pause, void* context) {
   kept.pause_ms = pause->pause_ms;
   kept.safepoint_ms = pause->safepoint_ms;
   kept.live_bytes = static_cast<double>(pause->live_bytes);
+  kept.cause = pause->cause;
   kept.kind = pause->kind == JD_MINOR ? "minor" : "full";
   for (size_t i = 0; i < pause->phase_count; ++i) kept.phases[pause->phases[i].name] += pause->phases[i].ms;
   run.figures = {{"pause_ms", pause->pause_ms},
@@ -94,8 +99,31 @@ void Specimen::check() const {
   }
 }
 
+double Specimen::time_walk() const {
+  struct Objects {
+    const uint32_t* followed;
+    size_t met = 0;
+
+    static size_t slots(jd_value object) { return jd_slot_count(jd_deref(object)); }
+    jd_value follow(jd_value object, size_t slot) {
+      const jd_value target = jd_load(jd_deref(object), slot);
+      if (target == 0) return 0;
+      const size_t bit = met++;
+      if (followed[bit / 32] >> bit % 32 & 1) return target;
+      return 0;
+    }
+  } objects{blueprint_.followed.data()};
+
+  int64_t visited = 0;
+  const int64_t start = now_ns();
+  for (const jd_value root : roots_) visited += walk(objects, blueprint_.slot_order, root, jd_value{0});
+  const int64_t end = now_ns();
+  if (visited != blueprint_.walked) throw std::runtime_error("a walk lost its way");
+  return (end - start) / 1e6;
+}
+
 Run time_pause(const std::string& options, const Blueprint& warm_up, const Blueprint& blueprint,
-               jd_collection kind) {
+               jd_collection kind, int age) {
   Run run;
   Heap heap(options);
   Mutator mutator(heap);
@@ -106,11 +134,14 @@ Run time_pause(const std::string& options, const Blueprint& warm_up, const Bluep
   mutator.collect(JD_FULL);
 
   const Specimen specimen(heap, mutator, blueprint);
+  for (int i = 0; i < age; ++i) mutator.collect(JD_MINOR);
+  const double walk_before_ms = specimen.time_walk();
   jd_on_pause(heap.get(), record, &run);
   mutator.collect(kind);
   jd_on_pause(heap.get(), nullptr, nullptr);
   if (run.pauses.size() != 1 || (run.pauses[0].kind == "minor") != (kind == JD_MINOR))
     throw std::runtime_error("the heap ran another collection than the one asked for");
+  add_walks(run, walk_before_ms, specimen.time_walk());
   specimen.check();
   run.flags = jd_heap_options(heap.get());
   return run;

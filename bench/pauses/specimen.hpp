@@ -23,6 +23,9 @@ class Specimen {
   // Throws unless the roots reach the blueprint's graph: its types, sizes, raw bytes, links and sharing.
   void check() const;
 
+  // The milliseconds of one walk. Throws unless it visits as many nodes as planned.
+  double time_walk() const;
+
   jd_object* root() const { return jd_deref(roots_.front()); }
 
  private:
@@ -36,8 +39,9 @@ class Specimen {
   jd_frame frame_{};
 };
 
-// Makes a heap, warms it up on `warm_up`, builds `blueprint`, times one collection and checks the survivors.
+// Makes a heap, warms it up on `warm_up`, builds `blueprint`, lets it survive `age` minor collections, and
+// times one more collection, with a walk before and after. Then it checks the survivors.
 Run time_pause(const std::string& options, const Blueprint& warm_up, const Blueprint& blueprint,
-               jd_collection kind);
+               jd_collection kind, int age = 0);
 
 }  // namespace jackdaw::bench

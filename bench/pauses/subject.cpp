@@ -29,11 +29,11 @@ Subject::Subject(const Shape& shape, NodeId nodes)
       heap_mib(heap_mib_for(nodes, blueprint.allocated_bytes())) {}
 
 // The nursery is HotSpot's eden: half of a young generation that is half of the heap.
-Contender Subject::contender(jd_collection kind, int workers, const std::string& gc) const {
+Contender Subject::contender(jd_collection kind, int workers, const std::string& gc, int age) const {
   const std::string options = join_options(
       fmt::format("min-heap={0}m,max-heap={0}m,nursery={1}m,workers={2}", heap_mib, heap_mib / 4, workers),
       gc);
-  return {own_series(gc), [=, this] { return time_pause(options, warm_up, blueprint, kind); }};
+  return {own_series(gc), [=, this] { return time_pause(options, warm_up, blueprint, kind, age); }};
 }
 
 void require_memory_for(NodeId nodes) { require_memory(heap_mib_for(nodes, 0)); }

@@ -14,7 +14,7 @@ struct Subject {
   Subject(const Shape& shape, NodeId nodes);
 
   // Jackdaw with these options. The subject must outlive the contender.
-  Contender contender(jd_collection kind, int workers, const std::string& gc) const;
+  Contender contender(jd_collection kind, int workers, const std::string& gc, int age = 0) const;
 
   Blueprint warm_up, blueprint;
   size_t heap_mib;

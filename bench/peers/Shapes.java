@@ -1,7 +1,8 @@
-// HotSpot's side of `jackdaw-bench pauses`: builds a blueprint (see pauses/blueprint.hpp), causes one
-// collection, and checks the survivors. The pause itself is read from the JVM's log.
+// HotSpot's side of `jackdaw-bench pauses`: builds a blueprint (see pauses/blueprint.hpp), lets it survive
+// AGE minor collections, causes one more collection between two walks, and checks the survivors. The pause
+// itself is read from the JVM's log.
 //
-//   java Shapes minor|full WARM_UP_BLUEPRINT BLUEPRINT
+//   java Shapes minor|full AGE WARM_UP_BLUEPRINT BLUEPRINT
 
 import java.io.IOException;
 import java.lang.management.GarbageCollectorMXBean;
@@ -19,6 +20,7 @@ final class Shapes {
   // The table of nodes is cut up so that it is young, and dies with no card to scan, in G1 too.
   private static final int CHUNK = 4096;
   private static final int FILLER_BYTES = 32 * 1024;
+  private static final int WARM_UP_WALKS = 8;
 
   private static final List<GarbageCollectorMXBean> COLLECTORS =
       ManagementFactory.getGarbageCollectorMXBeans();
@@ -41,6 +43,10 @@ final class Shapes {
 
   private final IntBuffer forms, firstLink, links, allocations, rootIds;
   private final Object[] roots;
+  private final int[] slotOrder;
+  private final IntBuffer followed;
+  private final int walked;
+  private int met;
 
   private Shapes(String path) throws IOException {
     try (FileChannel file = FileChannel.open(Path.of(path))) {
@@ -49,6 +55,10 @@ final class Shapes {
       links = nextArray(file);
       allocations = nextArray(file);
       rootIds = nextArray(file);
+      IntBuffer order = nextArray(file);
+      order.get(slotOrder = new int[order.limit()]);
+      followed = nextArray(file);
+      walked = nextInts(file, 1).get(0);
     }
     roots = new Object[rootIds.limit()];
     long before = collections();
@@ -59,20 +69,27 @@ final class Shapes {
 
   public static void main(String[] arguments) throws IOException {
     boolean minor = arguments[0].equals("minor");
-    warmUp(minor, arguments[1]);
+    warmUp(minor, arguments[2]);
     System.gc();
 
-    Shapes shape = new Shapes(arguments[2]);
+    Shapes shape = new Shapes(arguments[3]);
+    for (int age = Integer.parseInt(arguments[1]); age > 0; age--) collect(true);
+    double walkBefore = shape.timeWalk();
     long start = System.nanoTime();
     collect(minor);
     long end = System.nanoTime();
+    double walkAfter = shape.timeWalk();
     shape.check();
     System.out.println("@window " + start + " " + end);
+    System.out.println("@figure walk_before_ms " + walkBefore);
+    System.out.println("@figure walk_ms " + walkAfter);
+    Transcript.printConditions();
   }
 
   private static void warmUp(boolean minor, String path) throws IOException {
     Shapes shape = new Shapes(path);
     collect(minor);
+    for (int i = 0; i < WARM_UP_WALKS; i++) shape.timeWalk();
     shape.check();
   }
 
@@ -123,7 +140,42 @@ final class Shapes {
     for (int i = 0; i < roots.length; i++) roots[i] = table[rootIds.get(i) / CHUNK][rootIds.get(i) % CHUNK];
   }
 
-  // A node of the wrong class fails its cast.
+  private double timeWalk() {
+    met = 0;
+    int visited = 0;
+    long start = System.nanoTime();
+    for (Object root : roots) visited += walk(root);
+    long end = System.nanoTime();
+    if (visited != walked)
+      throw new IllegalStateException("a walk lost its way");
+    return (end - start) / 1e6;
+  }
+
+  // As in pauses/walk.hpp.
+  private int walk(Object object) {
+    int visited = 0;
+    for (; object != null; visited++) {
+      Object last = null;
+      int slots = slotsOf(object);
+      for (int turn = 0; turn < slots; turn++) {
+        Object child = load(object, slots == slotOrder.length ? slotOrder[turn] : turn);
+        if (child == null || (followed.get(met >>> 5) >>> met++ & 1) == 0)
+          continue;
+        if (last != null)
+          visited += walk(last);
+        last = child;
+      }
+      object = last;
+    }
+    return visited;
+  }
+
+  private static int slotsOf(Object object) {
+    if (object instanceof Pair || object instanceof OtherPair)
+      return 2;
+    return object instanceof Entry ? 3 : object instanceof Object[] vector ? vector.length : 0;
+  }
+
   private void check() {
     Object[] found = new Object[forms.limit()];
     int[] reached = new int[forms.limit()];
@@ -131,9 +183,11 @@ final class Shapes {
     for (int i = 0; i < roots.length; i++) count = reach(found, reached, count, roots[i], rootIds.get(i));
     for (int next = 0; next < count; next++) {
       int node = reached[next];
+      if (slotsOf(found[node]) != slotCount(node))
+        throw new IllegalStateException("node " + node + " has a wrong size");
       for (int slot = 0, slots = slotCount(node); slot < slots; slot++)
         count = reach(
-            found, reached, count, load(node, found[node], slot), links.get(firstLink.get(node) + slot));
+            found, reached, count, load(found[node], slot), links.get(firstLink.get(node) + slot));
     }
   }
 
@@ -177,14 +231,14 @@ final class Shapes {
     }
   }
 
-  private Object load(int node, Object object, int slot) {
-    return switch (kind(node)) {
-      case PAIR -> slot == 0 ? ((Pair) object).first : ((Pair) object).second;
-      case OTHER_PAIR -> slot == 0 ? ((OtherPair) object).first : ((OtherPair) object).second;
-      case ENTRY ->
-        slot == 0 ? ((Entry) object).key : slot == 1 ? ((Entry) object).value : ((Entry) object).next;
-      default -> ((Object[]) object)[slot];
-    };
+  private static Object load(Object object, int slot) {
+    if (object instanceof Pair pair)
+      return slot == 0 ? pair.first : pair.second;
+    if (object instanceof OtherPair pair)
+      return slot == 0 ? pair.first : pair.second;
+    if (object instanceof Entry entry)
+      return slot == 0 ? entry.key : slot == 1 ? entry.value : entry.next;
+    return ((Object[]) object)[slot];
   }
 
   private void store(int node, Object object, int slot, Object value) {

@@ -15,7 +15,7 @@ namespace {
 
 // Sizes are in pixels. A chart is narrow enough to be read on a phone.
 constexpr double kWidth = 400, kPlotHeight = 170, kPlotLeft = 56, kPlotRight = kWidth - 24;
-constexpr double kBarHeight = 11, kRowGap = 5, kValueRoom = 48;
+constexpr double kBarHeight = 11, kRowGap = 5, kValueRoom = 54;
 constexpr double kMargin = 10, kLineHeight = 14, kCharacterWidth = 6.4;
 constexpr size_t kLineLength = 60, kSmallLineLength = 76;  // in characters
 constexpr double kWidestLinearRange = 20;                  // the longest bar over the shortest
@@ -286,8 +286,7 @@ std::string to_svg(Bars bars, const std::string& caption) {
         canvas.box(left, y, x.pixel(end) - left, kBarHeight - 1, colour_of(ends[index]));
       if (low > 0) canvas.rule({x.pixel(low), middle}, {x.pixel(high), middle}, "#222");
       if (!stacked || end == totals[static_cast<size_t>(row)])
-        canvas.text(x.pixel(std::max(end, high)) + 6, y + kBarHeight - 2, "start", format_number(end),
-                    R"( font-size="10")");
+        canvas.text(kWidth - 4, y + kBarHeight - 2, "end", format_number(end), R"( font-size="10")");
     }
   }
   return canvas.finish(caption);

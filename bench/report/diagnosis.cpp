@@ -4,18 +4,20 @@
 
 #include <algorithm>
 
+#include "bench/lab/text.hpp"
 #include "bench/logs/log.hpp"
 #include "bench/report/table.hpp"
 
 namespace jackdaw::bench {
 namespace {
 
-constexpr double kLargeShare = 0.4;    // of a pause, for one part to be blamed
-constexpr double kManyRoots = 10'000;  // fewer take too little time, so a long scan has another cause
-constexpr double kShortPauseMs = 1;    // needs no remedy
-constexpr double kCrowdedShare = 0.6;  // of the heap: one that sizes itself leaves as much room as is alive
-constexpr double kNearPeak = 0.9;      // of the heap's greatest size
-constexpr double kCostlyShare = 0.02;  // of the run, spent on collection by the mutators
+constexpr double kLargeShare = 0.4;      // of a pause, for one part to be blamed
+constexpr double kManyRoots = 10'000;    // fewer take too little time, so a long scan has another cause
+constexpr double kMostMsPerRoot = 5e-4;  // a few cache misses
+constexpr double kShortPauseMs = 1;      // needs no remedy
+constexpr double kCrowdedShare = 0.6;    // of the heap: one that sizes itself leaves as much room as is alive
+constexpr double kNearPeak = 0.9;        // of the heap's greatest size
+constexpr double kCostlyShare = 0.02;    // of the run, spent on collection by the mutators
 constexpr size_t kLeastCrowdedTimes = 2;  // once may be a heap that is about to grow
 
 // The advice for whichever collector wrote the log.
@@ -52,7 +54,9 @@ Finding late_thread(const Pause& pause, const Run& run) {
 // Some logs charge roots to the tracing. There they are to blame if they rival the objects in number.
 bool is_spent_on_roots(const Pause& pause, double work_ms) {
   if (pause.root_slots > 0 && pause.root_slots < kManyRoots) return false;
-  return phase_ms(pause, "roots") > kLargeShare * work_ms || pause.root_slots > pause.traced_objects / 2;
+  return phase_ms(pause, "roots") > kLargeShare * work_ms ||
+         (pause.root_slots > pause.traced_objects / 2 &&
+          pause.root_slots * kMostMsPerRoot > kLargeShare * work_ms);
 }
 
 Finding many_roots(const Pause& pause) {
@@ -174,16 +178,16 @@ std::optional<Finding> diagnose_heap_size(const Run& run) {
 std::optional<Finding> diagnose_stalls(const Run& run) {
   const double assist_ms = figure_or_zero(run, "assist_ms"), stall_ms = figure_or_zero(run, "stall_ms");
   if (assist_ms + stall_ms == 0) return std::nullopt;
-  Finding finding{
-      "stalls",
-      fmt::format("Outside pauses, mutators spent {} ms on the collector's work, and were stalled for {} ms",
-                  format_number(assist_ms), format_number(stall_ms)),
-      ""};
   const Pause& worst = *std::ranges::max_element(run.pauses, {}, &Pause::stall_ms);
+  std::vector<std::string> facts;
   if (stall_ms > 0)
-    finding.fact += fmt::format(", {} ms of it between two pauses near {} s", format_number(worst.stall_ms),
-                                format_number(worst.start_ms / 1e3));
-  finding.fact += '.';
+    facts.push_back(
+        fmt::format("Mutators were stalled for {} ms, of which {} ms fell between two pauses near {:.3f} s.",
+                    format_number(stall_ms), format_number(worst.stall_ms), worst.start_ms / 1e3));
+  if (assist_ms > 0)
+    facts.push_back(
+        fmt::format("Mutators spent {} ms in assists, on the collector's work.", format_number(assist_ms)));
+  Finding finding{"stalls", join(facts, " "), ""};
   if (is_costly_to_mutators(run) || worst.stall_ms > kShortPauseMs)
     finding.remedy = "The collector fell behind the allocation, so it needs a spare core or more room. " +
                      more_memory(run);

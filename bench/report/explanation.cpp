@@ -41,8 +41,8 @@ std::string text_of(const Finding& finding) {
 
 std::string describe_totals(const Run& run) {
   const double paused = paused_ms(run.pauses);
-  std::string text = fmt::format("In all, {} pause{} took {} ms", run.pauses.size(),
-                                 run.pauses.size() == 1 ? "" : "s", format_number(paused));
+  std::string text = fmt::format("In all, {} pause{} took {:.3f} ms", run.pauses.size(),
+                                 run.pauses.size() == 1 ? "" : "s", paused);
   if (const auto total = run.figures.find("total_ms"); total != run.figures.end() && total->second > 0)
     text += fmt::format(", {}% of {} s", format_number(100 * paused / total->second),
                         format_number(total->second / 1e3));
@@ -60,7 +60,7 @@ std::vector<std::string> sentences_for(const Run& run, const std::vector<const P
     if (sentences.size() == kMostExplained || pause->pause_ms < kNotableShare * worst[0]->pause_ms) break;
     std::string reasons;
     for (const Finding& finding : diagnose(*pause, run))
-      if (topics.insert(finding.topic).second)
+      if (topics.insert(finding.topic).second && (pause == worst[0] || !finding.remedy.empty()))
         reasons += ' ' + (heap && finding.topic == "full" ? finding.fact : text_of(finding));
     if (reasons.empty()) continue;
     const std::string time = seconds_into(run, *pause);
@@ -70,7 +70,11 @@ std::vector<std::string> sentences_for(const Run& run, const std::vector<const P
                                     reasons));
   }
   if (heap) sentences.insert(sentences.begin() + 1, text_of(*heap));
-  if (const auto stalls = diagnose_stalls(run)) sentences.push_back(text_of(*stalls));
+  if (const auto stalls = diagnose_stalls(run)) {
+    const bool is_worst =
+        std::ranges::max_element(run.pauses, {}, &Pause::stall_ms)->stall_ms > worst[0]->pause_ms;
+    sentences.insert(is_worst ? sentences.begin() : sentences.end(), text_of(*stalls));
+  }
   sentences.push_back(describe_totals(run));
   return sentences;
 }
@@ -91,6 +95,11 @@ Table tabulate_worst(const Run& run, const std::vector<const Pause*>& worst) {
   for (const Pause* pause : worst)
     table.rows.push_back({format_number(pause->pause_ms), seconds_into(run, *pause), pause->kind,
                           pause->cause, list_phases(*pause), pause->late_thread});
+  for (size_t column = table.rows[0].size(); column-- > 0;) {
+    if (std::ranges::count(table.rows, "", [&](const auto& row) { return row[column]; }) < std::ssize(worst))
+      continue;
+    for (auto& row : table.rows) row.erase(row.begin() + column);
+  }
   return table;
 }
 

@@ -37,7 +37,7 @@ table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabula
 th, td { padding: 3px 8px; border-bottom: 1px solid #e4e4e4; text-align: right; }
 th { vertical-align: bottom; }
 td { white-space: nowrap; }
-tr > :first-child, .words tr > * { text-align: left; }
+tr > :first-child, .words tr > *, .lines tr > * { text-align: left; }
 .numbers tr > :first-child { position: sticky; left: 0; background: #fff; max-width: 45vw; overflow: hidden; text-overflow: ellipsis; }
 .words td { white-space: normal; overflow-wrap: break-word; max-width: 70vw; }
 .win { background: #e2f4ea; white-space: nowrap !important; }
@@ -131,23 +131,24 @@ Table list_flags(const Grid& grid) {
 
 std::string explanation_section(const Grid& grid, const Explanation& explanation) {
   return element("h3", explanation.title) + list_of(explanation.sentences) +
-         table_of(explanation.worst, "words") + draw_timeline(grid, *explanation.run) +
+         table_of(explanation.worst, "lines") + draw_timeline(grid, *explanation.run) +
          table_of(explanation.kinds);
 }
 
 std::string summary_section(const Result& result, const std::vector<Grid>& grids) {
   std::vector<std::string> remarks = list_failures(result);
   append(remarks, list_caveats(result));
-  Table ratios = tabulate_ratios(grids, {});
   std::string html = notes_of(remarks);
   for (const Grid& grid : grids)
     for (const std::string& name : is_explained_first(grid) ? grid.cases : std::vector<std::string>())
       for (const Explanation& explanation : explain(grid, name))
         html += explanation_section(grid, explanation);
-  html += ratios.rows.size() > 1 ? table_of(ratios, "words") : "";
-  if (ratios.rows.size() == 1 && !std::ranges::all_of(grids, is_explained_first))
-    html += table_of(tabulate_means(grids), "words");
-  return element("h2", "Summary") + html + kKey;
+  for (const Grid& grid : grids) {
+    const Table ratios = tabulate_ratios(grid, {});
+    if (ratios.rows.size() > 1 || !is_explained_first(grid))
+      html += table_of(ratios.rows.size() > 1 ? ratios : tabulate_means(grid), "words");
+  }
+  return element("h2", "Summary") + html + (result.runs.size() > 1 ? kKey : "");
 }
 
 std::string group_section(const Grid& grid, const Histogram& idle_hiccups) {

@@ -48,7 +48,8 @@ void print_result(const Result& result, const Outputs& outputs) {
     if (outputs.figures.empty() && grid.has("requests_per_s")) print(tabulate_servers(grid));
     for (const std::string& figure : chosen_figures(grid, outputs.figures)) print(tabulate(grid, figure));
   }
-  if (const Table ratios = tabulate_ratios(grids, outputs.figures); ratios.rows.size() > 2) print(ratios);
+  for (const Grid& grid : grids)
+    if (const Table ratios = tabulate_ratios(grid, outputs.figures); ratios.rows.size() > 1) print(ratios);
   if (!result.idle_hiccups.empty()) fmt::print("\nIdle hiccups: {}\n", describe_hiccups(result));
   print_remarks(list_caveats(result));
   print_remarks(list_failures(result));

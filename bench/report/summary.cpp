@@ -10,11 +10,13 @@
 namespace jackdaw::bench {
 namespace {
 
-constexpr double kWidestMargin = 10;  // an interval wider than this factor says nothing
+constexpr double kWidestMargin = 10;        // an interval wider than this factor says nothing
+constexpr double kLeastMarkedFactor = 1.1;  // for a ratio without an interval to be a win or a loss
 
 std::optional<Mark> mark_for(const Estimate& ratio) {
-  if (ratio.low() > 1) return Mark::win;
-  return ratio.high() < 1 ? std::optional(Mark::loss) : std::nullopt;
+  const double slack = ratio.has_interval() ? 1 : kLeastMarkedFactor;
+  if (ratio.low() > slack) return Mark::win;
+  return ratio.high() < 1 / slack ? std::optional(Mark::loss) : std::nullopt;
 }
 
 // One estimate for each case that has it.
@@ -114,35 +116,29 @@ Table tabulate(const Grid& grid, const std::string& figure) {
   return table;
 }
 
-Table tabulate_ratios(const std::vector<Grid>& grids, const std::vector<std::string>& wanted) {
-  Table table{"Ratios, as geometric means over the cases", {{"figure", "ratio", "of", "cases", "group"}}};
-  for (const Grid& grid : grids) {
-    for (const std::string& figure : chosen_figures(grid, wanted)) {
-      for (const Column& column : ratio_columns(grid, figure)) {
-        const auto marked = [&](Mark mark) {
-          return std::ranges::count_if(column.estimates,
-                                       [&](const auto& one) { return mark_for(one.second) == mark; });
-        };
-        table.rows.push_back({figure_title(figure)});
-        column.show(column.mean(), table);
-        append(table.rows.back(), {column.heading,
-                                   fmt::format("{} won, {} lost of {}", marked(Mark::win), marked(Mark::loss),
-                                               column.estimates.size()),
-                                   grid.group});
-      }
+Table tabulate_ratios(const Grid& grid, const std::vector<std::string>& wanted) {
+  Table table{grid.group + ": mean ratios", {{"figure", "ratio", "of", "cases"}}};
+  for (const std::string& figure : chosen_figures(grid, wanted)) {
+    for (const Column& column : ratio_columns(grid, figure)) {
+      const auto marked = [&](Mark mark) {
+        return std::ranges::count_if(column.estimates,
+                                     [&](const auto& one) { return mark_for(one.second) == mark; });
+      };
+      table.rows.push_back({figure_title(figure)});
+      column.show(column.mean(), table);
+      append(table.rows.back(), {column.heading, fmt::format("{} won, {} lost of {}", marked(Mark::win),
+                                                             marked(Mark::loss), column.estimates.size())});
     }
   }
   return table;
 }
 
-Table tabulate_means(const std::vector<Grid>& grids) {
-  Table table{"Geometric means over the cases", {{"figure", "mean", "series", "group"}}};
-  for (const Grid& grid : grids)
-    for (const std::string& figure : chosen_figures(grid, {}))
-      for (const Column& column : median_columns(grid, figure))
-        if (!column.estimates.empty())
-          table.rows.push_back(
-              {figure_title(figure), format_with_interval(column.mean()), column.heading, grid.group});
+Table tabulate_means(const Grid& grid) {
+  Table table{grid.group + ": means over the cases", {{"figure", "mean", "series"}}};
+  for (const std::string& figure : chosen_figures(grid, {}))
+    for (const Column& column : median_columns(grid, figure))
+      if (!column.estimates.empty())
+        table.rows.push_back({figure_title(figure), format_with_interval(column.mean()), column.heading});
   return table;
 }
 

@@ -13,11 +13,11 @@ namespace jackdaw::bench {
 // all in a group that has none of those.
 std::vector<std::string> chosen_figures(const Grid& grid, const std::vector<std::string>& wanted);
 
-// A row for each group, figure and ratio, with the geometric mean over the cases, and the wins and losses.
-Table tabulate_ratios(const std::vector<Grid>& grids, const std::vector<std::string>& wanted);
+// A row for each figure and ratio, with the geometric mean over the cases, and the wins and losses.
+Table tabulate_ratios(const Grid& grid, const std::vector<std::string>& wanted);
 
 // Where there are no ratios: the same for the usual figures themselves.
-Table tabulate_means(const std::vector<Grid>& grids);
+Table tabulate_means(const Grid& grid);
 
 // One figure of one group: a row for each case, a column for each series, and one for each ratio.
 Table tabulate(const Grid& grid, const std::string& figure);

@@ -30,15 +30,20 @@ std::string to_markdown(const Table& table) {
       widths[column] = std::max(widths[column], row[column].size());
     }
   }
+  std::vector<bool> has_numbers(widths.size());
+  for (size_t row = 1; row < rows.size(); ++row)
+    for (size_t column = 1; column < widths.size(); ++column)
+      if (std::isdigit(static_cast<unsigned char>(rows[row][column][0]))) has_numbers[column] = true;
   auto& rule = *rows.emplace(rows.begin() + 1);
-  for (const size_t width : widths) rule.push_back(std::string(width - 1, '-') + (rule.empty() ? '-' : ':'));
+  for (const size_t width : widths)
+    rule.push_back(std::string(width - 1, '-') + (has_numbers[rule.size()] ? ':' : '-'));
 
   std::string text = escape_cell(table.title) + "\n\n";
   for (const auto& row : rows) {
-    text += fmt::format("| {:<{}} |", row[0], widths[0]);
-    for (size_t column = 1; column < row.size(); ++column)
-      text += fmt::format(" {:>{}} |", row[column], widths[column]);
-    text += '\n';
+    for (size_t column = 0; column < row.size(); ++column)
+      text += fmt::format(fmt::runtime(has_numbers[column] ? "| {:>{}} " : "| {:<{}} "), row[column],
+                          widths[column]);
+    text += "|\n";
   }
   return text;
 }

@@ -10,6 +10,8 @@
 
 namespace jackdaw::bench {
 
+inline std::string data_file(const std::string& name) { return Path(JACKDAW_TEST_DATA) / name; }
+
 class BenchCommand : public testing::Test {
  protected:
   std::string path(const char* name) const { return folder_.path() / name; }
@@ -30,6 +32,13 @@ class BenchCommand : public testing::Test {
     EXPECT_THAT(run(arguments + " --json " + path("result")),
                 testing::Not(testing::HasSubstr("exit status")));
     return parse_result_or_log(read_file(path("result")), "result");
+  }
+
+  // A copy in the test's own folder, whose path holds no space.
+  std::string copy_of(const std::string& name) const {
+    const Path copy = folder_.path() / Path(name).filename();
+    copy_file(Path(data_file(name)), copy);
+    return copy;
   }
 
   Command environment_{"env"};

@@ -24,9 +24,13 @@ TEST_F(BenchCommand, TimesUnderTheEmulatorSayThatTheyAreNoGpus) {
 
 TEST_F(BenchCommand, EachGcIsASeriesWithItsResolvedOptions) {
   const Result result = measure("pauses --no-peers --nodes 5000 --repeat 2 --gc workers=1 --gc nursery=9m");
-  EXPECT_EQ(result.runs.size(), 12 * 2 * 2);
+  EXPECT_EQ(result.runs.size(), 18 * 2 * 2);
   EXPECT_THAT(result.runs.at(0).flags, AllOf(HasSubstr("workers=1"), HasSubstr("nursery=16m")));
   EXPECT_THAT(result.runs.at(1).flags, HasSubstr("nursery=9m"));
+  EXPECT_TRUE(arrange(result)
+                  .at(0)
+                  .ratio("minor/tree", "Jackdaw nursery=9m", result.series[0], "pause_ms")
+                  ->has_interval());
   EXPECT_TRUE(result.machine.contains("processor"));
   EXPECT_THAT(run("report " + path("result") + " --html " + path("page")),
               HasSubstr("| full/list-shuffled "));
@@ -36,21 +40,23 @@ TEST_F(BenchCommand, EachGcIsASeriesWithItsResolvedOptions) {
 TEST_F(BenchCommand, WithoutJavaItSaysSoAndTimesJackdawAlone) {
   environment_.push_back("JAVA_HOME=" + path("none"));
   const Result result = measure("pauses --nodes 5000 --repeat 1 --filter minor/tree$");
-  EXPECT_THAT(result.notes, ElementsAre(HasSubstr("HotSpot is left out")));
+  EXPECT_THAT(result.notes, ElementsAre(HasSubstr("shrunken"), HasSubstr("HotSpot is left out")));
   EXPECT_EQ(result.runs.size(), 1);
 }
 
 TEST_F(BenchCommand, HotSpotBuildsAShapeAndReportsOnePause) {
-  const Result result =
-      measure("pauses --nodes 5000 --repeat 1 --shapes other --filter hash-table --peer G1");
+  const Result result = measure(
+      "pauses --nodes 5000 --repeat 1 --shapes other --filter hash-table --filter minor/permuted --peer G1$");
   if (result.series.size() == 1) GTEST_SKIP() << result.notes.at(0);
   EXPECT_TRUE(arrange(result).at(0).ratio("minor/hash-table", "HotSpot", result.series[0], "pause_ms"));
+  EXPECT_TRUE(arrange(result).at(0).ratio("minor/permuted", "HotSpot", result.series[0], "walk_ms"));
+  EXPECT_TRUE(arrange(result).at(1).ratio("aged/hash-table", "HotSpot", result.series[0], "pause_ms"));
   EXPECT_TRUE(arrange(result).at(0).ratio("full/hash-table", "HotSpot", result.series[0], "pause_ms"));
 }
 
 TEST_F(BenchCommand, EveryWorkloadPassesItsCheckOnEveryKindOfPeer) {
   const Result result =
-      measure("workloads --shrink 5 --heap 3 --repeat 1 --workers 2 --peer G1 --peer bdwgc --peer mimalloc");
+      measure("workloads --shrink 5 --heap 3 --repeat 1 --workers 2 --peer G1$ --peer bdwgc --peer mimalloc");
   EXPECT_EQ(arrange(result).at(0).cases.size(), 7);
   for (const bench::Run& one : result.runs) {
     EXPECT_THAT(one.figures,
@@ -93,6 +99,43 @@ TEST_F(BenchCommand, SchemeWorkloadsAndAUsersProgramRun) {
   write_file(path("mine.scm"), "(error \"a wrong result\")");
   EXPECT_THAT(run("workloads --no-peers " + path("mine.scm")),
               AllOf(HasSubstr("exit status 1"), HasSubstr("a wrong result")));
+}
+
+TEST_F(BenchCommand, AnyProgramThatEmbedsTheHeapIsMeasured) {
+  if (!exists(program_folder() / "jackdaw")) GTEST_SKIP() << "the VM is not built";
+  write_file(path("mine.scm"), "(import (scheme base) (jackdaw gc)) (collect) (collect)");
+  const std::string command =
+      " -- " + (program_folder() / "jackdaw").string() + ' ' + path("mine.scm") + " --json";
+  EXPECT_THAT(run("workloads --repeat 2 --gc workers=1 --json " + path("result") + command),
+              HasSubstr("explicit full collection"));
+  const Result result = parse_result_or_log(read_file(path("result")), "result");
+  EXPECT_EQ(result.runs.at(1).figures.at("pauses"), 2);
+  EXPECT_THAT(run("workloads -- true"), fails("1", "wrote no pause log"));
+  EXPECT_THAT(run("workloads -- false"), fails("1", "false: exit status 1"));
+  EXPECT_THAT(run("workloads --heap 2 -- true"), fails("2", "--heap"));
+}
+
+TEST_F(BenchCommand, CasesAreListedWithoutARun) {
+  EXPECT_EQ(run("pauses --list --filter /graph"), "minor/graph\nfull/graph\naged/graph\n");
+  EXPECT_EQ(run("workloads --list --filter splay"), "splay/2x\nsplay/3x\n");
+  EXPECT_EQ(run("latency --list --live 8 --rate half,5000 --filter tree"), "tree/half\ntree/5000\n");
+}
+
+TEST_F(BenchCommand, AnInputIsNeverOverwritten) {
+  const std::string log = copy_of("released/pauses.jsonl");
+  create_symlink(Path(log), path("link"));
+  EXPECT_THAT(run("report " + log + " --html " + path("link")), fails("2", "would be overwritten"));
+  EXPECT_THAT(run("report " + log + " --html " + path("a") + " --csv " + path("./a")),
+              fails("2", "would be overwritten"));
+  EXPECT_EQ(read_file(log), read_file(data_file("released/pauses.jsonl")));
+}
+
+TEST_F(BenchCommand, ANameThatIsNotUtf8LeavesTheChartValid) {
+  write_file(path("caf\xe9"), R"({"start_ms":1,"pause_ms":2})");
+  run("report " + path("caf\xe9") + " --svg " + path("chart") + " --hgrm " + path("out"));
+  EXPECT_THAT(read_file(path("chart")), AllOf(HasSubstr("caf\uFFFD"), testing::Not(HasSubstr("\xe9"))));
+  EXPECT_THAT(read_file(std::filesystem::directory_iterator(path("out"))->path()),
+              HasSubstr("2.000000 1.000000000000"));
 }
 
 // A peer that never ends, and that starts a process of its own.
@@ -154,6 +197,12 @@ TEST_F(BenchCommand, MistakesAreNamed) {
   EXPECT_THAT(run("pauses --gc nurserie=1m"), fails("2", "nurserie"));
   EXPECT_THAT(run("pauses --no-peers --filter shrub"), fails("2", "shrub"));
   EXPECT_THAT(run("pauses --repeat 0"), fails("2", "--repeat"));
+  EXPECT_THAT(run("pauses --peer ZGC"), fails("2", "These cases have: Parallel"));
+  EXPECT_THAT(run("latency --peer-flags Go:-x"), fails("2", "Go takes only variables"));
+  EXPECT_THAT(run("latency --rate fast"), fails("2", "--rate"));
+  EXPECT_THAT(run("workloads --heap nan"), fails("2", "nan is no number"));
+  EXPECT_THAT(run("report --figure nope " + copy_of("released/result.json")), fails("2", "total_ms"));
+  EXPECT_THAT(run("report --fail-above 10 " + path("result.json")), fails("2", "two inputs"));
   EXPECT_THAT(run("pause"), fails("2", "pause"));
   EXPECT_THAT(run("pauses --json /no/such/folder"), fails("1", "/no/such/folder"));
   EXPECT_THAT(run("report " + path("absent")), fails("1", "absent"));

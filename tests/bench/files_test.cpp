@@ -1,13 +1,16 @@
 // What the lab reads: results, pause logs, transcripts and HotSpot's log.
 #include <gmock/gmock.h>
 
+#include <jackdaw/gpu/traverse/decision_tree.hpp>
 #include <jackdaw/heap.hpp>
 
 #include "bench/lab/process.hpp"
 #include "bench/lab/result_file.hpp"
 #include "bench/lab/text.hpp"
 #include "bench/lab/transcript.hpp"
-#include "bench/peers/hotspot.hpp"
+#include "bench/report/comparison.hpp"
+#include "bench/report/csv.hpp"
+#include "tests/bench/command.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -62,6 +65,18 @@ TEST(ResultFile, SchemaOneOpensAndIsWrittenBackUnchanged) {
   EXPECT_TRUE(parse({to_json_text(result)}) == expected);
 }
 
+// figures.csv is what the release's own report gave for them.
+TEST(ResultFile, TheFilesOfTheFirstReleaseOpenWithTheSameFigures) {
+  std::vector<Result> results;
+  for (const std::string name : {"pauses.jsonl", "result.json"})
+    results.push_back(parse_result_or_log(read_file(data_file("released/" + name)), name));
+  EXPECT_EQ(to_csv(join_pieces(results)), read_file(data_file("released/figures.csv")));
+
+  gpu::DecisionTree tree = gpu::DecisionTree::standard();
+  ASSERT_TRUE(tree.load(data_file("released/tree.json")).ok());
+  EXPECT_EQ(tree.to_json(), read_file(data_file("released/tree.json")));
+}
+
 TEST(ResultFile, DamageAndNewerSchemasAreNamed) {
   EXPECT_THAT(error_of({R"({"schema":2,"command_line":"","runs":[]})"}), HasSubstr("f: schema 2 is newer"));
   EXPECT_THAT(error_of({"{\"command_line\":\"\",\n\"runs\":[{"}), HasSubstr("line 2"));
@@ -97,6 +112,30 @@ TEST(PauseLog, CutOffAnywhereInItsLastLineIsReadUpToThere) {
   }
 }
 
+TEST(PauseLog, MayHaveAFieldOfAnyName) {
+  const Result result =
+      parse({R"({"start_ms":1,"pause_ms":2,"command_line":"a.out","runs":[],"cause":7,"cycle":3})"});
+  EXPECT_EQ(result.runs.at(0).figures.at("paused_ms"), 2);
+}
+
+TEST(PauseLog, TimeInWhichPausesOverlapCountsOnce) {
+  const Result result =
+      parse({R"({"start_ms":10,"pause_ms":30})", "\n", R"({"start_ms":15,"pause_ms":5})", "\n",
+             R"({"start_ms":30,"pause_ms":20})", "\n", R"({"start_ms":31,"pause_ms":1})"});
+  const auto& figures = result.runs.at(0).figures;
+  EXPECT_EQ(figures.at("paused_ms"), 40);
+  EXPECT_EQ(figures.at("total_ms"), 50);
+  EXPECT_DOUBLE_EQ(figures.at("mmu_100ms"), 0.2);
+  EXPECT_THAT(result.notes, ElementsAre(HasSubstr("overlap")));
+}
+
+TEST(PauseLog, TimesSince1970CountFromTheFirstPause) {
+  const Result result = parse(
+      {R"({"start_ms":1900000000000,"pause_ms":2})", "\n", R"({"start_ms":1900000000098,"pause_ms":2})"});
+  EXPECT_EQ(result.runs.at(0).figures.at("total_ms"), 100);
+  EXPECT_THAT(result.notes, ElementsAre(HasSubstr("count from its first pause")));
+}
+
 TEST(PauseLog, OtherDamageNamesTheLine) {
   for (const char* damaged :
        {"{\"start_ms\":11,\n", "garbage", "[1]", R"({"start_ms":11})", R"({"start_ms":11,"pause_ms":"2"})",
@@ -106,7 +145,7 @@ TEST(PauseLog, OtherDamageNamesTheLine) {
     EXPECT_THAT(error_of({kFirst, "\n\n", damaged}), HasSubstr("f, line 3: ")) << damaged;
 }
 
-TEST(Transcript, HotSpotsPausesAreItsCollectorsSafepointsWithinTheWindow) {
+TEST(Transcript, HotSpotsPausesAreItsSafepointsWithinTheWindow) {
   const std::string log =
       "[1000000ns] GC(0) Pause Full (System.gc()) 9M->1M(64M) 0.4ms\n"
       "[1000100ns] Safepoint \"ParallelGCCollect\", Reaching safepoint: 10 ns, Total: 500000 ns\n"
@@ -115,12 +154,17 @@ TEST(Transcript, HotSpotsPausesAreItsCollectorsSafepointsWithinTheWindow) {
       "ns\n"
       "[8000000ns] Safepoint \"Cleanup\", Reaching safepoint: 10 ns, Total: 500 ns\n"
       "[9000000ns] Safepoint \"ZMarkEndYoung\", Reaching safepoint: 0 ns, Total: 500000 ns, Threads: 0 "
-      "runnable\n";
+      "runnable\n"
+      "[9500000ns] Safepoint \"XMarkStart\", Reaching safepoint: 0 ns, Total: 250000 ns\n";
   const bench::Run run =
-      parse_transcript("a warning\n@window 4000000 10000000\n" + transcribe_hotspot_log(log));
+      parse_transcript("a warning\n@window 4000000 10000000\n", *parse_hotspot_log(log, "f"));
   EXPECT_EQ(run.figures.at("total_ms"), 6);
-  EXPECT_THAT(run.pauses,
-              ElementsAre(Pause{1, 2, 0.25, 3 << 20, "minor", {}}, Pause{4.5, 0.5, 0, 3 << 20, "other", {}}));
+  EXPECT_EQ(run.pauses.at(0),
+            (Pause{1, 2, 0.25, 3 << 20, "minor", {}, "Allocation Failure", "", 0, 0, 0, 64 << 20}));
+  std::vector<std::string> kinds;
+  kinds.reserve(run.pauses.size());
+  for (const Pause& pause : run.pauses) kinds.push_back(pause.kind);
+  EXPECT_THAT(kinds, ElementsAre("minor", kOtherSafepoint, "ZMarkEndYoung", "XMarkStart"));
 }
 
 TEST(Transcript, ARunThatDidNotFinishHasNoFigures) {

@@ -8,6 +8,7 @@
 #include "bench/lab/text.hpp"
 #include "bench/report/comparison.hpp"
 #include "bench/report/csv.hpp"
+#include "bench/report/hgrm.hpp"
 #include "bench/report/html.hpp"
 #include "bench/report/summary.hpp"
 
@@ -97,6 +98,32 @@ TEST(Csv, NamesStayText) {
   EXPECT_THAT(csv, Not(HasSubstr("\"=")));
 }
 
+TEST(Hgrm, HasALineForEachBucket) {
+  EXPECT_EQ(to_hgrm({{1, 3}, {5, 1}}),
+            "       Value     Percentile TotalCount 1/(1-Percentile)\n\n"
+            "    1.000000 0.000000000000          3           1.00\n"
+            "    1.000000 0.750000000000          3           4.00\n"
+            "    5.000000 1.000000000000          4\n"
+            "#[Mean    =     2.000000, StdDeviation   =     1.732051]\n"
+            "#[Max     =     5.000000, Total count    =            4]\n");
+}
+
+TEST(Html, MarksWinsAndLossesBeyondNoiseAndKeepsSmallCasesInSight) {
+  const Series g1{"G1", "HotSpot", "Java 25"};
+  Result result = result_of("won", {1, 1.01, 0.99});
+  result.machine["processor"] = "Abacus";
+  add(result, "won", g1, {3, 3.01, 2.99});
+  add(result, "lost", own_series(""), {900, 901, 902});
+  add(result, "lost", g1, {450, 451, 452});
+  add(result, "unclear", own_series(""), {5, 10, 20});
+  add(result, "unclear", g1, {6, 12, 24});
+  const std::string html = to_html({result});
+  for (const char* part :
+       {"1 won, 1 lost of 3", "class=\"win\">3.00 (", "class=\"loss\">0.501 (", "<td>1.20 (",
+        "Pause, ms (logarithmic scale)", ">Abacus; Jackdaw ", "; Java 25</text>"})
+    EXPECT_THAT(html, HasSubstr(part));
+}
+
 TEST(Html, NamesStayText) {
   const Result result = result_naming("\"'><mark>&lt;");
   const std::string html = to_html({result, result});
@@ -133,8 +160,8 @@ TEST(Html, ChromiumFindsEveryChartAndNoStrayElement) {
                   "file://" + page};
   if (geteuid() == 0) command.emplace_back("--no-sandbox");  // it will not start as root otherwise
   const std::string document = execute(command).output;
-  for (const char* chart :
-       {"Phases", "Pauses over time", "Pauses by percentile", "Latency by", "Minimum mutator", "Heap in use"})
+  for (const char* chart : {"Phases", "Pauses, assists and stalls", "Pauses by percentile", "Latency by",
+                            "Least share", "The heap"})
     EXPECT_THAT(document, HasSubstr(std::string("aria-label=\"") + chart));
   EXPECT_THAT(document, HasSubstr("<h2>\"&gt;&lt;/svg&gt;&lt;mark&gt;name</h2>"));
   EXPECT_THAT(document, Not(HasSubstr("</mark>")));

@@ -3,7 +3,10 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "bench/pauses/specimen.hpp"
+#include "bench/pauses/walk.hpp"
 #include "bench/scaling/simulation.hpp"
 
 namespace jackdaw::bench {
@@ -59,6 +62,33 @@ TEST(Shapes, TheHeapKeepsExactlyWhatTheBlueprintReaches) {
     const Blueprint blueprint = shape.draw(kNodes);
     const bench::Run run = time_pause("nursery=8m,verify=on", shape.draw(kMinNodes), blueprint, JD_FULL);
     EXPECT_EQ(run.pauses.at(0).live_bytes, reachable(blueprint).bytes) << shape.name;
+  }
+}
+
+TEST(Shapes, AWalkVisitsEachLiveNodeOnce) {
+  for (const Shape& shape : all_shapes()) {
+    const Blueprint blueprint = shape.draw(kNodes);
+    const std::set<NodeId> roots(blueprint.roots.begin(), blueprint.roots.end());
+    if (roots.size() == blueprint.roots.size())
+      EXPECT_EQ(blueprint.walked, reachable(blueprint).nodes) << shape.name;
+    else  // a root that is listed twice is walked twice
+      EXPECT_NEAR(blueprint.walked, reachable(blueprint).nodes, 0.05 * kNodes) << shape.name;
+  }
+}
+
+TEST(Shapes, APermutedTreeIsWalkedInTheOrderOfItsAllocation) {
+  for (const char* name : {"mirrored", "permuted"}) {
+    struct Numbers {
+      Blueprint blueprint;
+      NodeId last = kNull;
+      size_t slots(NodeId node) {
+        EXPECT_EQ(node, ++last);
+        return blueprint.forms[node].slots();
+      }
+      NodeId follow(NodeId node, size_t slot) { return blueprint.link(node, slot); }
+    } numbers{draw(name)};
+    EXPECT_NE(numbers.blueprint.link(0, 0), 1);
+    EXPECT_EQ(walk(numbers, numbers.blueprint.slot_order, 0, kNull), numbers.blueprint.size());
   }
 }
 
