@@ -1,27 +1,28 @@
 pkg_check_modules(VM_LIBRARIES REQUIRED IMPORTED_TARGET gmp>=6.2 libutf8proc>=2.6 libedit>=3.1)
 
 # The Scheme half of the standard libraries is embedded, so that the program needs no files.
-file(GLOB scheme_sources CONFIGURE_DEPENDS lib/*.scm lib/*.sld)
+file(GLOB core CONFIGURE_DEPENDS lib/*.scm lib/*.sld)
+file(GLOB further CONFIGURE_DEPENDS lib/srfi/*.scm)
 add_custom_command(
   OUTPUT standard_library.cpp
-  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${scheme_sources}" -DOUTPUT=standard_library.cpp
+  COMMAND ${CMAKE_COMMAND} "-DCORE=${core}" "-DFURTHER=${further}" -DOUTPUT=standard_library.cpp
           -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-  DEPENDS ${scheme_sources} embed.cmake
+  DEPENDS ${core} ${further} embed.cmake
   VERBATIM)
 
 add_library(jackdaw_vm STATIC
   builtins/console.cpp builtins/control.cpp builtins/heap.cpp builtins/lists.cpp builtins/numbers.cpp
-  builtins/ports.cpp builtins/strings.cpp builtins/tables.cpp builtins/threads.cpp builtins/unicode.cpp
+  builtins/ports.cpp builtins/random.cpp builtins/strings.cpp builtins/tables.cpp builtins/threads.cpp builtins/unicode.cpp
   builtins/vectors.cpp
   compiler/analyze.cpp compiler/compiler.cpp compiler/generator.cpp compiler/link.cpp
   compiler/procedures.cpp compiler/simplify.cpp compiler/switches.cpp
   expander/bodies.cpp expander/derived.cpp expander/expander.cpp expander/libraries.cpp
-  expander/ordering.cpp expander/syntax_rules.cpp expander/system.cpp
+  expander/names.cpp expander/ordering.cpp expander/syntax_rules.cpp expander/system.cpp
   interpreter/handlers.cpp interpreter/interpreter.cpp interpreter/slow_paths.cpp interpreter/stack.cpp
   reader/convert.cpp reader/reader.cpp reader/syntax.cpp
   runtime/collections.cpp runtime/equality.cpp runtime/error.cpp runtime/number_text.cpp runtime/numbers.cpp
   runtime/port.cpp runtime/printer.cpp runtime/runtime.cpp runtime/stack_memory.cpp runtime/symbols.cpp
-  runtime/text.cpp runtime/thread.cpp
+  runtime/finalization.cpp runtime/gmp_memory.cpp runtime/held.cpp runtime/memory.cpp runtime/text.cpp runtime/thread.cpp
   vm.cpp standard_library.cpp)
 target_include_directories(jackdaw_vm PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(jackdaw_vm PUBLIC Jackdaw::gc PRIVATE PkgConfig::VM_LIBRARIES Threads::Threads)

@@ -1,5 +1,6 @@
 // The `jackdaw` command.
 #include <getopt.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -12,11 +13,13 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "vm/runtime/memory.hpp"
+#include "vm/runtime/runtime.hpp"
 #include "vm/vm.hpp"
 
 namespace {
 
-using jackdaw::vm::Options;
+using namespace jackdaw::vm;
 
 constexpr int kWrongCommandLine = 2;
 
@@ -49,6 +52,7 @@ void print_stats(const jd_stats& stats, double elapsed_ms) {
 
 // Adds the program's folder and JACKDAW_PATH.
 void complete_library_path(Options& options) {
+  options.overriding_folders = options.library_path.size();
   const std::filesystem::path program = options.mode == Options::Mode::Program ? options.command_line[0] : "";
   options.library_path.push_back(program.has_parent_path() ? program.parent_path().string() : ".");
   const char* variable = std::getenv("JACKDAW_PATH");
@@ -63,6 +67,15 @@ void check_readable(const std::string& path) {
                     : std::filesystem::is_directory(path) ? EISDIR
                                                           : 0;
   if (error) throw std::invalid_argument("cannot open " + path + ": " + std::strerror(error));
+}
+
+// The command owns its process, so it may use a GPU unasked, and tune the C library. That would reserve 64 MiB
+// of address space for each thread that allocates.
+void set_defaults(Options& options) {
+  const char* variable = std::getenv("JACKDAW_GC");
+  if (!sets_option(options.heap_options, "gpu") && !sets_option(variable ? variable : "", "gpu"))
+    options.heap_options.append(options.heap_options.empty() ? "" : ",").append("gpu=auto");
+  if (address_space_limit() != SIZE_MAX) mallopt(M_ARENA_MAX, 1);
 }
 
 // Ctrl-C must reach the REPL's thread alone, and threads inherit what is blocked.
@@ -116,6 +129,7 @@ int run_command(int argc, char** argv) {
     if (isatty(STDIN_FILENO)) block_interrupts();
   }
   complete_library_path(options);
+  set_defaults(options);
 
   const auto start = std::chrono::steady_clock::now();
   const jackdaw::vm::Outcome outcome = jackdaw::vm::run(options);

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <optional>
 
+#include "vm/builtins/builtins.hpp"
 #include "vm/compiler/compiler.hpp"
 #include "vm/interpreter/interpreter.hpp"
 
@@ -35,12 +36,9 @@ void open_standard_ports(Thread& t) {
 }
 
 void run_main(Thread& t, Machine& machine, const Options& options) {
-  for (Value*& root : t.runtime.roots) {
-    root = jd_handle_new(t.mutator, kNil);
-    if (!root) fail(ErrorKind::Resource, "out of memory");
-  }
+  t.runtime.make_roots(t.mutator);
   open_standard_ports(t);
-  Compiler& compiler = machine.compiler.emplace(t, options.library_path);
+  Compiler& compiler = machine.compiler.emplace(t, LibraryPath{options.library_path, options.overriding_folders}, all_builtins());
   t.runtime.compiler = &compiler;
   const auto standard = [&](std::string_view name) { return run(t, compiler.compile_standard(t, name)); };
   t.runtime[Shared::Raise] = standard("raise");
@@ -96,7 +94,7 @@ Outcome run(const Options& options) {
   const auto failures = runtime.failures;
   lock.unlock();
 
-  if (!flush_ports(runtime) && outcome.status == 0) outcome.status = 1;
+  if (!flush_ports(runtime, BusyPorts::Await) && outcome.status == 0) outcome.status = 1;
   for (const auto& [id, report] : failures) report_failure(report);
   jd_heap_stats(runtime.heap, &outcome.stats, sizeof outcome.stats);
   if (outcome.has_stragglers) static_cast<void>(machine.release());  // NOLINT(bugprone-unused-return-value)

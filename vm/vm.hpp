@@ -14,6 +14,7 @@ struct Options {
   Mode mode = Mode::Repl;
   std::vector<std::string> command_line;  // the program's path or the expressions' text, then the arguments
   std::vector<std::string> library_path;
+  size_t overriding_folders = 0;  // this many of those win over the built-in SRFIs
   std::string heap_options;
 };
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "vm/builtins/builtins.hpp"
 #include "vm/compiler/compiler.hpp"
 #include "vm/reader/reader.hpp"
 #include "vm/runtime/equality.hpp"
@@ -22,7 +23,7 @@ constexpr int kInputsPerMachine = 500;
 
 void check_round_trip(Thread& t, const Syntax* syntax) {
   const Root datum(t, to_datum(t, syntax));
-  std::string text;
+  Buffer text;
   print(t, text, datum, Style::WriteShared);
   Port port(kText, text);
   Arena arena;
@@ -37,7 +38,7 @@ void check_round_trip(Thread& t, const Syntax* syntax) {
 
 void exercise(Thread& t, Compiler& compiler, const std::string& source) {
   try {
-    Port port(kText, source);
+    Port port(kText, Buffer(source));
     Arena arena;
     for (const Syntax* form : read_all(t, port, arena)) check_round_trip(t, form);
     port.rewind();
@@ -53,8 +54,8 @@ class Machine {
     sem_init(&given_, 0, 0);
     sem_init(&taken_, 0, 0);
     Thread::start(runtime_, [this](Thread& t) {
-      for (Value*& root : runtime_.roots) root = jd_handle_new(t.mutator, kNil);
-      Compiler compiler(t, {});
+      runtime_.make_roots(t.mutator);
+      Compiler compiler(t, {}, all_builtins());
       for (int i = 0; i < kInputsPerMachine; ++i) {
         while (sem_wait(&given_) != 0) continue;
         exercise(t, compiler, source_);

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "vm/bytecode/instruction.hpp"
+#include "vm/runtime/instruction.hpp"
 
 namespace jackdaw::vm {
 
@@ -13,6 +13,7 @@ std::span<const Builtin> heap_builtins();
 std::span<const Builtin> list_builtins();
 std::span<const Builtin> number_builtins();
 std::span<const Builtin> port_builtins();
+std::span<const Builtin> random_builtins();
 std::span<const Builtin> string_builtins();
 std::span<const Builtin> table_builtins();
 std::span<const Builtin> thread_builtins();
@@ -22,7 +23,7 @@ std::span<const Builtin> vector_builtins();
 inline std::vector<const Builtin*> all_builtins() {
   std::vector<const Builtin*> all;
   for (const auto group :
-       {control_builtins, heap_builtins, list_builtins, number_builtins, port_builtins, string_builtins,
+       {control_builtins, heap_builtins, list_builtins, number_builtins, port_builtins, random_builtins, string_builtins,
         table_builtins, thread_builtins, unicode_builtins, vector_builtins}) {
     for (const Builtin& builtin : group()) all.push_back(&builtin);
   }

@@ -1,10 +1,12 @@
 // Checking a builtin's arguments. Each function returns the argument, or throws.
 #pragma once
 
+#include <climits>
 #include <string>
 
 #include "vm/builtins/builtins.hpp"
 #include "vm/runtime/collections.hpp"
+#include "vm/runtime/port.hpp"
 #include "vm/runtime/text.hpp"
 
 namespace jackdaw::vm {
@@ -20,11 +22,12 @@ inline Value as_bytevector(Value v) { return expect(v, Type::Bytevector, "a byte
 inline Value as_symbol(Value v) { return expect(v, Type::Symbol, "a symbol"); }
 inline Value as_string(Value v) { return expect(v, Type::String, "a string"); }
 inline Text as_text(Value v) { return Text(as_string(v)); }
-inline std::string as_utf8(Value v) { return to_utf8(as_string(v)); }
+inline Buffer as_utf8(Thread& t, Value v) { return to_utf8(t, as_string(v)); }
 
-inline std::string as_path(Value v) {
-  std::string path = as_utf8(v);
-  if (path.find('\0') != std::string::npos) fail_type("a file's name", v);
+inline std::string as_path(Thread& t, Value v) {
+  if (as_text(v).size() > PATH_MAX) fail(ErrorKind::File, "a file's name is too long");
+  std::string path(to_utf8(t, v));
+  check_path(path);
   return path;
 }
 

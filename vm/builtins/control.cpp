@@ -15,25 +15,20 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-Scope* as_scope(Value v) {
-  return to_address<Scope>(slots(expect(v, Type::Environment, "an environment"))[0]);
-}
-Value make_environment(Thread& t, const Scope* scope) {
-  return t.make(Type::Environment, {from_address(scope)});
-}
+Value as_environment(Value v) { return expect(v, Type::Environment, "an environment"); }
 
 Value open_expression(Thread& t, Arguments a) {
-  auto port = std::make_unique<Port>(Port::kInput | Port::kTextual, as_utf8(a[0]));
-  port->where.file = "-e";
+  auto port = std::make_unique<Port>(Port::kInput | Port::kTextual, as_utf8(t, a[0]));
+  port->set_name("-e");
   return make_port(t, std::move(port));
 }
 
 // With one argument, describes it. With two, the second is the description of its cause.
 Value report(Thread& t, Arguments a) {
-  std::string text = a.has(1) ? as_utf8(a[1]) : "";
+  Buffer text = a.has(1) ? as_utf8(t, a[1]) : "";
   text += describe_uncaught(t, a[0]);
   const Parked parked(t);
-  flush_ports(t.runtime);
+  flush_ports(t.runtime, BusyPorts::Skip);
   std::fwrite(text.data(), 1, text.size(), stderr);
   return kUnspecified;
 }
@@ -59,8 +54,8 @@ Value string_list(Thread& t, const auto& strings) {
 }
 
 Value features(Thread& t, Arguments) {
-  return make_list(t, 0, Expander::features().size(),
-                   [&](size_t i) { return intern(t, Expander::features()[i]); });
+  const std::vector<std::string> all = t.runtime.compiler->features();
+  return make_list(t, 0, all.size(), [&](size_t i) { return intern(t, all[i]); });
 }
 
 Value environment_variables(Thread& t, Arguments) {
@@ -77,25 +72,19 @@ Value environment_variables(Thread& t, Arguments) {
 
 constexpr Builtin kBuiltins[] = {
     {"%compile", 2, 2,
-     [](Thread& t, Arguments a) { return t.runtime.compiler->compile_datum(t, a[0], as_scope(a[1])); }},
+     [](Thread& t, Arguments a) { return t.runtime.compiler->compile_datum(t, a[0], as_environment(a[1])); }},
     {"%compile-next", 2, 2,
      [](Thread& t, Arguments a) {
-       return t.runtime.compiler->compile_next(t, port_of(a[0]), as_scope(a[1]));
+       return t.runtime.compiler->compile_next(t, port_of(a[0]), as_environment(a[1]));
      }},
     {"%compile-program", 1, 1,
      [](Thread& t, Arguments a) { return t.runtime.compiler->compile_program(t, port_of(a[0])); }},
-    {"%compile-loaded", 2, 2,
-     [](Thread& t, Arguments a) {
-       return t.runtime.compiler->compile_loaded(t, port_of(a[0]), as_scope(a[1]));
-     }},
+    {"%prepare-load", 1, 1, [](Thread& t, Arguments a) { return t.runtime.compiler->prepare_load(t, port_of(a[0])); }},
     {"%open-source", 1, 1,
-     [](Thread& t, Arguments a) { return make_port(t, Port::open_source(t, as_utf8(a[0]))); }},
+     [](Thread& t, Arguments a) { return make_port(t, Port::open_source(t, as_path(t, a[0]))); }},
     {"%open-expression", 1, 1, open_expression},
     {"%open-console", 0, 0, [](Thread& t, Arguments) { return open_console(t); }},
-    {"interaction-environment", 0, 0,
-     [](Thread& t, Arguments) { return make_environment(t, t.runtime.compiler->interaction_scope(t)); }},
-    {"%empty-environment", 0, 0,
-     [](Thread& t, Arguments) { return make_environment(t, t.runtime.compiler->immutable_scope(t)); }},
+    {"%make-environment", 1, 1, [](Thread& t, Arguments a) { return t.make(Type::Environment, {a[0]}); }},
     {"%copy-record-type", 1, 1,
      [](Thread& t, Arguments a) { return t.make(Type::RecordType, {slots(a[0])[0], slots(a[0])[1]}); }},
     {"%make-error", 2, 2,

@@ -3,8 +3,9 @@
 #include <utility>
 
 #include "vm/builtins/checks.hpp"
+#include "vm/runtime/finalization.hpp"
 #include "vm/runtime/numbers.hpp"
-#include "vm/runtime/port.hpp"
+#include "vm/runtime/symbols.hpp"
 
 namespace jackdaw::vm {
 namespace {
@@ -12,8 +13,11 @@ namespace {
 Value collect(Thread& t, Arguments a) {
   const std::string_view kind = is(a[0], Type::Symbol) ? symbol_name(a[0]) : "";
   if (kind != "minor" && kind != "full") fail("expected minor or full, but got", a[0]);
-  t.scrub();
-  jd_collect(t.mutator, kind == "minor" ? JD_MINOR : JD_FULL);
+  const jd_collection collection = kind == "minor" ? JD_MINOR : JD_FULL;
+  t.trim_stack();
+  jd_collect(t.mutator, collection);
+  collect_finalizable(t);
+  tidy_symbols(t);
   return kUnspecified;
 }
 
@@ -85,33 +89,31 @@ Value census(Thread& t, Arguments) {
 }
 
 Value write_snapshot(Thread& t, Arguments a) {
-  const std::string path = as_path(a[0]);
+  const std::string path = as_path(t, a[0]);
   t.scrub();
   if (!jd_write_snapshot(t.mutator, path.c_str())) fail(ErrorKind::File, jd_last_error());
   return kUnspecified;
 }
 
-// The ephemeron keeps the Finalizer for as long as the object lives. Then the heap revives both.
 Value watch(Thread& t, Arguments a) {
-  const Root finalizer(t, t.make(Type::Finalizer, {a[0], a[1]}));
-  const Value ephemeron = t.ephemeron(a[0], finalizer);
-  jd_finalize_later(t.mutator, object_of(finalizer));
-  return ephemeron;
+  if (!is_procedure(a[1])) fail_type("a procedure", a[1]);
+  register_finalizer(t, a[0], a[1]);
+  return kUnspecified;
 }
 
-Value take_finalizers(Thread& t, Arguments) {
+Value take_finalizer(Thread& t, Arguments) {
+  if (const Value due = take_due_finalizer(t); due != kFalse) return due;
   collect_finalizable(t);
-  const Lock lock(t, t.runtime.finalizers_mutex);
-  return std::exchange(t.runtime[Shared::Finalizers], kNil);
+  return take_due_finalizer(t);
 }
 
 // Gives #f once it is broken.
 template <size_t kPart>
 Value ephemeron_part(Thread&, Arguments a) {
-  Value parts[] = {kFalse, kFalse, kFalse};
-  parts[2] =
-      boolean(!jd_ephemeron_get(object_of(expect(a[0], Type::Ephemeron, "an ephemeron")), parts, parts + 1));
-  return parts[kPart];
+  const jd_object* ephemeron = object_of(expect(a[0], Type::Ephemeron, "an ephemeron"));
+  Value part = kFalse;
+  const bool is_whole = jd_ephemeron_get(ephemeron, kPart == 0 ? &part : nullptr, kPart == 1 ? &part : nullptr);
+  return kPart == 2 ? boolean(!is_whole) : part;
 }
 
 constexpr Builtin kBuiltins[] = {
@@ -119,8 +121,8 @@ constexpr Builtin kBuiltins[] = {
     {"gc-stats", 0, 0, statistics},
     {"heap-census", 0, 0, census},
     {"write-heap-snapshot", 1, 1, write_snapshot},
-    {"%watch", 2, 2, watch},
-    {"%take-finalizers", 0, 0, take_finalizers},
+    {"register-finalizer!", 2, 2, watch},
+    {"%take-finalizer", 0, 0, take_finalizer},
     {"make-ephemeron", 2, 2, [](Thread& t, Arguments a) { return t.ephemeron(a[0], a[1]); }},
     {"ephemeron?", 1, 1, [](Thread&, Arguments a) { return boolean(is(a[0], Type::Ephemeron)); }},
     {"ephemeron-key", 1, 1, ephemeron_part<0>},

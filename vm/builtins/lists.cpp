@@ -5,11 +5,7 @@
 namespace jackdaw::vm {
 namespace {
 
-Value length(Thread& t, Arguments a) {
-  const int64_t count = list_length(t, a[0]);
-  if (count < 0) fail_type("a list", a[0]);
-  return fixnum(count);
-}
+Value length(Thread& t, Arguments a) { return natural(proper_length(t, a[0])); }
 
 Value list(Thread& t, Arguments a) {
   Value result = kNil;
@@ -38,10 +34,16 @@ Value prepend(Thread& t, Value front, Value tail) {
   }
   *hole = tail;
   if (rest == kNil) return result;
+  Root remaining(t, front);
   const Root saved(t, tail);
-  ValueStack elements(t);
-  push_elements(t, elements, front);
-  return elements.pop_list(t, saved);
+  size_t left = proper_length(t, remaining);
+  const Root head(t, t.cons(kFalse, saved));
+  for (Root last(t, Value{head}); left > 0 && is_pair(remaining); --left, remaining = cdr(remaining)) {
+    const Value pair = t.cons(car(remaining), saved);
+    t.store(last, 1, pair);
+    last = pair;
+  }
+  return cdr(head);
 }
 
 Value append(Thread& t, Arguments a) {
@@ -100,7 +102,7 @@ Value search_eq(Thread& t, Arguments a) {
 template <Search kSearch>
 Value search_eqv(Thread& t, Arguments a) {
   if (!is_object(a[0]) || type_of(a[0]) == Type::Symbol) return search_eq<kSearch>(t, a);
-  return search_from<kSearch>(t, a, a[1], is_eqv);
+  return search_from<kSearch>(t, a, a[1], [&](Value x, Value y) { return is_eqv(t, x, y); });
 }
 
 template <Search kSearch>

@@ -41,7 +41,7 @@ double log_of(mpz_srcptr z) {
 
 // Good for exact numbers beyond the range of a double too.
 double log_magnitude(Value real) {
-  if (is_flonum(real) || std::isnormal(to_double(real)) || real == fixnum(0))
+  if (!is_beyond_flonums(real))
     return std::log(std::abs(to_double(real)));
   const Exact x(real);
   return log_of(x.numerator()) - log_of(x.denominator());
@@ -52,7 +52,8 @@ Value logarithm(Thread& t, Arguments a) {
   if (a[0] == fixnum(1)) return fixnum(0);
   if (!is_real(a[0])) return make_complex(t, std::log(to_complex(a[0])));
   const double real = log_magnitude(a[0]);
-  return compare(a[0], 0) < 0 ? make_complex(t, {real, std::numbers::pi}) : make_flonum(t, real);
+  const bool is_below = is_negative(a[0]) || a[0] == encode_flonum(-0.0);
+  return is_below ? make_complex(t, {real, std::numbers::pi}) : make_flonum(t, real);
 }
 
 // Below 2^52 a double's root is never rounded up to a whole number.
@@ -93,26 +94,23 @@ Value square_root(Thread& t, Arguments a) {
     const auto whole = static_cast<int64_t>(root);
     return fixnum(whole * whole) == a[0] ? fixnum(whole) : make_flonum(t, root);
   }
-  if (compare(a[0], 0) >= 0) return exact_root(t, a[0]);
+  if (!is_negative(a[0])) return exact_root(t, a[0]);
   return make_rectangular(t, 0, exact_root(t, subtract(t, 0, a[0])));
 }
 
 // Of an exact real to a natural fixnum.
 Value exact_power(Thread& t, Arguments a) {
   const auto exponent = static_cast<unsigned long>(fixnum_value(a[1]));
-  {
-    const Exact base(a[0]);
-    const double bits = std::max(log_of(base.numerator()), log_of(base.denominator())) / std::numbers::ln2;
-    check_integer_bits(bits * static_cast<double>(exponent));
-  }
-  constexpr unsigned long kBriefExponent = 1000;
+  const Exact view(a[0]);
+  const double bits = std::max(log_of(view.numerator()), log_of(view.denominator())) / std::numbers::ln2 *
+                      static_cast<double>(exponent);
+  check_integer_bits(bits);
   Rational power;
-  with_exact(t, a[0], 0, [&](Exact& base, const Exact&) {
-    std::optional<Parked> parked;
-    if (exponent > kBriefExponent) base.detach(), parked.emplace(t);
+  const auto raise = [&](const Exact& base, const Exact&) {
     mpz_pow_ui(power.numerator(), base.numerator(), exponent);
     mpz_pow_ui(power.denominator(), base.denominator(), exponent);
-  });
+  };
+  with_exact(t, a[0], 0, raise, static_cast<size_t>(bits) / GMP_NUMB_BITS);
   return make_rational(t, power);
 }
 
@@ -121,6 +119,20 @@ Value inexact_power(Thread& t, Arguments a) {
       (to_double(a[0]) < 0 && !is_integer(a[1]) && std::isfinite(to_double(a[1]))))
     return make_complex(t, std::pow(on_upper_side(a[0]), to_complex(a[1])));
   return make_flonum(t, std::pow(to_double(a[0]), to_double(a[1])));
+}
+
+// Of the point with x = a[1] and y = a[0]. Only their ratio matters, so those beyond flonums are scaled.
+Value angle_of(Thread& t, Arguments a) {
+  double parts[] = {to_double(a[0]), to_double(a[1])};
+  if (is_beyond_flonums(a[0]) || is_beyond_flonums(a[1])) {
+    const bool is_steep = log_magnitude(a[0]) > log_magnitude(a[1]);
+    const Root scale(t, multiply(t, a[!is_steep], fixnum(is_negative(a[!is_steep]) ? -1 : 1)));
+    for (size_t i = 0; i < 2; ++i) {
+      const bool is_special = is_flonum(a[i]) && (parts[i] == 0 || !std::isfinite(parts[i]));
+      if (!is_special) parts[i] = to_double(divide(t, a[i], scale));
+    }
+  }
+  return make_flonum(t, std::atan2(parts[0], parts[1]));
 }
 
 template <double kRound(double)>
@@ -137,8 +149,11 @@ Value any_part(Thread&, Arguments a) {
 // For a negative number these two count the bits of its complement.
 template <size_t kCount(mpz_srcptr)>
 Value count_bits(Thread& t, Arguments a) {
-  const Exact n(compare(as_exact_integer(a[0]), 0) < 0 ? subtract(t, fixnum(-1), a[0]) : a[0]);
-  return natural(mpz_sgn(n.numerator()) == 0 ? 0 : kCount(n.numerator()));
+  const Value natural_number = is_negative(as_exact_integer(a[0])) ? subtract(t, fixnum(-1), a[0]) : a[0];
+  size_t count = 0;
+  if (natural_number != fixnum(0))
+    with_exact(t, natural_number, fixnum(1), [&](const Exact& n, const Exact&) { count = kCount(n.numerator()); });
+  return natural(count);
 }
 size_t length_in_bits(mpz_srcptr z) { return mpz_sizeinbase(z, 2); }
 
@@ -171,8 +186,7 @@ constexpr Builtin kBuiltins[] = {
     {"asin", 1, 1, transcendental<std::asin, std::asin<double>, true, -1, 1>},
     {"acos", 1, 1, transcendental<std::acos, std::acos<double>, false, -1, 1>},
     {"%atan", 1, 1, transcendental<std::atan, std::atan<double>, true>},
-    {"%atan2", 2, 2,
-     [](Thread& t, Arguments a) { return make_flonum(t, std::atan2(to_double(a[0]), to_double(a[1]))); }},
+    {"%atan2", 2, 2, angle_of},
     {"%hypot", 1, 1, [](Thread& t, Arguments a) { return make_flonum(t, std::abs(to_complex(a[0]))); }},
     {"%log", 1, 1, logarithm},
     {"%sqrt", 1, 1, square_root},
@@ -183,7 +197,7 @@ constexpr Builtin kBuiltins[] = {
     {"integer-length", 1, 1, count_bits<length_in_bits>},
     {"number->string", 1, 2, to_text},
     {"string->number", 1, 2,
-     [](Thread& t, Arguments a) { return string_to_number(t, as_utf8(a[0]), as_radix(a)); }},
+     [](Thread& t, Arguments a) { return string_to_number(t, as_utf8(t, a[0]), as_radix(a)); }},
 };
 
 }  // namespace

@@ -1,8 +1,6 @@
 // Input and output.
 #include <unistd.h>
 
-#include <cerrno>
-
 #include "vm/builtins/checks.hpp"
 #include "vm/reader/reader.hpp"
 #include "vm/runtime/printer.hpp"
@@ -33,7 +31,7 @@ Value current_port(Thread& t, Shared which) {
   for (Value rest = t.state[kParameters]; rest != kNil; rest = cdr(rest)) {
     if (car(car(rest)) == fixnum(static_cast<int>(which))) return cdr(car(rest));
   }
-  return t.runtime[which];
+  return __atomic_load_n(&t.runtime[which], __ATOMIC_ACQUIRE);
 }
 
 // The open port in an optional argument, locked. Make it before taking any view of another argument.
@@ -60,18 +58,10 @@ Value byte_or_eof(int byte) { return byte == Port::kEnd ? kEof : fixnum(byte); }
 
 template <int kTraits>
 Value open_file(Thread& t, Arguments a) {
-  try {
-    return make_port(t, Port::open(t, as_utf8(a[0]), kTraits));
-  } catch (const Error& error) {
-    if (error.kind != ErrorKind::File || (errno != EMFILE && errno != ENFILE)) throw;
-  }
-  t.scrub();
-  jd_collect(t.mutator, JD_FULL);  // dead ports may hold the descriptors
-  collect_finalizable(t);
-  return make_port(t, Port::open(t, as_utf8(a[0]), kTraits));
+  return make_port(t, Port::open(t, as_path(t, a[0]), kTraits));
 }
 
-Value open_memory(Thread& t, int traits, std::string contents) {
+Value open_memory(Thread& t, int traits, Buffer contents) {
   return make_port(t, std::make_unique<Port>(traits, std::move(contents)));
 }
 
@@ -101,14 +91,20 @@ Value is_open(Thread&, Arguments a) {
   return boolean(as_port(a[0], 0).is_open && has_traits(a[0], kTraits));
 }
 
+// It leaves room for one more character.
+void append(Thread& t, Buffer& buffer, std::string_view part) {
+  make_room(t, buffer, part.size() + 4);
+  buffer += part;
+}
+
 Value read_line(Thread& t, Arguments a) {
   const Using port(t, a, 0, kTextIn);
   if (port->peek_char(t) == Port::kEnd) return kEof;
-  for (std::string line;;) {
-    line += port->read_plain(kMaxLength);
+  for (Buffer line;; t.poll()) {
+    append(t, line, port->read_plain(kMaxLength));
     check_length(line.size());
     const int32_t c = port->read_char(t);
-    if (c == '\r' && port->peek_byte(t) == '\n') port->read_char(t);
+    if (c == '\r') port->skip_newline();
     if (c == Port::kEnd || c == '\n' || c == '\r') return make_string(t, line);
     append_utf8(line, c);
   }
@@ -117,21 +113,21 @@ Value read_line(Thread& t, Arguments a) {
 Value read_string(Thread& t, Arguments a) {
   const size_t count = as_length(a[0]);
   const Using port(t, a, 1, kTextIn);
-  std::string text;
+  Buffer text;
   for (size_t left = count; left > 0 && port->peek_byte(t) != Port::kEnd; t.poll()) {
     const std::string_view plain = port->read_plain(left);
-    text += plain;
+    append(t, text, plain);
     if (plain.empty()) append_utf8(text, port->read_char(t));
     left -= std::max<size_t>(plain.size(), 1);
   }
   return count > 0 && text.empty() ? kEof : make_string(t, text);
 }
 
-std::string read_bytes(Thread& t, Port& port, size_t count) {
-  std::string bytes;
-  while (bytes.size() < count && !port.available(t).empty()) {
+Buffer read_bytes(Thread& t, Port& port, size_t count) {
+  Buffer bytes;
+  for (; bytes.size() < count && !port.available(t).empty(); t.poll()) {
     const std::string_view part = port.available(t).substr(0, count - bytes.size());
-    bytes += part;
+    append(t, bytes, part);
     port.skip(part.size());
   }
   return bytes;
@@ -139,14 +135,16 @@ std::string read_bytes(Thread& t, Port& port, size_t count) {
 
 Value read_bytevector(Thread& t, Arguments a) {
   const size_t count = as_length(a[0]);
-  const std::string bytes = read_bytes(t, *Using(t, a, 1, kBytesIn), count);
+  const Buffer bytes = read_bytes(t, *Using(t, a, 1, kBytesIn), count);
   return count > 0 && bytes.empty() ? kEof : make_bytevector(t, bytes);
 }
 
 Value read_into(Thread& t, Arguments a) {
   const Range range(a, 2, byte_count(as_bytevector(a[0])));
-  const std::string got = read_bytes(t, *Using(t, a, 1, kBytesIn), range.size());
-  got.copy(reinterpret_cast<char*>(bytes(a[0])) + range.start, got.size());
+  const Buffer got = read_bytes(t, *Using(t, a, 1, kBytesIn), range.size());
+  char* destination = reinterpret_cast<char*>(bytes(a[0])) + range.start;
+  const LongWork work(t, got.size(), {a[0]});
+  got.copy(destination, got.size());
   return range.size() > 0 && got.empty() ? kEof : natural(got.size());
 }
 
@@ -156,41 +154,42 @@ Value read_datum(Thread& t, Arguments a) {
   return syntax ? to_datum(t, syntax) : kEof;
 }
 
-// Calls `append` with the buffer of the port in that optional argument.
+// Calls `append_to` with the buffer of the port in that optional argument.
 template <class Append>
-Value write(Thread& t, Arguments a, size_t index, int traits, Append append) {
+Value write(Thread& t, Arguments a, size_t index, int traits, Append append_to) {
   const Using port(t, a, index, traits);
-  append(port->output());
+  make_room(t, port->output(), 4);
+  append_to(port->output());
   port->wrote(t);
   return kUnspecified;
 }
 
 template <Style kStyle>
 Value write_datum(Thread& t, Arguments a) {
-  return write(t, a, 1, kTextOut, [&](std::string& out) { print(t, out, a[0], kStyle); });
+  return write(t, a, 1, kTextOut, [&](Buffer& out) { print(t, out, a[0], kStyle); });
 }
 
 Value write_string(Thread& t, Arguments a) {
   const Range range(a, 2, as_text(a[0]).size());
   return write(t, a, 1, kTextOut,
-               [&](std::string& out) { append_utf8(out, Text(a[0]), range.start, range.end); });
+               [&](Buffer& out) { append_utf8(t, out, Text(a[0]), range.start, range.end); });
 }
 
 Value write_bytevector(Thread& t, Arguments a) {
   const Range range(a, 2, byte_count(as_bytevector(a[0])));
-  return write(t, a, 1, kBytesOut, [&](std::string& out) {
-    out.append(reinterpret_cast<char*>(bytes(a[0])) + range.start, range.size());
+  return write(t, a, 1, kBytesOut, [&](Buffer& out) {
+    append_bytes(t, out, a[0], range.start, range.size());
   });
 }
 
 Value file_exists(Thread& t, Arguments a) {
-  const std::string path = as_path(a[0]);
+  const std::string path = as_path(t, a[0]);
   const Parked parked(t);
   return boolean(access(path.c_str(), F_OK) == 0);
 }
 
 Value delete_file(Thread& t, Arguments a) {
-  const std::string path = as_path(a[0]);
+  const std::string path = as_path(t, a[0]);
   const Parked parked(t);
   if (unlink(path.c_str()) != 0) fail_file("delete", path);
   return kUnspecified;
@@ -199,6 +198,11 @@ Value delete_file(Thread& t, Arguments a) {
 constexpr Builtin kBuiltins[] = {
     {"%current-port", 1, 1,
      [](Thread& t, Arguments a) { return current_port(t, static_cast<Shared>(fixnum_value(a[0]))); }},
+    {"%set-standard-port!", 2, 2,
+     [](Thread& t, Arguments a) {
+       __atomic_store_n(&t.runtime[static_cast<Shared>(fixnum_value(a[0]))], a[1], __ATOMIC_RELEASE);
+       return kUnspecified;
+     }},
     {"port?", 1, 1, is_port<0>},
     {"input-port?", 1, 1, is_port<Port::kInput>},
     {"output-port?", 1, 1, is_port<Port::kOutput>},
@@ -214,12 +218,14 @@ constexpr Builtin kBuiltins[] = {
     {"open-binary-input-file", 1, 1, open_file<kBytesIn>},
     {"open-binary-output-file", 1, 1, open_file<kBytesOut>},
     {"open-input-string", 1, 1,
-     [](Thread& t, Arguments a) { return open_memory(t, kTextIn, as_utf8(a[0])); }},
+     [](Thread& t, Arguments a) { return open_memory(t, kTextIn, as_utf8(t, a[0])); }},
     {"open-output-string", 0, 0, [](Thread& t, Arguments) { return open_memory(t, kTextOut, ""); }},
     {"open-input-bytevector", 1, 1,
      [](Thread& t, Arguments a) {
        const size_t count = byte_count(as_bytevector(a[0]));
-       return open_memory(t, kBytesIn, std::string(reinterpret_cast<char*>(bytes(a[0])), count));
+       Buffer contents;
+       append_bytes(t, contents, a[0], 0, count);
+       return open_memory(t, kBytesIn, std::move(contents));
      }},
     {"open-output-bytevector", 0, 0, [](Thread& t, Arguments) { return open_memory(t, kBytesOut, ""); }},
     {"get-output-string", 1, 1, get_output<kTextOut>},
@@ -231,12 +237,12 @@ constexpr Builtin kBuiltins[] = {
     {"peek-char", 0, 1,
      [](Thread& t, Arguments a) { return char_or_eof(Using(t, a, 0, kTextIn)->peek_char(t)); }},
     {"char-ready?", 0, 1,
-     [](Thread& t, Arguments a) { return boolean(Using(t, a, 0, kTextIn)->is_ready()); }},
+     [](Thread& t, Arguments a) { return boolean(Using(t, a, 0, kTextIn)->has_char(t)); }},
     {"read-u8", 0, 1,
      [](Thread& t, Arguments a) { return byte_or_eof(Using(t, a, 0, kBytesIn)->read_byte(t)); }},
     {"peek-u8", 0, 1,
      [](Thread& t, Arguments a) { return byte_or_eof(Using(t, a, 0, kBytesIn)->peek_byte(t)); }},
-    {"u8-ready?", 0, 1, [](Thread& t, Arguments a) { return boolean(Using(t, a, 0, kBytesIn)->is_ready()); }},
+    {"u8-ready?", 0, 1, [](Thread& t, Arguments a) { return boolean(Using(t, a, 0, kBytesIn)->has_byte(t)); }},
     {"read-line", 0, 1, read_line},
     {"read-string", 1, 2, read_string},
     {"read-bytevector", 1, 2, read_bytevector},
@@ -247,14 +253,14 @@ constexpr Builtin kBuiltins[] = {
     {"write-simple", 1, 2, write_datum<Style::Write>},
     {"write-shared", 1, 2, write_datum<Style::WriteShared>},
     {"newline", 0, 1,
-     [](Thread& t, Arguments a) { return write(t, a, 0, kTextOut, [](std::string& out) { out += '\n'; }); }},
+     [](Thread& t, Arguments a) { return write(t, a, 0, kTextOut, [](Buffer& out) { out += '\n'; }); }},
     {"write-char", 1, 2,
      [](Thread& t, Arguments a) {
-       return write(t, a, 1, kTextOut, [&](std::string& out) { append_utf8(out, as_char(a[0])); });
+       return write(t, a, 1, kTextOut, [&](Buffer& out) { append_utf8(out, as_char(a[0])); });
      }},
     {"write-u8", 1, 2,
      [](Thread& t, Arguments a) {
-       return write(t, a, 1, kBytesOut, [&](std::string& out) { out += static_cast<char>(as_byte(a[0])); });
+       return write(t, a, 1, kBytesOut, [&](Buffer& out) { out += static_cast<char>(as_byte(a[0])); });
      }},
     {"write-string", 1, 4, write_string},
     {"write-bytevector", 1, 4, write_bytevector},

@@ -1,4 +1,4 @@
-// Hashing, and the entries of a hash table. vm/lib/srfi-69.scm has the rest.
+// Hashing, and the entries of a hash table. vm/lib/tables.scm has the rest.
 //
 // The entries are a vector: three counts, then a link, a key and a value for each entry, in the order that
 // they came. Its raw bytes are the buckets. A bucket or a link names an entry by its number from 1, or none
@@ -35,6 +35,7 @@ class Entries {
   void set_count(Count which, size_t n) const { t_.store(vector_, which, natural(n)); }
 
   Value key(size_t entry) const { return load(slots(vector_)[kWidth * entry + 1]); }
+  Value value(size_t entry) const { return load(slots(vector_)[kWidth * entry + 2]); }
   uint64_t hash(size_t entry) const { return link(entry) >> kNumberBits; }
   size_t next(size_t entry) const { return link(entry) & ((size_t{1} << kNumberBits) - 1); }
   size_t first(uint64_t hash) const { return __atomic_load_n(bucket(hash), __ATOMIC_RELAXED); }
@@ -69,6 +70,16 @@ class Entries {
     if (!has(entry)) return 0;
     set_count(kUsed, entry);
     return entry;
+  }
+
+  // False if there is no room.
+  bool add(uint64_t hash, Value key, Value value) const {
+    const size_t entry = take_free();
+    if (entry == 0) return false;
+    fill(entry, key, value);
+    chain(entry, hash);
+    set_count(kSize, count(kSize) + 1);
+    return true;
   }
 
   void free(size_t entry) const {
@@ -117,6 +128,18 @@ Value copy_entries(Thread& t, Value vector, size_t factor) {
   return to;
 }
 
+// (%fit-entries entries) gives them, or smaller ones if seven eighths are free.
+Value fit_entries(Thread& t, Arguments a) {
+  const size_t size = Entries(t, a[0]).count(Entries::kSize), capacity = Entries(t, a[0]).capacity();
+  if (capacity <= 8 * kFirstCapacity || size >= capacity / 8) return a[0];
+  const Root to(t, allocate_entries(t, std::bit_ceil(std::max(kFirstCapacity, 2 * size))));
+  for (size_t entry = 1, used = Entries(t, a[0]).count(Entries::kUsed); entry <= used; ++entry, t.poll()) {
+    const Entries from(t, a[0]);
+    if (!from.is_free(entry)) Entries(t, to).add(from.hash(entry), from.key(entry), from.value(entry));
+  }
+  return to;
+}
+
 // In the entries a[0], from `entry` on. `is_wanted` takes a key, and may collect.
 template <class Test>
 Value search(Thread& t, Arguments a, uint64_t hash, size_t entry, Test is_wanted) {
@@ -132,10 +155,10 @@ Value search(Thread& t, Arguments a, uint64_t hash, size_t entry, Test is_wanted
 // (%find-entry entries key equivalence)
 Value find_entry(Thread& t, Arguments a) {
   const auto kind = static_cast<Equivalence>(fixnum_value(a[2]));
-  const uint64_t hash = (kind == Equivalence::Equal ? equal_hash : eqv_hash)(t.mutator, a[1]) & kHashMask;
+  const uint64_t hash = (kind == Equivalence::Equal ? equal_hash : eqv_hash)(t, a[1]) & kHashMask;
   return search(t, a, hash, Entries(t, a[0]).first(hash), [&](Value key) {
     if (key == a[1] || kind == Equivalence::Eq) return key == a[1];
-    return kind == Equivalence::Eqv ? is_eqv(key, a[1]) : is_equal(t, key, a[1]);
+    return kind == Equivalence::Eqv ? is_eqv(t, key, a[1]) : is_equal(t, key, a[1]);
   });
 }
 
@@ -150,13 +173,7 @@ Value next_entry(Thread& t, Arguments a) {
 // (%add-entry! entries missing key value) gives the entries, or larger ones.
 Value add_entry(Thread& t, Arguments a) {
   for (Value vector = a[0];; vector = copy_entries(t, vector, 2)) {
-    const Entries entries(t, vector);
-    const size_t entry = entries.take_free();
-    if (entry == 0) continue;
-    entries.fill(entry, a[2], a[3]);
-    entries.chain(entry, hash_in(a[1]));
-    entries.set_count(Entries::kSize, entries.count(Entries::kSize) + 1);
-    return vector;
+    if (Entries(t, vector).add(hash_in(a[1]), a[2], a[3])) return vector;
   }
 }
 
@@ -172,9 +189,9 @@ Value remove_entry(Thread& t, Arguments a) {
 }
 
 // (hash object [bound])
-template <uint64_t kHash(jd_mutator*, Value)>
+template <uint64_t kHash(Thread&, Value)>
 Value hash(Thread& t, Arguments a) {
-  const uint64_t full = kHash(t.mutator, a[0]) & kMaxFixnum;
+  const uint64_t full = kHash(t, a[0]) & kMaxFixnum;
   return natural(a.has(1) ? full % as_between(a[1], 1, kMaxFixnum) : full);
 }
 
@@ -182,7 +199,8 @@ constexpr Builtin kBuiltins[] = {
     {"hash", 1, 2, hash<equal_hash>},
     {"hash-by-identity", 1, 2, hash<eqv_hash>},
     {"%make-entries", 0, 0, [](Thread& t, Arguments) { return allocate_entries(t, kFirstCapacity); }},
-    {"%copy-entries", 1, 1, [](Thread& t, Arguments a) { return copy_entries(t, a[0], 1); }},
+    {"%copy-entries", 2, 2, [](Thread& t, Arguments a) { return copy_entries(t, a[0], fixnum_value(a[1])); }},
+    {"%fit-entries", 1, 1, fit_entries},
     {"%find-entry", 3, 3, find_entry},
     {"%next-entry", 3, 3, next_entry},
     {"%add-entry!", 4, 4, add_entry},

@@ -14,6 +14,7 @@ Value spawn(Thread& t, Arguments a) {
   Value* slot = jd_handle_new(t.mutator, a[0]);
   if (!slot) throw std::bad_alloc();
   std::shared_ptr<Value> handle(slot, [heap = t.runtime.heap](Value* freed) { jd_handle_free(heap, freed); });
+  const Parked parked(t);
   return fixnum(Thread::start(t.runtime, [handle = std::move(handle)](Thread& child) mutable {
     const Root steps(child, *std::exchange(handle, nullptr));
     const Value result = run(child, car(steps));
@@ -54,19 +55,23 @@ Value signal_thread(Thread& t, Arguments a) {
 }
 
 // (%swap-first-field! record old new) gives what the field held, and stores if that was `old`. The heap has
-// no atomic store with a barrier, so the field holds kUnbound for the moment between the two.
+// no atomic store with a barrier, so a lock that the address picks makes the two one step. No object moves
+// while a thread holds or awaits it.
 Value swap_first_field(Thread& t, Arguments a) {
-  for (;; std::this_thread::yield()) {
-    Value held = a[1];
-    if (__atomic_compare_exchange_n(slots(a[0]) + 1, &held, kUnbound, false, __ATOMIC_ACQUIRE,
-                                    __ATOMIC_ACQUIRE))
-      t.store(a[0], 1, a[2]);
-    if (held != kUnbound) return held;
-  }
+  struct alignas(64) SpinLock {
+    std::atomic_flag is_held;
+  };
+  static SpinLock locks[61];
+  std::atomic_flag& is_held = locks[a[0] / sizeof(Value) % std::size(locks)].is_held;
+  while (is_held.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
+  const Value held = __atomic_load_n(slots(a[0]) + 1, __ATOMIC_ACQUIRE);
+  if (held == a[1]) t.store(a[0], 1, a[2]);
+  is_held.clear(std::memory_order_release);
+  return held;
 }
 
 Value post_failure(Thread& t, Arguments a) {
-  std::string report = as_utf8(a[0]);
+  std::string report(as_utf8(t, a[0]));
   const std::lock_guard lock(t.runtime.threads_mutex);
   t.runtime.failures[t.id] = std::move(report);
   return kUnspecified;

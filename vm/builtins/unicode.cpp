@@ -2,9 +2,12 @@
 #include <utf8proc.h>
 
 #include "vm/builtins/checks.hpp"
+#include "vm/builtins/unicode_properties.hpp"
 
 namespace jackdaw::vm {
 namespace {
+
+using Chars = std::basic_string<char32_t, std::char_traits<char32_t>, BlockAllocator<char32_t>>;
 
 constexpr char32_t kSharpS = 0xdf, kDottedI = 0x130, kCombiningDot = 0x307, kSigma = 0x3a3,
                    kFinalSigma = 0x3c2;
@@ -28,19 +31,17 @@ char32_t foldcase(char32_t c) {
   return folded.size() == 1 ? folded[0] : c == kDottedI ? c : downcase(c);
 }
 
-bool is_upper(char32_t c) {
-  return category(c) == UTF8PROC_CATEGORY_LU || (downcase(c) != c && category(c) != UTF8PROC_CATEGORY_LT);
+bool is_in(std::span<const char32_t> bounds, char32_t c) {
+  return !is_ascii(c) && (std::ranges::upper_bound(bounds, c) - bounds.begin()) % 2 != 0;
 }
-bool is_lower(char32_t c) {
-  return category(c) == UTF8PROC_CATEGORY_LL || c == U'ª' || c == U'º' ||
-         (upcase(c) != c && category(c) != UTF8PROC_CATEGORY_LT);
-}
+bool is_upper(char32_t c) { return category(c) == UTF8PROC_CATEGORY_LU || is_in(kAlsoUppercase, c); }
+bool is_lower(char32_t c) { return category(c) == UTF8PROC_CATEGORY_LL || is_in(kAlsoLowercase, c); }
 bool is_cased(char32_t c) { return is_upper(c) || is_lower(c) || category(c) == UTF8PROC_CATEGORY_LT; }
 bool is_alphabetic(char32_t c) {
   if (is_ascii(c)) return upcase(c) != downcase(c);
   const auto kind = category(c);
   return (kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_LO) || kind == UTF8PROC_CATEGORY_NL ||
-         kind == UTF8PROC_CATEGORY_MC || is_cased(c);
+         is_in(kAlsoAlphabetic, c);
 }
 bool is_whitespace(char32_t c) {
   if (is_ascii(c)) return c == ' ' || (c >= '\t' && c <= '\r');
@@ -52,6 +53,9 @@ bool is_case_ignorable(char32_t c) {
          kind == UTF8PROC_CATEGORY_LM || kind == UTF8PROC_CATEGORY_SK ||
          std::u32string_view(U"'.:·‘’").find(c) != std::u32string_view::npos;
 }
+
+// As a number, in the order of utf8proc_category_t.
+Value category_number(Thread&, Arguments a) { return fixnum(category(as_char(a[0]))); }
 
 // Unicode keeps decimal digits in runs from 0 to 9.
 Value digit_value(Thread&, Arguments a) {
@@ -71,28 +75,32 @@ bool cased_beside(const Text& text, size_t at, int direction) {
 }
 
 // A small letter that folds to several characters has their capitals for its own.
-void append_upper(std::u32string& out, const Text& text, size_t at) {
+void append_upper(Chars& out, const Text& text, size_t at) {
   if (is_ascii(text[at]) || is_upper(text[at])) return out.push_back(upcase(text[at]));
   for (const char32_t c : fold_case(text[at])) out.push_back(upcase(c));
 }
 
-void append_lower(std::u32string& out, const Text& text, size_t at) {
+void append_lower(Chars& out, const Text& text, size_t at) {
   const bool is_final = text[at] == kSigma && cased_beside(text, at, -1) && !cased_beside(text, at, 1);
   out.push_back(is_final ? kFinalSigma : downcase(text[at]));
   if (text[at] == kDottedI) out.push_back(kCombiningDot);
 }
 
-void append_folded(std::u32string& out, const Text& text, size_t at) {
+void append_folded(Chars& out, const Text& text, size_t at) {
   if (is_ascii(text[at])) return out.push_back(downcase(text[at]));
   out += fold_case(text[at]);
 }
 
-template <void kAppend(std::u32string&, const Text&, size_t)>
+template <void kAppend(Chars&, const Text&, size_t)>
 Value convert_string(Thread& t, Arguments a) {
   const size_t length = as_text(a[0]).size();
-  std::u32string out;
+  Chars out;
   out.reserve(length);
-  for (size_t i = 0; i < length; ++i, t.poll()) kAppend(out, Text(a[0]), i);
+  {
+    const Text text(a[0]);
+    const LongWork work(t, 4 * length, {text.holder()});
+    for (size_t i = 0; i < length; ++i) kAppend(out, text, i);
+  }
   return make_string(t, out);
 }
 
@@ -115,6 +123,7 @@ constexpr Builtin kBuiltins[] = {
     {"char-upcase", 1, 1, convert<upcase>},
     {"char-downcase", 1, 1, convert<downcase>},
     {"char-foldcase", 1, 1, convert<foldcase>},
+    {"%char-category", 1, 1, category_number},
     {"digit-value", 1, 1, digit_value},
     {"string-upcase", 1, 1, convert_string<append_upper>},
     {"string-downcase", 1, 1, convert_string<append_lower>},

@@ -6,16 +6,30 @@
 namespace jackdaw::vm {
 namespace {
 
-Value from_values(Thread& t, Type type, const Value* values, size_t count) {
-  const Value result = t.allocate(type, count);
-  std::copy_n(values, count, slots(result));
+// `next` gives each element in turn, and does not collect.
+template <class Next>
+Value from_elements(Thread& t, Type type, size_t count, Next next) {
+  const Root result(t, t.allocate(type, count));
+  const size_t first = std::min<size_t>(count, kShortList);  // a new object needs no barrier until the first poll
+  std::generate_n(slots(result), first, std::ref(next));
+  for (size_t i = first; i < count; ++i, t.poll()) t.store(result, i, next());
   return result;
 }
 
+Value from_values(Thread& t, Type type, const Value* values, size_t count) {
+  return from_elements(t, type, count, [&] { return *values++; });
+}
+
+// Another thread may cut the list short.
 Value list_to_vector(Thread& t, Arguments a) {
-  ValueStack elements(t);
-  push_elements(t, elements, a[0]);
-  return from_values(t, Type::Vector, &elements[0], elements.size());
+  const size_t length = proper_length(t, a[0]);
+  Root rest(t, a[0]);
+  return from_elements(t, Type::Vector, length, [&] {
+    const Value pair = rest;
+    if (!is_pair(pair)) return kFalse;
+    rest = cdr(pair);
+    return car(pair);
+  });
 }
 
 Value vector_to_list(Thread& t, Arguments a) {
@@ -43,7 +57,7 @@ Value vector_copy_into(Thread& t, Arguments a) {
 
 Value vector_append(Thread& t, Arguments a) {
   size_t length = 0;
-  for (size_t i = 0; i < a.count; ++i) length += slot_count(as_vector(a[i]));
+  for (size_t i = 0; i < a.count; ++i, t.poll()) length += slot_count(as_vector(a[i]));
   const Root result(t, make_vector(t, length, 0));
   for (size_t i = 0, at = 0; i < a.count; at += slot_count(a[i++]))
     copy_slots(t, result, at, Root(t, a[i]), 0, slot_count(a[i]));
@@ -58,43 +72,52 @@ Value vector_fill(Thread& t, Arguments a) {
 
 Value allocate_bytes(Thread& t, size_t length) {
   check_length(length);
-  return t.allocate(Type::Bytevector, 0, length);
+  return t.allocate_unfilled(Type::Bytevector, 0, length);
+}
+
+// The ranges may overlap.
+void copy_bytes(Thread& t, Value to, size_t at, Value from, size_t start, size_t count) {
+  const LongWork work(t, count, {to, from});
+  std::memmove(bytes(to) + at, bytes(from) + start, count);
 }
 
 Value make_bytes(Thread& t, Arguments a) {
   const uint8_t fill =
       a.has(1) ? as_byte(is_fixnum(a[1]) && a[1] >= fixnum(-128) ? a[1] + fixnum(256) : a[1]) : 0;
-  const Value result = allocate_bytes(t, as_length(a[0]));
-  if (fill != 0) std::memset(bytes(result), fill, byte_count(result));
+  const size_t length = as_length(a[0]);
+  if (fill == 0) return t.allocate(Type::Bytevector, 0, length);
+  const Value result = allocate_bytes(t, length);
+  const LongWork work(t, length, {result});
+  std::memset(bytes(result), fill, length);
   return result;
 }
 
 Value bytevector(Thread& t, Arguments a) {
-  const Value result = allocate_bytes(t, a.count);
-  for (size_t i = 0; i < a.count; ++i) bytes(result)[i] = as_byte(a[i]);
+  const Root result(t, allocate_bytes(t, a.count));
+  for (size_t i = 0; i < a.count; ++i, t.poll()) bytes(result)[i] = as_byte(a[i]);
   return result;
 }
 
 Value bytevector_copy(Thread& t, Arguments a) {
   const Range range(a, 1, byte_count(as_bytevector(a[0])));
   const Value result = allocate_bytes(t, range.size());
-  std::memcpy(bytes(result), bytes(a[0]) + range.start, range.size());
+  copy_bytes(t, result, 0, a[0], range.start, range.size());
   return result;
 }
 
-Value bytevector_copy_into(Thread&, Arguments a) {
+Value bytevector_copy_into(Thread& t, Arguments a) {
   const Range range(a, 3, byte_count(as_bytevector(a[2])));
   const size_t at = range.destination(a[1], byte_count(as_bytevector(a[0])));
-  std::memmove(bytes(a[0]) + at, bytes(a[2]) + range.start, range.size());
+  copy_bytes(t, a[0], at, a[2], range.start, range.size());
   return kUnspecified;
 }
 
 Value bytevector_append(Thread& t, Arguments a) {
   size_t length = 0;
-  for (size_t i = 0; i < a.count; ++i) length += byte_count(as_bytevector(a[i]));
-  const Value result = allocate_bytes(t, length);
-  uint8_t* out = bytes(result);
-  for (size_t i = 0; i < a.count; ++i) out = std::copy_n(bytes(a[i]), byte_count(a[i]), out);
+  for (size_t i = 0; i < a.count; ++i, t.poll()) length += byte_count(as_bytevector(a[i]));
+  const Root result(t, allocate_bytes(t, length));
+  for (size_t i = 0, at = 0; i < a.count; at += byte_count(a[i++]), t.poll())
+    copy_bytes(t, result, at, a[i], 0, byte_count(a[i]));
   return result;
 }
 

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "vm/bytecode/instruction.hpp"
+#include "vm/runtime/instruction.hpp"
 
 namespace jackdaw::vm {
 

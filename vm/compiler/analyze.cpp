@@ -28,6 +28,7 @@ class Analysis {
  private:
   // `continuation` is null where nothing else can share it.
   void find_loops(Node* node, Continuation* continuation) {
+    check_native_room();
     std::span<Node*> inner = node->operands;
     switch (node->kind) {
       case Kind::Local:
@@ -90,6 +91,7 @@ class Analysis {
   }
 
   void find_free(Node* node, Function* current) {
+    check_native_room();
     if (node->kind == Kind::Local || node->kind == Kind::SetLocal) {
       Variable* variable = node->variable;
       for (Function* function = current; function != variable->owner; function = function->parent) {

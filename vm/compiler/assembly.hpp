@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "vm/compiler/tree.hpp"
+#include "vm/expander/tree.hpp"
 
 namespace jackdaw::vm {
 

@@ -2,15 +2,21 @@
 #include "vm/compiler/compiler.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <unordered_set>
 
 #include "vm/compiler/passes.hpp"
 #include "vm/reader/reader.hpp"
+#include "vm/runtime/text.hpp"
 
 namespace jackdaw::vm {
 namespace {
 
-bool needs_one_at_a_time(Forms pending) {
+constexpr size_t kKeptEnvironments = 32;
+
+bool needs_one_at_a_time(Thread& t, const Forms& forms) {
+  const Parked parked(t);
+  Forms pending = forms;
   std::unordered_set<const Syntax*> seen;
   while (!pending.empty()) {
     const Syntax* form = pending.back();
@@ -24,70 +30,110 @@ bool needs_one_at_a_time(Forms pending) {
   return false;
 }
 
-}  // namespace
-
-Value Compiler::compile(Thread& t, const Forms& forms, Scope* scope, std::unique_ptr<Arena> owned) {
-  const Lock lock(t, mutex_);
-  Arena& arena = *owned;
+// A Code lives as long as any of its procedures. So those of libraries compiled earlier, which stay, get one
+// apart from the forms that first needed them, whose constants may be large.
+Value generate_and_link(Thread& t, Function* top_level, const Arena& arena, bool is_whole_program) {
   Assembly assembly;
-  {
+  const auto assemble = [&](const std::vector<Function*>& functions) {
     const Parked parked(t);
-    const Builder build{&arena};
-    Node* body = expander_.expand_top_level(t, forms, scope, arena, [&] {
-      if (owned) kept_.push_back(std::move(owned));
-    });
-    Node* lambda = simplify(build.lambda({}, body, body->where), arena);
-    lambda->datum = arena.symbol("the top level");
-    analyze(lambda, arena);
-    assembly = generate(lambda);
+    assembly = generate(functions);
     find_switches(assembly);
+  };
+  assemble({top_level});
+  std::vector<Function*> lasting = assembly.functions;
+  std::erase_if(lasting, [&](const Function* function) { return !function->global || function->global->arena == &arena; });
+  if (!lasting.empty() && !is_whole_program) {
+    assemble(lasting);
+    link(t, assembly);
+    assemble({top_level});
   }
-  return link(t, assembly);
+  const Root procedure(t, link(t, assembly));
+  LongWork(t, 16 * assembly.drafts.size()), assembly = {};
+  return procedure;
 }
 
-// Each standard name that the file defines becomes a variable now, so that the procedures above the
-// definition will see it.
-Value Compiler::prepare(Thread& t, const Forms& forms, Port& port, Scope* scope,
-                        std::unique_ptr<Arena> arena) {
-  port.rewind();
-  Forms copies;
-  std::unordered_set<std::string_view> seen;
-  for (const Syntax* form : forms) {
-    if (!form->starts_with("define") || !form->cdr->is_pair()) continue;
-    const Syntax* name = form->cdr->car->is_pair() ? form->cdr->car->car : form->cdr->car;
-    const Lock lock(t, mutex_);
-    if (name->is_identifier() && expander_.is_standard_variable(name, scope) &&
-        seen.insert(name->text).second)
-      copies.push_back(arena->list({form->car, name, name}, form->where()));
+}  // namespace
+
+// The caller holds the lock, which must also be held when an arena that has been compiled is freed.
+Value Compiler::compile(Thread& t, const Forms& forms, Scope* scope, std::shared_ptr<Arena> owned) {
+  std::shared_ptr<Arena> arena = std::move(owned);
+  Node* lambda = nullptr;
+  {
+    const Parked parked(t);
+    std::string warnings;
+    Node* body = expander_.expand_top_level(t, forms, scope, *arena, warnings);
+    std::fputs(warnings.c_str(), stderr);
+    lambda = simplify(Builder{arena.get()}.lambda({}, body, body->where), *arena);
+    lambda->datum = arena->symbol("the top level");
+    analyze(lambda, *arena);
+    lambda->function->is_top_level = true;
   }
-  return compile(t, copies, scope, std::move(arena));
+  const bool is_whole_program = scope->kind == Scope::Kind::Program || scope->kind == Scope::Kind::System;
+  const Root procedure(t, generate_and_link(t, lambda->function, *arena, is_whole_program));
+  {
+    const Parked parked(t);
+    arena.reset();
+    trim_native_stack();
+  }
+  expander_.forget_unused(t);
+  Held::release(t);
+  return procedure;
+}
+
+Value Compiler::compile_in(Thread& t, const Syntax* form, Value environment, std::shared_ptr<Arena> arena) {
+  const Root imports(t, slots(environment)[0]);
+  const Lock lock(t, mutex_);
+  if (imports == kFalse) return compile(t, {form}, expander_.interaction_scope(), std::move(arena));
+  const auto known = std::ranges::find(environments_, symbol_name(imports), &Imports::text);
+  if (known != environments_.end()) {
+    environments_.splice(environments_.begin(), environments_, known);
+    return compile(t, {form}, &known->scope, std::move(arena));
+  }
+  std::list<Imports> added(1);
+  added.front().text = symbol_name(imports);
+  Port port(Port::kInput | Port::kTextual, Buffer(added.front().text));
+  const Forms forms = {read_syntax(t, port, *arena), form};
+  const Value procedure = compile(t, forms, &added.front().scope, std::move(arena));
+  environments_.splice(environments_.begin(), added);
+  if (environments_.size() > kKeptEnvironments) environments_.pop_back();
+  return procedure;
+}
+
+Value Compiler::prepare(Thread& t, const Forms& forms, Port& port, std::shared_ptr<Arena> arena) {
+  port.rewind();
+  const Lock lock(t, mutex_);
+  Scope* scope = expander_.interaction_scope();
+  const Forms macros = expander_.announce(t, forms, *arena);
+  return compile(t, macros, scope, std::move(arena));
 }
 
 Value Compiler::compile_standard(Thread& t, std::string_view name) {
-  auto arena = std::make_unique<Arena>();
+  auto arena = std::make_shared<Arena>();
   const Forms forms = {arena->symbol(name)};
+  const Lock lock(t, mutex_);
   return compile(t, forms, expander_.system_scope(), std::move(arena));
 }
 
 Value Compiler::compile_program(Thread& t, Port& port) {
-  auto arena = std::make_unique<Arena>();
+  auto arena = std::make_shared<Arena>();
   const Forms forms = read_all(t, port, *arena);
   const bool imports =
       std::ranges::any_of(forms, [](const Syntax* form) { return form->starts_with("import"); });
-  if (!imports && needs_one_at_a_time(forms))
-    return prepare(t, forms, port, interaction_scope(t), std::move(arena));
-  return compile(t, forms, expander_.make_scope(Scope::Kind::Program, !imports), std::move(arena));
-}
-
-Value Compiler::compile_loaded(Thread& t, Port& port, Scope* scope) {
-  auto arena = std::make_unique<Arena>();
-  const Forms forms = read_all(t, port, *arena);
-  if (needs_one_at_a_time(forms)) return prepare(t, forms, port, scope, std::move(arena));
+  if (!imports && needs_one_at_a_time(t, forms)) return prepare(t, forms, port, std::move(arena));
+  const Lock lock(t, mutex_);
+  Scope* scope = expander_.program_scope(*arena, !imports);
   return compile(t, forms, scope, std::move(arena));
 }
 
-Value Compiler::compile_next(Thread& t, Port& port, Scope* scope) {
-  auto arena = std::make_unique<Arena>();
+Value Compiler::prepare_load(Thread& t, Port& port) {
+  auto arena = std::make_shared<Arena>();
+  const Forms forms = read_all(t, port, *arena);
+  return prepare(t, forms, port, std::move(arena));
+}
+
+Value Compiler::compile_next(Thread& t, Port& port, Value environment) {
+  const Root saved(t, environment);
+  auto arena = std::make_shared<Arena>();
   const Syntax* form = nullptr;
   try {
     const Lock lock(t, port.mutex);
@@ -96,24 +142,23 @@ Value Compiler::compile_next(Thread& t, Port& port, Scope* scope) {
     if (port.editor) port.discard_input();
     throw;
   }
-  return form ? compile(t, {form}, scope, std::move(arena)) : kEof;
+  return form ? compile_in(t, form, saved, std::move(arena)) : kEof;
 }
 
-Value Compiler::compile_datum(Thread& t, Value datum, Scope* scope) {
-  auto arena = std::make_unique<Arena>();
-  const Forms forms = {to_syntax(t, datum, *arena)};
-  return compile(t, forms, scope, std::move(arena));
+Value Compiler::compile_datum(Thread& t, Value datum, Value environment) {
+  const Root saved(t, environment);
+  auto arena = std::make_shared<Arena>();
+  const Syntax* form = to_syntax(t, datum, *arena);
+  return compile_in(t, form, saved, std::move(arena));
 }
 
-Scope* Compiler::interaction_scope(Thread& t) {
-  const Lock lock(t, mutex_);
-  if (!interaction_) interaction_ = expander_.make_scope(Scope::Kind::Interactive, true);
-  return interaction_;
-}
-
-Scope* Compiler::immutable_scope(Thread& t) {
-  const Lock lock(t, mutex_);
-  return expander_.make_scope(Scope::Kind::Immutable, false);
+std::vector<std::string> Compiler::completions(std::string_view prefix) {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> found;
+  for (const std::string_view name : expander_.visible_names(expander_.interaction_scope())) {
+    if (name.starts_with(prefix)) found.emplace_back(name);
+  }
+  return found;
 }
 
 }  // namespace jackdaw::vm

@@ -1,6 +1,7 @@
 // From source to procedures that take no arguments. One thread compiles at a time.
 #pragma once
 
+#include <list>
 #include <memory>
 #include <string>
 
@@ -9,34 +10,45 @@
 
 namespace jackdaw::vm {
 
+// An `environment` is an object of that type.
 class Compiler {
  public:
-  Compiler(Thread& thread, std::vector<std::string> library_path)
-      : expander_(thread, std::move(library_path)) {}
+  Compiler(Thread& thread, LibraryPath library_path, std::span<const Builtin* const> builtins)
+      : expander_(thread, std::move(library_path), builtins) {}
 
   // The value of a name in vm/lib/, as a procedure that returns it.
   Value compile_standard(Thread&, std::string_view name);
 
-  // These two compile a file whole, unless it may `load` macros or redefine its variables with `eval`. Then
-  // they only prepare the scope, and rewind the port for compile_next.
+  // Compiles a file whole, unless it may `load` macros or redefine its variables with `eval`. Then it does as
+  // prepare_load.
   Value compile_program(Thread&, Port&);
-  Value compile_loaded(Thread&, Port&, Scope*);
+
+  // Prepares the interactive scope for a file, and rewinds the port for compile_next.
+  Value prepare_load(Thread&, Port&);
 
   // The end-of-file object if no form is left.
-  Value compile_next(Thread&, Port&, Scope*);
-  Value compile_datum(Thread&, Value datum, Scope*);
+  Value compile_next(Thread&, Port&, Value environment);
+  Value compile_datum(Thread&, Value datum, Value environment);
 
-  Scope* interaction_scope(Thread&);
-  Scope* immutable_scope(Thread&);  // a new one, with nothing in it
+  std::vector<std::string> features() const { return expander_.features(); }
+
+  // The names of the interactive scope that start so, in order. The thread is parked.
+  std::vector<std::string> completions(std::string_view prefix);
 
  private:
-  Value compile(Thread&, const Forms&, Scope*, std::unique_ptr<Arena>);
-  Value prepare(Thread&, const Forms&, Port&, Scope*, std::unique_ptr<Arena>);
+  // The scope of an environment's imports. Only the most recent are kept, and the rest are made again.
+  struct Imports {
+    std::string text;
+    Scope scope{Scope::Kind::Immutable};
+  };
+
+  Value compile(Thread&, const Forms&, Scope*, std::shared_ptr<Arena>);
+  Value compile_in(Thread&, const Syntax*, Value environment, std::shared_ptr<Arena>);
+  Value prepare(Thread&, const Forms&, Port&, std::shared_ptr<Arena>);
 
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Arena>> kept_;  // those that definitions refer to
   Expander expander_;
-  Scope* interaction_ = nullptr;
+  std::list<Imports> environments_;  // the last used first
 };
 
 }  // namespace jackdaw::vm

@@ -134,6 +134,7 @@ Last Generator::last_operand(const Node* node) {
 }
 
 void Generator::expression(const Node* node, int target) {
+  check_native_room();
   const Temporaries temporaries(*this);
   where_ = node->where;
   switch (node->kind) {
@@ -188,7 +189,7 @@ void Generator::variable(const Variable* variable, int target) {
     }
     if (!variable->assigned) return;
     Draft& unbox = emit_result(Opcode::Unbox, reg, in_register(source));
-    if (variable->early_name) unbox.operation = intern_name(variable->early_name->text);
+    if (variable->early_name) unbox.operation = variable->early_name->text.data();
   });
 }
 
@@ -239,6 +240,7 @@ void Generator::disjunction(const Node* node, int target) {
 
 // Jumps to `label` if the truth of `node` is `when`, and otherwise goes on.
 void Generator::branch(const Node* node, bool when, int label) {
+  check_native_room();
   const Temporaries temporaries(*this);
   const std::vector<Node*>& parts = node->operands;
   if (node->kind == Kind::Constant) {
@@ -298,7 +300,7 @@ Draft& Generator::emit_primitive(const Node* node, int result) {
   if (b >= 0) draft.b = b, draft.reads |= register_bit(b);
   if (a >= 0) draft.a = a, draft.reads |= register_bit(a);
   draft.c = node->index;
-  draft.operation = node->datum ? intern_name(node->datum->text) : info(node->opcode).procedure;
+  draft.operation = node->datum ? node->datum->text.data() : info(node->opcode).procedure;
   return draft;
 }
 

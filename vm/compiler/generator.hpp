@@ -20,7 +20,7 @@ struct Last {
 
 class Generator {
  public:
-  Assembly run(Node* lambda);
+  Assembly run(const std::vector<Function*>&);
 
  private:
   // A target is a register, or one of these.

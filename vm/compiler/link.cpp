@@ -3,6 +3,8 @@
 // Everything is allocated before anything that the compiler remembers is changed, so running out of memory
 // here leaves the compiler as it was.
 #include <algorithm>
+#include <cstring>
+#include <unordered_set>
 #include <utility>
 
 #include "vm/compiler/passes.hpp"
@@ -27,18 +29,19 @@ class Linker {
 
   Value run() {
     for (const Chain& chain : in_.chains) data_.append(sizeof(Case) << chain.size_bits(), '\0');
-    for (const Draft& draft : drafts_) gather(draft);
+    size_t registers = 0;
+    for (const Draft& draft : drafts_) {
+      gather(draft);
+      registers = std::max<size_t>(registers, draft.registers + 1);
+      t_.let_pause();
+    }
     const size_t result = closure_slot(in_.functions[0]);
     code_ = t_.allocate_pinned(Type::Code, constants_.size(),
-                               drafts_.size() * (sizeof(Instruction) + sizeof(Site)) + data_.size());
+                               drafts_.size() * (sizeof(Instruction) + sizeof(Site)) + calls_.size() * sizeof(InlinedCall) + data_.size());
     instructions_ = static_cast<Instruction*>(jd_raw(object_of(code_)));
     sites_ = reinterpret_cast<Site*>(instructions_ + drafts_.size());
-    data_.copy(data(), data_.size());
-    if (std::ranges::any_of(in_.functions, [](const Function* function) { return function->global; }))
-      keep(code_);
-    for (const auto& [global, slots] : boxes_) {
-      if (!global->box) keep(constants_[slots.box]);
-    }
+    Held::reserve(t_, boxes_.size() + in_.functions.size());
+    t_.runtime.allow_frames(registers);
     commit();
     return constants_[result];
   }
@@ -46,11 +49,12 @@ class Linker {
  private:
   struct BoxSlots {
     size_t box;
+    size_t holder;               // the box, or an ephemeron on it
     size_t contents = SIZE_MAX;  // what to put in a new box
   };
 
-  char* data() const { return reinterpret_cast<char*>(sites_ + drafts_.size()); }
-  void keep(Value object) { t_.runtime[Shared::Immortal] = t_.cons(object, t_.runtime[Shared::Immortal]); }
+  InlinedCall* calls() const { return reinterpret_cast<InlinedCall*>(sites_ + drafts_.size()); }
+  char* data() const { return reinterpret_cast<char*>(calls() + calls_.size()); }
 
   size_t add_constant(Value value) {
     constants_.push(value);
@@ -71,17 +75,48 @@ class Linker {
 
   void need_box(Global* global) {
     if (boxes_.contains(global)) return;
-    BoxSlots& found = boxes_[global] = {add_constant(global->box)};
-    if (global->box) return;
-    const Node* definition = global->definition;
-    if (definition && definition->kind == Node::Kind::Lambda)
-      found.contents = closure_slot(definition->function);
-    else if (definition)
-      found.contents = definition->datum ? datum_slot(definition->datum) : add_constant(definition->value);
-    const Root name(t_, definition ? kFalse : intern(t_, global->name));
-    const Value box = constants_[found.box] = t_.allocate_pinned(Type::Box, 2);
-    slots(box)[0] = kUnbound;
-    slots(box)[1] = name;
+    Value box = global->held.get();
+    if (is(box, Type::Ephemeron) && !jd_ephemeron_get(object_of(box), &box, nullptr)) box = 0;
+    const size_t slot = add_constant(box);
+    BoxSlots& found = boxes_[global] = {slot, slot};
+    if (!box) {
+      const Node* definition = global->definition;
+      if (definition && definition->kind == Node::Kind::Lambda)
+        found.contents = closure_slot(definition->function);
+      else if (definition)
+        found.contents = definition->datum ? datum_slot(definition->datum) : add_constant(definition->value);
+      const Root name(t_, intern(t_, global->name));
+      box = constants_[slot] = t_.allocate_pinned(Type::Box, 2);
+      t_.store(box, 0, kUnbound);
+      t_.store(box, 1, name);
+    }
+    if (global->is_weak && !global->defined) found.holder = add_constant(t_.ephemeron(box, kFalse));
+  }
+
+  void need_code(const Instruction* linked) {
+    if (linked && codes_.insert(linked->site().code).second) add_constant(linked->site().code);
+  }
+
+  // The Code has copies of all its names and inlined calls, since it may outlive their arenas.
+  void need_text(const char* text) {
+    if (text && !texts_.contains(text)) texts_[text] = add_data(text, std::strlen(text));
+  }
+
+  void need_location(Location where) {
+    for (;; where = where.inlined->call) {
+      need_text(where.file);
+      if (!where.inlined || !calls_.emplace(where.inlined, calls_.size()).second) return;
+      need_text(where.inlined->procedure);
+    }
+  }
+
+  const char* copy_of(const char* text) const { return text ? data() + texts_.at(text) : nullptr; }
+  Location copy_of(Location where) const {
+    return {copy_of(where.file), where.line, where.inlined ? calls() + calls_.at(where.inlined) : nullptr};
+  }
+
+  static const char* name_of(const Function* function) {
+    return function->lambda->datum ? function->lambda->datum->text.data() : "anonymous";
   }
 
   size_t add_data(const void* bytes, size_t size) {
@@ -91,13 +126,12 @@ class Linker {
   }
 
   void gather(const Draft& draft) {
-    if (!names_.contains(draft.function)) {
-      const Syntax* id = draft.function->lambda->datum;
-      const std::string_view name = id ? id->text : "anonymous";
-      names_[draft.function] = add_data(name.data(), name.size());
-    }
+    need_text(name_of(draft.function));
+    need_text(draft.operation);
+    need_location(draft.where);
     std::visit(Overloaded{[&](const link_to::Box& k) { need_box(k.global); },
                           [&](const link_to::Contents& k) { need_box(k.global); },
+[&](const link_to::Body& k) { need_code(k.clause->address); },
                           [&](const link_to::Pinned& k) { datum_slot(k.datum); },
                           [&](const link_to::Constant& k) { datum_slot(k.datum); },
                           [&](const link_to::Closure& k) { closure_slot(k.function); },
@@ -116,8 +150,8 @@ class Linker {
             [&](Value k) { return k; },
             [&](const link_to::Label& k) { return from_address(instructions_ + in_.labels[k.label]); },
             [&](const link_to::Body& k) { return from_address(k.clause->address); },
-            [&](const link_to::Box& k) { return k.global->box; },
-            [&](const link_to::Contents& k) { return slots(k.global->box)[0]; },
+            [&](const link_to::Box& k) { return constants_[boxes_[k.global].box]; },
+            [&](const link_to::Contents& k) { return slots(constants_[boxes_[k.global].box])[0]; },
             [&](const link_to::Pinned& k) { return constants_[datum_slot(k.datum)]; },
             [&](const link_to::Constant& k) { return from_address(slots(code_) + datum_slot(k.datum)); },
             [&](const link_to::Closure& k) { return from_address(slots(code_) + closure_slot(k.function)); },
@@ -126,12 +160,14 @@ class Linker {
         operand);
   }
 
-  // Nothing here collects.
+  // Nothing here fails. The objects that instructions name are pinned, so pauses may come.
   void commit() {
+    LongWork(t_, data_.size()), data_.copy(data(), data_.size());
     for (Function* function : in_.functions) {
       function->entry = instructions_ + in_.labels[in_.entries[function]];
       for (Node* clause : function->lambda->operands)
         clause->address = instructions_ + in_.labels[clause->label];
+      if (function->global) function->code.set(t_, code_);
     }
     for (const auto& [function, slot] : closures_) {
       t_.store(constants_[slot], 0, from_address(function->entry));
@@ -139,11 +175,15 @@ class Linker {
                in_.entries.contains(function) ? Value{code_} : function->entry->site().code);
     }
     for (const auto& [global, found] : boxes_) {
-      global->box = constants_[found.box];
-      if (found.contents != SIZE_MAX) t_.store(global->box, 0, constants_[found.contents]);
+      global->held.set(t_, constants_[found.holder]);
+      if (found.contents != SIZE_MAX) t_.store(constants_[found.box], 0, constants_[found.contents]);
+      t_.let_pause();
     }
-    for (size_t i = 0; i < constants_.size(); ++i) t_.store(code_, i, constants_[i]);
-    for (size_t i = 0; i < drafts_.size(); ++i) write(i);
+    for (size_t i = 0; i < constants_.size(); ++i, t_.let_pause()) t_.store(code_, i, constants_[i]);
+    for (size_t i = 0; i < drafts_.size(); ++i, t_.let_pause()) write(i);
+
+    const LongWork work(t_, 16 * drafts_.size());
+    for (const auto& [call, index] : calls_) calls()[index] = {copy_of(call->procedure), copy_of(call->call)};
     auto* table = reinterpret_cast<Case*>(data());
     for (const Chain& chain : in_.chains) table = write_table(chain, table);
     for (size_t i = 0; i < drafts_.size(); ++i)
@@ -158,7 +198,7 @@ class Linker {
     };
     const int32_t c = draft.target < 0 ? draft.c : distance(instructions_ + in_.labels[draft.target]);
     instructions_[i] = {nullptr, resolve(draft.k), draft.a, draft.b, c, distance(sites_ + i)};
-    sites_[i] = {0, 0, code_, draft.operation, data() + names_[draft.function], draft.where, draft.registers};
+    sites_[i] = {0, 0, code_, copy_of(draft.operation), copy_of(name_of(draft.function)), copy_of(draft.where), draft.registers};
   }
 
   // Returns the table's end. Of two tests for one value, the first counts.
@@ -222,7 +262,10 @@ class Linker {
 
   std::unordered_map<std::string_view, const Syntax*> symbols_;
   std::unordered_map<const Syntax*, size_t> data_slots_;
-  std::unordered_map<const Function*, size_t> closures_, names_;
+  std::unordered_map<const Function*, size_t> closures_;
+  std::unordered_map<const char*, size_t> texts_;
+  std::unordered_map<const InlinedCall*, size_t> calls_;
+  std::unordered_set<Value> codes_;
   std::unordered_map<const link_to::List*, size_t> lists_;
   std::unordered_map<Global*, BoxSlots> boxes_;
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vm/compiler/assembly.hpp"
-#include "vm/compiler/tree.hpp"
+#include "vm/expander/tree.hpp"
 #include "vm/runtime/thread.hpp"
 
 namespace jackdaw::vm {
@@ -16,8 +16,8 @@ Node* definition_of(Global&);
 // Gives a Lambda with no free variables, and each one inside it, its Function.
 void analyze(Node* lambda, Arena&);
 
-// The instructions of such a Lambda, first, and of every procedure that it needs and that has no code yet.
-Assembly generate(Node* lambda);
+// The instructions of such functions, first, and of every one that they need and that has no code yet.
+Assembly generate(const std::vector<Function*>&);
 
 // Finds the long chains of eq? tests that `case` and `cond` give, so that each takes one look in a table.
 void find_switches(Assembly&);

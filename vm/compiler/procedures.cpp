@@ -18,10 +18,10 @@ bool is_loop_group(const Node* step) {
 
 }  // namespace
 
-Assembly generate(Node* lambda) { return Generator().run(lambda); }
+Assembly generate(const std::vector<Function*>& functions) { return Generator().run(functions); }
 
-Assembly Generator::run(Node* lambda) {
-  entry_label(lambda->function);
+Assembly Generator::run(const std::vector<Function*>& functions) {
+  for (Function* function : functions) entry_label(function);
   for (size_t i = 0; i < out_.functions.size(); ++i) procedure(out_.functions[i]);  // the list grows
   return std::move(out_);
 }
@@ -178,7 +178,7 @@ void Generator::call(const Node* node, int target) {
     return jump(clause->label);
   }
   if (clause) entry_label(known);
-  const bool keeps_caller = head->kind == Kind::Global && head->global->keeps_caller && node->where.file;
+  const bool keeps_caller = node->where.file && (function_->is_top_level || (head->kind == Kind::Global && head->global->keeps_caller));
   if (target == kReturn && !keeps_caller) return tail_call(node, clause, known);
 
   const int result = reserve(), frame = reserve();  // the first also holds the return address

@@ -81,6 +81,7 @@ class Simplifier {
   Simplifier(Arena& arena, int depth) : build_{&arena}, depth_(depth) {}
 
   Node* copy(const Node* node) {
+    check_native_room();
     switch (node->kind) {
       case Kind::Local:
         return use(node->variable->replacement ? node->variable->replacement : node, node);
@@ -145,7 +146,7 @@ class Simplifier {
   Location moved(Location place) const {
     if (inlined_)
       place.inlined =
-          place.inlined ? intern_call(place.inlined->procedure, moved(place.inlined->call)) : inlined_;
+          place.inlined ? build_.arena->make<InlinedCall>(place.inlined->procedure, moved(place.inlined->call)) : inlined_;
     return place;
   }
 
@@ -308,7 +309,7 @@ class Simplifier {
     if (callee->kind == Kind::Local) --callee->variable->references;
     const Location outer = std::exchange(call_site_, at);
     const InlinedCall* outer_call = inlined_;
-    if (clause->where.file) inlined_ = intern_call(lambda->datum ? lambda->datum->text : "anonymous", at);
+    if (clause->where.file) inlined_ = build_.arena->make<InlinedCall>(lambda->datum ? lambda->datum->text.data() : "anonymous", at);
     clause->is_inlining = true, ++depth_;
     Node* result = apply(clause, arguments);
     clause->is_inlining = false, --depth_;

@@ -51,7 +51,7 @@ void Expander::scan_definition(const Syntax* form, Scope* scope, Body& body) {
   Binding* binding = bound_in(name, scope);
   if (scope->kind != Scope::Kind::Inner) {
     if (!binding || !binding->global || binding->global->home != scope) binding = define_global(name, scope);
-    binding->global->assigned |= std::exchange(binding->global->defined, true) && scope != &system_;
+    binding->global->assigned |= std::exchange(binding->global->defined, true) && scope->kind != Scope::Kind::System;
   } else if (binding && binding->variable) {  // a second definition assigns
     body.items.push_back({call("set!", {name, rest->car}, form)});
     return;
@@ -63,35 +63,13 @@ void Expander::scan_definition(const Syntax* form, Scope* scope, Body& body) {
   body.items.push_back({rest->car, binding, name, position});
 }
 
-void Expander::define(const Syntax* id, Binding* binding, Scope* scope) {
-  if (scope->kind == Scope::Kind::Inner) return locals_.bind(id, binding, scope, *build_.arena);
-  if (scope != &system_) {
-    if (binding->is_keyword() || id->kind == Syntax::Kind::Alias) keep_arena_();
-    binding->position = forms_scanned_;
-    for (Scope* outer = scope; outer && !binding->previous; outer = outer->parent)
-      binding->previous = bound_in(id, outer);
-  }
-  scope->bindings[id] = binding;
-}
-
-// It outlives the arena, like its scope.
-Binding* Expander::define_global(const Syntax* id, Scope* scope) {
-  const Syntax* symbol = permanent_.symbol(id->text);
-  const bool is_alias = id->kind == Syntax::Kind::Alias;
-  auto* binding = permanent_.make<Binding>(nullptr, permanent_.make<Global>(symbol->text, scope));
-  binding->scope = scope;
-  binding->global->assigned = scope->kind == Scope::Kind::Interactive && !is_alias;
-  define(is_alias ? id : symbol, binding, scope);
-  return binding;
-}
-
 Binding* Expander::make_macro(const Syntax* transformer, Scope* scope) {
   const Binding* keyword = nullptr;
   while ((keyword = keyword_of(transformer, scope)) && !keyword->special)
     transformer = apply_macro(*keyword, transformer, scope);
   if (!keyword || !is_keyword(transformer->car, scope, "syntax-rules"))
     fail_syntax("expected a syntax-rules form", transformer);
-  if (scope != &system_) check_rules(transformer, scope);
+  if (scope->kind != Scope::Kind::System) check_rules(transformer, scope);
   auto* macro = build_.arena->make<Binding>();
   macro->rules = transformer;
   macro->scope = scope;
@@ -159,7 +137,6 @@ void Expander::expand_program(const Forms& forms, Scope* scope) {
     if (global && is_known && !global->assigned) {
       global->definition = value;
       global->arena = build_.arena;
-      keep_arena_();
       value = build_.constant(kUnspecified);
     } else if (global) {
       value = build_.node(Kind::SetGlobal, item.form->where(), {value});
@@ -179,21 +156,27 @@ void Expander::expand_standard_definitions() {
       continue;
     }
     locals_ = {};
-    global->definition = expand_named(global->source, &system_, permanent_.symbol(global->name));
+    global->definition = expand_named(global->source, global->home, permanent_.symbol(global->name));
     global->source = nullptr;
   }
 }
 
-Node* Expander::expand_top_level(Thread& thread, const Forms& forms, Scope* scope, Arena& arena,
-                                 std::function<void()> keep_arena) {
-  const Parked parked(thread);
+void Expander::begin(Thread& thread, Arena& arena) {
   thread_ = &thread;
   build_.arena = &arena;
-  keep_arena_ = std::move(keep_arena);
-  position_ = SIZE_MAX;
+  position_ = arena_limit_ = SIZE_MAX;
   lambda_depth_ = 0;
+  locals_ = {};
   statements_.clear();
   new_libraries_.clear();
+  undefined_.clear();
+}
+
+Node* Expander::expand_top_level(Thread& thread, const Forms& forms, Scope* scope, Arena& arena,
+                                 std::string& warnings) {
+  constexpr size_t kMostWarnings = 20;
+  const Parked parked(thread);
+  begin(thread, arena);
   try {
     expand_program(forms, scope);
     expand_standard_definitions();
@@ -201,6 +184,10 @@ Node* Expander::expand_top_level(Thread& thread, const Forms& forms, Scope* scop
     for (const std::string& key : new_libraries_) libraries_.erase(key);  // their bodies will never run
     throw;
   }
+  for (size_t i = 0; i < std::min(undefined_.size(), kMostWarnings); ++i)
+    warnings += describe_unbound(*undefined_[i].first, undefined_[i].second);
+  if (undefined_.size() > kMostWarnings)
+    warnings += "jackdaw: warning: " + std::to_string(undefined_.size() - kMostWarnings) + " more names are unbound\n";
   const Builder build{&arena};
   if (statements_.empty()) statements_.push_back(build.constant(kUnspecified));
   return build.block(std::move(statements_));

@@ -1,6 +1,8 @@
 // Resolving identifiers, and expanding the primitive expressions.
 #include "vm/expander/expander.hpp"
 
+#include <algorithm>
+
 namespace jackdaw::vm {
 
 using Kind = Node::Kind;
@@ -13,10 +15,11 @@ Expander::Nesting::Nesting(Expander& expander, const Syntax* form, size_t weight
   if (expander.build_.arena->size() > expander.arena_limit_)
     fail_syntax("expansion has passed the limit of " + std::to_string(kMaxExpansionBytes >> 20) + " MiB",
                 form);
+  check_native_room();
   expander.depth_ += weight;
 }
 
-Binding* Expander::find(const Syntax* id, Scope* scope, Scope** found_in) const {
+Binding* Expander::find(const Syntax* id, Scope* scope, Scope** found_in) {
   for (;; scope = to_address<Scope>(id->value), id = id->car) {
     if (scope->kind == Scope::Kind::Inner) {
       if (const Locals::Entry* local = locals_.find(id, scope)) return local->binding;
@@ -24,10 +27,17 @@ Binding* Expander::find(const Syntax* id, Scope* scope, Scope** found_in) const 
     }
     for (; scope; scope = scope->parent) {
       const auto entry = scope->bindings.find(id);
+      if (entry == scope->bindings.end() && scope == &standard_ && id->kind == Syntax::Kind::Symbol) {
+        if (const auto further = further_names_.find(id->text); further != further_names_.end()) {
+          const auto& exports = load_standard(*further->second).exports;
+          if (found_in) *found_in = nullptr;
+          return std::ranges::find(exports, id->text, [](const auto& pair) { return pair.first->text; })->second;
+        }
+      }
       if (entry == scope->bindings.end()) continue;
       if (found_in) *found_in = scope;
       Binding* binding = entry->second;
-      while (binding->previous && binding->position >= position_ &&
+      while (binding->previous && binding->position >= position_ && binding->previous->position <= binding->position &&
              (lambda_depth_ == 0 || binding->is_keyword() || binding->previous->scope == binding->scope))
         binding = binding->previous;
       return binding;
@@ -36,33 +46,51 @@ Binding* Expander::find(const Syntax* id, Scope* scope, Scope** found_in) const 
   }
 }
 
-// An unbound name gets a global variable with no value: it may be defined later, or never be reached.
+// An unbound name gets a global variable with no value: it may be defined later, or never be reached. The
+// interactive scope adopts a name from the further libraries, which are so many that a later definition is
+// likely to mean something else by it.
 Binding* Expander::find_variable(const Syntax* id, Scope* scope, Scope** found_in) {
-  Binding* binding = find(id, scope, found_in);
+  Scope* home = &system_;
+  Binding* binding = find(id, scope, &home);
+  const Syntax* symbol = id;
+  for (; symbol->kind == Syntax::Kind::Alias; symbol = symbol->car) scope = to_address<Scope>(symbol->value);
+  if (scope->kind == Scope::Kind::Inner) scope = scope->parent;
   if (!binding) {
-    const Syntax* symbol = id;
-    for (; symbol->kind == Syntax::Kind::Alias; symbol = symbol->car)
-      scope = to_address<Scope>(symbol->value);
-    if (scope->kind == Scope::Kind::Inner) scope = scope->parent;
-    if (found_in) *found_in = scope;
-    return define_global(symbol, scope);
+    binding = define_global(symbol, home = scope);
+    if (scope == &interaction_) {
+      binding->global->is_weak = true;
+      unbound_.push_back(&name_in(scope, symbol->text));
+      ++new_unbound_;
+    } else if (id->file && (scope->kind == Scope::Kind::Program || scope->kind == Scope::Kind::Library)) {
+      undefined_.emplace_back(binding->global, id);
+    }
+    binding->position = 0;
   }
   if (binding->is_keyword()) fail_syntax("a keyword cannot be used as a variable", id);
+  if (!home && scope == &interaction_) binding = adopt(symbol, *binding), home = scope;
+  if (found_in) *found_in = home;
   if (Body* body = binding->body) body->items[body->current].uses.push_back(binding->position);
   if (Global* global = binding->global) {
+    build_.arena->depend_on(binding->arena);
     if (global->source) unexpanded_.push_back(global);
     if (lambda_depth_ == 0 && binding->position >= position_) global->assigned = true;  // used too early
+    if (!new_libraries_.empty()) global->is_weak = false;  // a library's procedures may be compiled later
+    if (global->initial && global->held.is_empty()) {
+      Node* start = statements_.emplace_back(build_.node(Kind::SetGlobal, {}, {value_of(global->initial, {})}));
+      start->global = global;
+      unexpanded_.push_back(global->initial);
+    }
   }
   return binding;
 }
 
-Binding* Expander::keyword_of(const Syntax* form, Scope* scope) const {
+Binding* Expander::keyword_of(const Syntax* form, Scope* scope) {
   Binding* binding = form->is_pair() && form->car->is_identifier() ? find(form->car, scope) : nullptr;
   return binding && binding->is_keyword() ? binding : nullptr;
 }
 
 // free-identifier=?. An unbound name also matches the standard keyword that it spells.
-bool Expander::same_meaning(const Syntax* a, Scope* a_scope, const Syntax* b, Scope* b_scope) const {
+bool Expander::same_meaning(const Syntax* a, Scope* a_scope, const Syntax* b, Scope* b_scope) {
   const Binding *x = find(a, a_scope), *y = find(b, b_scope);
   const auto is_spelling = [&](const Binding* binding) {
     return !binding || (binding->global && !binding->global->defined) ||
@@ -132,6 +160,7 @@ Forms Expander::operands(const Syntax* form, size_t least, size_t most) {
 const Syntax* Expander::apply_macro(const Binding& macro, const Syntax* form, Scope* scope) {
   const Nesting nesting(*this, form);
   thread_->serve_requests();
+  build_.arena->depend_on(macro.arena);
   return macro.rewrite ? (this->*macro.rewrite)(form, scope) : apply_rules(macro, form, scope);
 }
 
@@ -164,9 +193,13 @@ Node* Expander::expand_sequence(const Syntax* list, Scope* scope, const Syntax* 
 Node* Expander::expand_reference(const Syntax* id, Scope* scope) {
   const Binding* binding = find_variable(id, scope);
   if (binding->variable) return build_.local(binding->variable, id->where());
-  Node* result = build_.node(Kind::Global, id->where());
-  result->global = binding->global;
-  return result;
+  return value_of(binding->global, id->where());
+}
+
+Node* Expander::value_of(Global* global, Location where) const {
+  Node* result = build_.node(Kind::Global, where);
+  result->global = global;
+  return global->is_computed ? build_.node(Kind::Call, where, {result}) : result;
 }
 
 Node* Expander::quoted(const Syntax* datum) const {
@@ -190,6 +223,11 @@ Node* Expander::expand_set(const Syntax* form, Scope* scope) {
   if (!parts[0]->is_identifier()) fail_syntax("expected a variable's name", form);
   Scope* found_in = nullptr;
   const Binding* binding = find_variable(parts[0], scope, &found_in);
+  const Scope* top = scope->kind == Scope::Kind::Inner ? scope->parent : scope;
+  if (top == &interaction_ && binding->is_standard() && (found_in == top || found_in == &standard_)) {
+    adopt(parts[0], *binding);
+    binding = find_variable(parts[0], scope, &found_in);
+  }
   Node* result = build_.with_variable(binding->variable ? Kind::SetLocal : Kind::SetGlobal, binding->variable,
                                       form->where(), {expand_named(parts[1], scope, parts[0])});
   if (binding->variable) {

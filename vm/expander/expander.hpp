@@ -1,6 +1,7 @@
 // The expander: from syntax to the core language. It runs parked, and uses the heap only to compare data.
 #pragma once
 
+#include <deque>
 #include <span>
 #include <string>
 
@@ -9,31 +10,52 @@
 
 namespace jackdaw::vm {
 
-// The text of vm/lib/, which the build embeds.
-std::string_view standard_library_source();
+// A file of vm/lib/, which the build embeds. With no name, all that lie directly in that folder.
+std::string_view standard_source(std::string_view name);
+
+// Where libraries are sought.
+struct LibraryPath {
+  std::vector<std::string> folders;
+  size_t overriding = 0;  // this many of the first win over the built-in SRFIs
+};
 
 class Expander {
  public:
-  Expander(Thread&, std::vector<std::string> library_path);
+  Expander(Thread&, LibraryPath, std::span<const Builtin* const>);
+  Expander(const Expander&) = delete;
+  ~Expander();
 
   // Expands top-level forms into the body of a procedure, which first runs any library that they are the
-  // first to import. Calls `keep_arena` once a definition refers into the arena.
-  Node* expand_top_level(Thread&, const Forms&, Scope*, Arena&, std::function<void()> keep_arena);
+  // first to import. Adds a line to `warnings` for each name that a program or a library leaves unbound.
+  Node* expand_top_level(Thread&, const Forms&, Scope*, Arena&, std::string& warnings);
+
+  // Before a file is taken a form at a time: makes variables of the standard names that it defines, so that the
+  // procedures above a definition will see it. Gives the definitions of its new macros, to be made first.
+  Forms announce(Thread&, const Forms&, Arena&);
+
+  // After a compilation, unparked: drops what only it needed.
+  void forget_unused(Thread&);
 
   // `open` ones see every standard library without importing it.
-  Scope* make_scope(Scope::Kind, bool open);
+  Scope* program_scope(Arena&, bool open);
+  Scope* interaction_scope();
   Scope* system_scope() { return &system_; }
-  bool is_standard_variable(const Syntax* id, Scope* scope) const {
-    const Binding* binding = find(id, scope);
-    return binding && binding->global && binding->global->home == &system_;
-  }
 
-  static std::span<const std::string_view> features();
+  std::vector<std::string> features() const;
+  std::vector<std::string_view> visible_names(const Scope*) const;
 
  private:
   struct Library {
     std::vector<std::pair<const Syntax*, Binding*>> exports;
     bool is_complete = false;
+    std::shared_ptr<Arena> owner = {};
+  };
+  struct StandardLibrary {
+    const Syntax* name;
+    const Syntax* exports;  // null if it is another name for the library `same_as`
+    const Syntax* same_as = nullptr;
+    std::string_view file = {};  // that defines it, if it has a scope of its own
+    std::optional<Library> loaded = {};
   };
   struct Declarations {
     Forms exports, body;
@@ -52,11 +74,11 @@ class Expander {
   };
 
   // expander.cpp: identifiers, and the primitive expressions.
-  Binding* find(const Syntax* id, Scope*, Scope** found_in = nullptr) const;
+  Binding* find(const Syntax* id, Scope*, Scope** found_in = nullptr);
   Binding* find_variable(const Syntax* id, Scope*, Scope** found_in = nullptr);
-  Binding* keyword_of(const Syntax* form, Scope*) const;
+  Binding* keyword_of(const Syntax* form, Scope*);
   bool is_keyword(const Syntax* id, Scope*, std::string_view name);
-  bool same_meaning(const Syntax* a, Scope*, const Syntax* b, Scope*) const;
+  bool same_meaning(const Syntax* a, Scope*, const Syntax* b, Scope*);
   Syntax* alias(const Syntax* id, Scope*, Location);
   const Syntax* core(std::string_view name, Location where = {});
   const Syntax* call(std::string_view core_name, const Forms& operands, const Syntax* at);
@@ -72,6 +94,7 @@ class Expander {
   Node* expand_sequence(const Syntax* list, Scope*, const Syntax* context);
   Node* expand_reference(const Syntax* id, Scope*);
   Node* expand_clause(const Syntax* formals, const Syntax* body, Scope*, const Syntax* context);
+  Node* value_of(Global*, Location) const;
   Node* quoted(const Syntax*) const;
   Node* expand_quote(const Syntax*, Scope*);
   Node* expand_if(const Syntax*, Scope*);
@@ -86,17 +109,25 @@ class Expander {
   Node* misplaced_definition(const Syntax*, Scope*);
   Node* misplaced_keyword(const Syntax*, Scope*);
 
+  // names.cpp: what top-level scopes hold, and for how long.
+  Name& name_in(Scope*, std::string_view);
+  void bind_top_level(const Syntax* id, Binding*, Scope*);
+  void define(const Syntax* id, Binding*, Scope*);
+  Binding* define_global(const Syntax* id, Scope*);
+  Binding* adopt(const Syntax* id, const Binding& standard);
+  void announce_form(const Syntax*, Forms& macros);
+  std::string describe_unbound(const Global&, const Syntax* use) const;
+
   // bodies.cpp: definitions.
   void scan(const Syntax* form, Scope*, Body&);
   void scan_definition(const Syntax* form, Scope*, Body&);
-  void define(const Syntax* id, Binding*, Scope*);
-  Binding* define_global(const Syntax* id, Scope*);
   Binding* make_macro(const Syntax* transformer, Scope*);
   Node* expand_body(const Syntax* list, Scope*, const Syntax* context);
   Node* expand_items(Body&, Scope*);
   void expand_program(const Forms&, Scope*);
   void note_macro_assignments(const Syntax* rules, Scope*);
   void expand_standard_definitions();
+  void begin(Thread&, Arena&);
 
   // derived.cpp: the derived expressions that would be slow as syntax-rules.
   static std::vector<Forms> binding_list(const Syntax* list, const Syntax* context);
@@ -121,15 +152,20 @@ class Expander {
   const Syntax* apply_rules(const Binding&, const Syntax* form, Scope*);
 
   // system.cpp
-  void load_system();
+  void load_system(std::span<const Builtin* const>);
+  void scan_standard(std::string_view file, Scope*);
+  const Library& load_standard(StandardLibrary&);
+  StandardLibrary* standard_library(const std::string& key);
+  Scope* standard_scope();
+  const Syntax* rewrite_source_place(const Syntax*, Scope*);
 
   // libraries.cpp
   static std::string library_key(const Syntax* name);
-  std::string library_file(const Syntax* name) const;
-  const Library& find_library(const Syntax* name);
+  std::string library_file(const std::string& key, size_t folders) const;
+  const Library& find_library(const Syntax* name, const Scope* importer);
   void define_library(const Syntax* form);
   void declare(const Syntax* declaration, Scope*, Declarations&);
-  Library import_set(const Syntax*);
+  Library import_set(const Syntax*, const Scope* importer);
   void import(const Syntax* form, Scope*);
   bool has_feature(const Syntax* requirement);
   Forms read_file(const std::string& path, bool fold_case, const Syntax* context);
@@ -140,9 +176,13 @@ class Expander {
 
   Arena permanent_;
   Scope system_{Scope::Kind::System};
-  Scope standard_{Scope::Kind::Immutable};  // all the standard libraries' exports, once needed
-  std::vector<std::string> library_path_;
-  std::unordered_map<std::string, const Syntax*> standard_libraries_;
+  Scope standard_{Scope::Kind::System};  // the exports of the libraries cut from `system_`, once needed
+  std::unordered_map<std::string_view, StandardLibrary*> further_names_;  // likewise, those of the others
+  Scope interaction_{Scope::Kind::Interactive, &standard_};
+  std::deque<Name*> unbound_;  // of the interactive scope, in the order that they will be looked at
+  LibraryPath library_path_;
+  std::deque<StandardLibrary> standard_libraries_;
+  std::unordered_map<std::string, StandardLibrary*> standard_keys_;
   std::unordered_map<std::string, Library> libraries_;
   std::vector<Global*> unexpanded_;  // standard definitions that something now refers to
   size_t forms_scanned_ = 0;
@@ -151,7 +191,9 @@ class Expander {
   Thread* thread_;
   Builder build_{&permanent_};
   Locals locals_;
-  std::function<void()> keep_arena_;
+  std::vector<std::shared_ptr<Arena>> replaced_;  // earlier forms may still see what they define
+  std::vector<std::pair<const Global*, const Syntax*>> undefined_;  // each with its first use
+  size_t new_unbound_ = 0;
   std::vector<Node*> statements_;
   std::vector<std::string> new_libraries_;
   size_t position_ = SIZE_MAX;  // of the top-level form

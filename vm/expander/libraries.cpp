@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "vm/expander/expander.hpp"
 #include "vm/reader/reader.hpp"
@@ -12,7 +13,7 @@ namespace {
 constexpr std::string_view kFeatures[] = {
     "r7rs",    "exact-closed", "exact-complex", "ieee-float", "full-unicode", "ratios",   "jackdaw",
     "threads", "posix",        "unix",          "linux",      "gnu-linux",    "lp64",     "little-endian",
-    "srfi-1",  "srfi-18",      "srfi-64",       "srfi-69",    "srfi-124",     "srfi-151",
+    "srfi-0", "srfi-30", "srfi-46", "srfi-62", "srfi-87",
 #ifdef __aarch64__
     "aarch64"
 #else
@@ -22,7 +23,13 @@ constexpr std::string_view kFeatures[] = {
 
 }  // namespace
 
-std::span<const std::string_view> Expander::features() { return kFeatures; }
+std::vector<std::string> Expander::features() const {
+  std::vector<std::string> all(std::begin(kFeatures), std::end(kFeatures));
+  for (const StandardLibrary& library : standard_libraries_) {
+    if (library.name->starts_with("srfi")) all.push_back("srfi-" + to_text(library.name->cdr->car));
+  }
+  return all;
+}
 
 std::string Expander::library_key(const Syntax* name) {
   std::string key;
@@ -35,25 +42,32 @@ std::string Expander::library_key(const Syntax* name) {
   return key;
 }
 
-std::string Expander::library_file(const Syntax* name) const {
-  for (const std::string& folder : library_path_) {
-    std::string path = folder + "/" + library_key(name) + ".sld";
-    if (access(path.c_str(), F_OK) == 0) return path;
+std::string Expander::library_file(const std::string& key, size_t folders) const {
+  for (const std::string& folder : std::span(library_path_.folders).first(folders)) {
+    std::string path = folder + "/";
+    if (access(path.append(key).append(".sld").c_str(), F_OK) == 0) return path;
   }
   return "";
 }
 
-const Expander::Library& Expander::find_library(const Syntax* name) {
+// A library that stands in for a built-in one may import that.
+const Expander::Library& Expander::find_library(const Syntax* name, const Scope* importer) {
   const std::string key = library_key(name);
-  if (const auto standard = standard_libraries_.find(key);
-      standard != standard_libraries_.end() && !libraries_.contains(key)) {
-    Library& library = libraries_[key] = {{}, true};
-    for (const Syntax* id : operands(standard->second, 0))
-      library.exports.emplace_back(id, find(id, &system_));
+  if (StandardLibrary* standard = standard_library(key)) {
+    const bool is_replaced = libraries_.contains(key)
+            ? libraries_[key].is_complete
+            : standard->name->starts_with("srfi") && !library_file(key, library_path_.overriding).empty();
+    if (!is_replaced || importer->kind == Scope::Kind::System) return load_standard(*standard);
   }
   if (!libraries_.contains(key)) {
-    const std::string path = library_file(name);
-    if (path.empty()) fail_syntax("no folder of the library path has " + key + ".sld", name);
+    const std::string path = library_file(key, library_path_.folders.size());
+    if (path.empty()) {
+      std::string folders;
+      for (const std::string& folder : library_path_.folders) folders.append(folders.empty() ? "" : ", ").append(folder);
+      fail(ErrorKind::Syntax,
+           "the library " + to_text(name) + " is not built in, and " + key + ".sld is in none of these folders: " + folders,
+           name->where());
+    }
     for (const Syntax* form : read_file(path, false, name)) {
       if (!form->starts_with("define-library")) fail_syntax("expected define-library", form);
       define_library(form);
@@ -88,31 +102,30 @@ void Expander::declare(const Syntax* declaration, Scope* scope, Declarations& fo
 void Expander::define_library(const Syntax* form) {
   const Forms parts = operands(form, 1);
   const std::string key = library_key(parts[0]);
-  keep_arena_();
   new_libraries_.push_back(key);
-  libraries_[key] = {};
-  Scope* scope = make_scope(Scope::Kind::Library, false);
+  replaced_.push_back(std::exchange(libraries_[key], {}).owner);
+  auto* scope = build_.arena->make<Scope>(Scope::Kind::Library);
   Declarations found;
   for (size_t i = 1; i < parts.size(); ++i) declare(parts[i], scope, found);
   expand_program(found.body, scope);
 
-  Library library{{}, true};
+  Library library{{}, true, build_.arena->shared_from_this()};
   for (const Syntax* spec : found.exports) {
     const Forms names = spec->starts_with("rename") ? operands(spec, 2, 2) : Forms{spec, spec};
     if (!names[0]->is_identifier() || !names[1]->is_identifier()) fail_syntax("bad export", spec);
     Binding* binding = find(names[0], scope);
     if (!binding || (binding->global && !binding->global->defined))
       fail_syntax("this export is not defined", names[0]);
-    library.exports.emplace_back(permanent_.symbol(names[1]->text), binding);
+    library.exports.emplace_back(build_.arena->symbol(names[1]->text), binding);
   }
   libraries_[key] = std::move(library);
 }
 
-Expander::Library Expander::import_set(const Syntax* set) {
+Expander::Library Expander::import_set(const Syntax* set, const Scope* importer) {
   const Nesting nesting(*this, set);
   const Forms parts = operands(set, 0);
-  if (parts.empty() || !parts[0]->is_pair()) return find_library(set);
-  Library library = import_set(parts[0]);
+  if (parts.empty() || !parts[0]->is_pair()) return find_library(set, importer);
+  Library library = import_set(parts[0], importer);
   auto& exports = library.exports;
   std::unordered_map<std::string_view, size_t> indices;
   for (size_t i = 0; i < exports.size(); ++i) indices[exports[i].first->text] = i;
@@ -123,16 +136,15 @@ Expander::Library Expander::import_set(const Syntax* set) {
   };
   const auto rename = [&](auto& entry, const Syntax* id, std::string_view suffix) {
     if (!id->is_identifier()) fail_syntax("expected a name", id);
-    entry.first = permanent_.symbol(std::string(id->text).append(suffix));
+    entry.first = build_.arena->symbol(std::string(id->text).append(suffix));
   };
 
   const auto arguments = std::span(parts).subspan(1);
   if (set->starts_with("only")) {
-    Library chosen;
-    for (const Syntax* id : arguments) chosen.exports.push_back(named(id));
-    return chosen;
-  }
-  if (set->starts_with("except")) {
+    decltype(library.exports) chosen;
+    for (const Syntax* id : arguments) chosen.push_back(named(id));
+    exports = std::move(chosen);
+  } else if (set->starts_with("except")) {
     for (const Syntax* id : arguments) named(id).second = nullptr;
     std::erase_if(exports, [](const auto& entry) { return !entry.second; });
   } else if (set->starts_with("prefix")) {
@@ -148,20 +160,22 @@ Expander::Library Expander::import_set(const Syntax* set) {
   return library;
 }
 
-// Where two imports clash, a user's library wins over a standard one.
+// Where two imports clash, a user's library wins over a standard one. A further SRFI wins over the rest of
+// those, since its procedures extend theirs.
 void Expander::import(const Syntax* form, Scope* scope) {
-  const auto is_standard = [&](const Binding* binding) {
-    return !binding->scope || binding->scope == &system_;
+  const auto rank = [&](const Binding* binding) {
+    return !binding->is_standard() ? 2 : binding->scope && binding->scope != &system_;
   };
   for (const Syntax* set : operands(form, 0)) {
-    for (const auto& [name, binding] : import_set(set).exports) {
-      Binding*& existing = scope->bindings[name];
-      if (existing && existing != binding && !is_standard(existing) &&
-          scope->kind != Scope::Kind::Interactive) {
-        if (is_standard(binding)) continue;
-        fail_syntax("this gives a second meaning to " + std::string(name->text), set);
+    const Library library = import_set(set, scope);
+    build_.arena->depend_on(library.owner.get());
+    for (const auto& [name, binding] : library.exports) {
+      const Binding* existing = bound_in(name, scope);
+      if (existing && existing != binding && (scope != &interaction_ || existing->is_standard())) {
+        if (rank(existing) > rank(binding)) continue;
+        if (rank(existing) == 2) fail_syntax("this gives a second meaning to " + std::string(name->text), set);
       }
-      existing = binding;
+      bind_top_level(name, binding, scope);
     }
   }
 }
@@ -170,14 +184,14 @@ bool Expander::has_feature(const Syntax* requirement) {
   const Nesting nesting(*this, requirement);
   const auto holds = [&](const Syntax* inner) { return has_feature(inner); };
   if (requirement->is_identifier())
-    return requirement->is_named("else") || std::ranges::count(kFeatures, requirement->text) > 0;
+    return requirement->is_named("else") || std::ranges::count(features(), requirement->text) > 0;
   if (requirement->starts_with("and")) return std::ranges::all_of(operands(requirement, 0), holds);
   if (requirement->starts_with("or")) return std::ranges::any_of(operands(requirement, 0), holds);
   if (requirement->starts_with("not")) return !holds(operands(requirement, 1, 1)[0]);
   if (!requirement->starts_with("library")) fail_syntax("bad feature requirement", requirement);
-  const Syntax* name = operands(requirement, 1, 1)[0];
-  return standard_libraries_.contains(library_key(name)) || libraries_.contains(library_key(name)) ||
-         !library_file(name).empty();
+  const std::string key = library_key(operands(requirement, 1, 1)[0]);
+  return standard_keys_.contains(key) || libraries_.contains(key) ||
+         !library_file(key, library_path_.folders.size()).empty();
 }
 
 const Syntax* Expander::rewrite_cond_expand(const Syntax* form, Scope*) {
@@ -194,7 +208,7 @@ Forms Expander::read_file(const std::string& path, bool fold_case, const Syntax*
     port->folds_case = fold_case;
     return read_all(*thread_, *port, *build_.arena);
   } catch (Error& error) {
-    if (!error.where.file) error.where = context->where();
+    if (error.place.empty()) error.place = context->where().text();
     throw;
   }
 }

@@ -64,6 +64,7 @@ class Ordering {
   }
 
   void visit(size_t i) {
+    check_native_room();
     State& state = states_[i];
     state.number = state.lowest = ++visited_;
     const size_t first = open_.size();

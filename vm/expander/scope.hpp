@@ -7,7 +7,7 @@
 
 #include <unordered_map>
 
-#include "vm/compiler/tree.hpp"
+#include "vm/expander/tree.hpp"
 
 namespace jackdaw::vm {
 
@@ -33,6 +33,7 @@ using IdentifierMap = std::unordered_map<const Syntax*, T, IdentifierTraits, Ide
 // A variable, local or global; or a keyword, which has one of the next three.
 struct Binding {
   bool is_keyword() const { return !variable && !global; }
+  bool is_standard() const;
 
   Variable* variable = nullptr;
   Global* global = nullptr;
@@ -49,6 +50,19 @@ struct Binding {
   // the forms before that one should still see.
   size_t position = 0;
   Binding* previous = nullptr;
+
+  Arena* arena = nullptr;  // that holds a top-level one, unless it is standard or in a Name
+};
+
+// A symbol in a scope that outlives the compilations which bind it.
+struct Name {
+  std::string text;
+  Syntax symbol = {};
+  std::shared_ptr<Arena> owner = {};  // of the macro or the library that it stands for
+
+  // Its own variable, which serves all its definitions.
+  Global global = {};
+  Binding binding = {};
 };
 
 struct Scope {
@@ -58,14 +72,19 @@ struct Scope {
     Library,      // likewise, but its macros may be used later
     Interactive,  // anything may be redefined
     Immutable,    // from `environment`
-    System        // all that the standard libraries are made of
+    System        // what standard libraries are made of
   };
+
+  bool has_names() const { return kind == Kind::Interactive || kind == Kind::Immutable; }
 
   Kind kind = Kind::Inner;
   Scope* parent = nullptr;                // the nearest one around it that is not Inner
   size_t depth = 0;                       // of an Inner one, from 1
   IdentifierMap<Binding*> bindings = {};  // an Inner one's are in Locals
+  std::unique_ptr<std::unordered_map<std::string_view, std::unique_ptr<Name>>> names = {};
 };
+
+inline bool Binding::is_standard() const { return !variable && (!scope || scope->kind == Scope::Kind::System); }
 
 // The bindings of the Inner scopes of one top-level form, by name, so that a search takes no longer when it
 // starts from deep inside. Those scopes nest like a stack: opening one ends all others of its depth or more.

@@ -1,7 +1,7 @@
-// The scope that the standard libraries are cut from: keywords, instructions, builtins and vm/lib/.
+// The scope that most standard libraries are cut from: keywords, instructions, builtins and vm/lib/. Each of the
+// further ones, in vm/lib/srfi/, has a scope inside that, and is read when it is first needed.
 #include <algorithm>
 
-#include "vm/builtins/builtins.hpp"
 #include "vm/expander/expander.hpp"
 #include "vm/reader/reader.hpp"
 
@@ -17,11 +17,11 @@ constexpr std::pair<std::string_view, Rewrite> kRewrites[] = {
 // The standard procedures that make a tail call to an argument.
 constexpr std::string_view kTailCalling[] = {
     "apply",         "call-with-current-continuation", "call-with-values", "eval", "%guard", "any", "every",
-    "hash-table-ref"};
+    "hash-table-ref", "string-any", "string-every", "vector-any", "vector-every"};
 
 }  // namespace
 
-Expander::Expander(Thread& thread, std::vector<std::string> library_path)
+Expander::Expander(Thread& thread, LibraryPath library_path, std::span<const Builtin* const> builtins)
     : library_path_(std::move(library_path)), thread_(&thread) {
   const auto keyword = [&](std::string_view name) -> Binding& {
     return *(system_.bindings[permanent_.symbol(name)] = permanent_.make<Binding>());
@@ -48,23 +48,23 @@ Expander::Expander(Thread& thread, std::vector<std::string> library_path)
   keyword("define-record-type").rewrite = &Expander::rewrite_define_record_type;
   keyword("include").rewrite = &Expander::rewrite_include;
   keyword("include-ci").rewrite = &Expander::rewrite_include_ci;
+  keyword("%source-place").rewrite = &Expander::rewrite_source_place;
   keyword("cond-expand").rewrite = &Expander::rewrite_cond_expand;
   for (const char* name : {"define", "define-syntax"})
     keyword(name).special = &Expander::misplaced_definition;
   for (const char* name : {"else", "=>", "...", "_", "unquote", "unquote-splicing", "syntax-rules"})
     keyword(name).special = &Expander::misplaced_keyword;
-  load_system();
+  load_system(builtins);
 }
 
-// Only scans the definitions: each is expanded when something first refers to it.
-void Expander::load_system() {
+void Expander::load_system(std::span<const Builtin* const> builtins) {
   const auto global = [&](std::string_view name) -> Global& {
     Global& found = *find_variable(permanent_.symbol(name), &system_)->global;
     found.defined = true;
     found.arena = &permanent_;
     return found;
   };
-  for (const Builtin* builtin : all_builtins()) global(builtin->name).builtin = builtin;
+  for (const Builtin* builtin : builtins) global(builtin->name).builtin = builtin;
   for (size_t i = std::size(kOpcodes); i-- > 0;) {
     if (kOpcodes[i].procedure) global(kOpcodes[i].procedure).opcode = static_cast<Opcode>(i);
   }
@@ -72,31 +72,89 @@ void Expander::load_system() {
 #define X(type, name) global("%" name).definition = build_.constant(fixnum(static_cast<int>(Type::type)));
   JACKDAW_TYPES(X)
 #undef X
+  scan_standard("", &system_);
+}
 
-  Port source(Port::kInput | Port::kTextual, std::string(standard_library_source()));
+// Only scans the definitions: each is expanded when something first refers to it.
+void Expander::scan_standard(std::string_view file, Scope* scope) {
+  Port source(Port::kInput | Port::kTextual, Buffer(standard_source(file)));
   Body body;
   for (const Syntax* form : read_all(*thread_, source, permanent_)) {
-    if (form->starts_with("define-library"))
-      standard_libraries_[library_key(form->cdr->car)] = form->cdr->cdr->car;
-    else
-      scan(form, &system_, body);
+    if (!form->starts_with("define-library")) {
+      scan(form, scope, body);
+      continue;
+    }
+    StandardLibrary& library = standard_libraries_.emplace_back(StandardLibrary{form->cdr->car, nullptr});
+    standard_keys_[library_key(library.name)] = &library;
+    for (const Syntax* declaration : elements(form->cdr->cdr, form)) {
+      if (declaration->starts_with("export")) library.exports = declaration->cdr;
+      if (declaration->starts_with("import")) library.same_as = declaration->cdr->car;
+      if (declaration->starts_with("include")) library.file = declaration->cdr->car->text;
+    }
   }
   for (const Item& item : body.items) {
     Global& defined = *item.defines->global;
     defined.source = item.form;
     defined.arena = &permanent_;
+    defined.is_computed = item.form->starts_with("%computed");
     defined.keeps_caller = std::ranges::count(kTailCalling, defined.name) == 0;
     defined.assigned = defined.name.size() > 2 && defined.name.starts_with('*');  // as in *state*
   }
 }
 
-Scope* Expander::make_scope(Scope::Kind kind, bool open) {
-  if (open && standard_.bindings.empty()) {
-    for (const auto& [key, exports] : standard_libraries_) {
-      for (const Syntax* name : operands(exports, 0)) standard_.bindings[name] = find(name, &system_);
+Expander::StandardLibrary* Expander::standard_library(const std::string& key) {
+  const auto found = standard_keys_.find(key);
+  if (found == standard_keys_.end()) return nullptr;
+  return found->second->same_as ? standard_library(library_key(found->second->same_as)) : found->second;
+}
+
+// It may be called in the middle of any expansion.
+const Expander::Library& Expander::load_standard(StandardLibrary& standard) {
+  if (standard.loaded) return *standard.loaded;
+  struct Restore {
+    ~Restore() { expander.build_.arena = arena, expander.arena_limit_ = limit; }
+    Expander& expander;
+    Arena* arena;
+    size_t limit;
+  } const restore{*this, std::exchange(build_.arena, &permanent_), std::exchange(arena_limit_, SIZE_MAX)};
+  Scope* scope = standard.file.empty() ? &system_ : permanent_.make<Scope>(Scope::Kind::System, &system_);
+  if (scope != &system_) scan_standard(standard.file, scope);
+  Library library{{}, true};
+  for (const Syntax* id : elements(standard.exports, standard.name)) {
+    if (!library.exports.emplace_back(id, find(id, scope)).second) fail_syntax("this export is not defined", id);
+  }
+  return standard.loaded.emplace(std::move(library));
+}
+
+// Where two libraries export one name, the first in libraries.sld has it.
+Scope* Expander::standard_scope() {
+  if (!standard_.bindings.empty()) return &standard_;
+  for (StandardLibrary& library : standard_libraries_) {
+    for (const Syntax* rest = library.exports; rest && rest->is_pair(); rest = rest->cdr) {
+      if (library.file.empty())
+        standard_.bindings.emplace(rest->car, system_.bindings.at(rest->car));
+      else
+        further_names_.emplace(rest->car->text, &library);
     }
   }
-  return permanent_.make<Scope>(kind, open ? &standard_ : nullptr);
+  return &standard_;
+}
+
+Scope* Expander::program_scope(Arena& arena, bool open) {
+  return arena.make<Scope>(Scope::Kind::Program, open ? standard_scope() : nullptr);
+}
+
+Scope* Expander::interaction_scope() {
+  standard_scope();
+  return &interaction_;
+}
+
+// (%source-place) is the file and the line where the outermost macro around it was used, as a pair; or #f.
+const Syntax* Expander::rewrite_source_place(const Syntax* form, Scope*) {
+  Arena& arena = *build_.arena;
+  if (!form->file) return arena.immediate(kFalse);
+  const Syntax* file = arena.atom(Syntax::Kind::String, form->file, {});
+  return call("quote", {arena.cons(file, arena.immediate(fixnum(form->line)), {})}, form);
 }
 
 }  // namespace jackdaw::vm

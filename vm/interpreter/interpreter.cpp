@@ -41,12 +41,12 @@ void prepare_raise(Thread& t, Error& error) {
   frame[0] = t.runtime[Shared::Raise];
   t.save_arguments(frame, 0);
   if (!is_procedure(frame[0])) throw error;
+  if (error.kind == ErrorKind::StackOverflow) t.trim_stack();
   frame[1] = make_condition(t, error);
   t.argument_count = 1;
-  if (error.kind == ErrorKind::StackOverflow) t.trim_stack();
 }
 
-void describe_object(Thread& t, std::string& out, Value raised) {
+void describe_object(Thread& t, Buffer& out, Value raised) {
   if (!is(raised, Type::Condition))
     return print(t, out += "uncaught exception: ", raised, Style::Write, kShownBytes);
   Root irritants(t, slots(raised)[2]);
@@ -65,7 +65,7 @@ Value run(Thread& t, Value procedure) {
   for (;;) {
     Error error;
     try {
-      slow::adapt(t, entry_of(t.fp[0]), t.fp, t.mutator, t.argument_count);
+      slow::adapt(t, entry_of(t.fp[0]), t.fp, t.mutator, t.argument_count, nullptr);
       t.fp = nullptr;
       return t.oldest_frame[0];
     } catch (Error& thrown) {
@@ -79,21 +79,21 @@ Value run(Thread& t, Value procedure) {
 
 Value make_condition(Thread& t, const Error& error) {
   const Root irritants(t, error.irritant == kUnbound ? kNil : t.cons(error.irritant, kNil));
-  const Root place(t, error.where.file ? make_string(t, error.where.text()) : kFalse);
+  const Root place(t, error.place.empty() ? kFalse : make_string(t, error.place));
   const Value message = make_string(t, error.message);
   return t.make(Type::Condition, {fixnum(static_cast<int>(error.kind)), message, irritants, place});
 }
 
-std::string describe_uncaught(Thread& t, Value raised) {
-  std::string place =
-      is(raised, Type::Condition) && slots(raised)[3] != kFalse ? to_utf8(slots(raised)[3]) : "";
+std::string describe_uncaught(Thread& t, Value object) {
+  const Root raised(t, object);
+  std::string place(is(raised, Type::Condition) && slots(raised)[3] != kFalse ? to_utf8(t, slots(raised)[3]) : "");
   std::vector<std::pair<std::string, size_t>> lines;  // each with how often it repeats
   size_t visited = 0;
   bool is_cut_short = false;
   walk_frames(t, [&](const Site& site) {
     for (Location at = site.where; at.file; at = at.inlined ? at.inlined->call : Location{}) {
       if (place.empty()) place = at.text();
-      std::string line = "  in " + (at.inlined ? at.inlined->procedure : site.procedure) + " at " + at.text();
+      std::string line = std::string("  in ") + (at.inlined ? at.inlined->procedure : site.procedure) + " at " + at.text();
       if (lines.empty() || lines.back().first != line) lines.emplace_back(std::move(line), 0);
       ++lines.back().second;
     }
@@ -101,9 +101,9 @@ std::string describe_uncaught(Thread& t, Value raised) {
     return !is_cut_short;
   });
 
-  std::string message;
+  Buffer message;
   describe_object(t, message, raised);
-  std::string out = (place.empty() ? "jackdaw" : place) + ": error: " + message + "\n";
+  std::string out = (place.empty() ? "jackdaw" : place) + ": error: " + std::string(message) + "\n";
   for (const auto& [line, count] : lines)
     out += line + (count > 1 ? " (" + std::to_string(count) + " times)\n" : "\n");
   return is_cut_short ? out + "  ...\n" : out;

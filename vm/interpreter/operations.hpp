@@ -31,10 +31,10 @@ template <class Next>
 
 // Starts a procedure's body or a loop's next turn: every cycle in the code passes through here.
 template <class Next>
-[[gnu::always_inline]] inline void enter(JACKDAW_STATE) {
+[[gnu::always_inline]] inline void enter(JACKDAW_STATE, const Instruction* target) {
   if (fp >= t.limit.load(std::memory_order_relaxed) || jd_should_poll(m)) [[unlikely]]
-    return slow::poll(t, pc, fp, m);
-  Next::go(t, pc, fp, m);
+    return slow::poll(t, target, fp, m, pc);
+  Next::go(t, target, fp, m);
 }
 
 struct Dispatch {
@@ -47,8 +47,8 @@ struct Dispatch {
   const int32_t count = pc->b;
   fp[0] = procedure;
   if (entry->a != count) [[unlikely]]
-    return slow::adapt(t, entry, fp, m, count);
-  enter<Dispatch>(t, entry + 1, fp, m);
+    return slow::adapt(t, entry, fp, m, count, pc);
+  enter<Dispatch>(t, pc, fp, m, entry + 1);
 }
 
 // A negative or non-fixnum index becomes a huge one.
@@ -137,7 +137,7 @@ struct CallKnown {
   JACKDAW_RUN {
     fp += pc->a;
     fp[-1] = from_address(pc);
-    enter<Next>(t, to_address<const Instruction>(k), fp, m);
+    enter<Next>(t, pc, fp, m, to_address<const Instruction>(k));
   }
 };
 
@@ -150,7 +150,7 @@ struct TailCall {
 };
 
 struct Loop {
-  JACKDAW_RUN { enter<Next>(t, to_address<const Instruction>(k), fp, m); }
+  JACKDAW_RUN { enter<Next>(t, pc, fp, m, to_address<const Instruction>(k)); }
 };
 
 struct Jump {

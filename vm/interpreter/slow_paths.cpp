@@ -18,19 +18,19 @@ namespace {
 [[gnu::noinline]] bool holds(Thread& t, Opcode test, Value a, Value b) {
   switch (test) {
     case Opcode::Eqv:
-      return is_eqv(a, b);
+      return is_eqv(t, a, b);
     case Opcode::Equal:
       return is_equal(t, a, b);
     case Opcode::Same:
-      return same_number(a, b);
+      return same_number(t, a, b);
     case Opcode::Less:
-      return compare(a, b) < 0;
+      return compare(t, a, b) < 0;
     case Opcode::Greater:
-      return compare(a, b) > 0;
+      return compare(t, a, b) > 0;
     case Opcode::AtMost:
-      return compare(a, b) <= 0;
+      return compare(t, a, b) <= 0;
     default:
-      return compare(a, b) >= 0;
+      return compare(t, a, b) >= 0;
   }
 }
 
@@ -55,15 +55,18 @@ namespace {
 
 // Puts the list's elements in the frame as arguments, and returns how many there are.
 [[gnu::noinline]] size_t spread(Thread& t, Value procedure, Value list) {
-  const Root callee(t, procedure), arguments(t, list);
+  const Root callee(t, procedure);
+  Root rest(t, list);
   const int64_t length = list_length(t, list);
   if (!is_procedure(callee)) fail_type("a procedure", callee);
-  if (length < 0) fail_type("a list", arguments);
-  if (t.fp + length >= t.oldest_frame + kMaxStackWords) fail_stack_overflow();
+  if (length < 0) fail_type("a list", rest);
   t.fp[0] = callee;
-  int64_t count = 0;
-  for (list = arguments; count < length && is_pair(list); list = cdr(list)) t.fp[++count] = car(list);
-  return count;
+  for (t.save_arguments(t.fp, 0); std::cmp_less(t.argument_count, length) && is_pair(rest); t.poll()) {
+    t.reserve_stack(++t.argument_count);
+    t.fp[t.argument_count] = car(rest);
+    rest = cdr(rest);
+  }
+  return t.argument_count;
 }
 
 [[gnu::noinline]] Value make_rest(Thread& t, Arguments extra) {
@@ -155,15 +158,17 @@ void close(JACKDAW_STATE) {
   dispatch(t, pc + 1, fp, m);
 }
 
-void poll(JACKDAW_STATE) {
+// A request to recheck may have moved the stack's end.
+void poll(JACKDAW_STATE, const Instruction*) {
   t.save(pc, fp);
-  if (fp >= t.oldest_frame + kMaxStackWords) fail_stack_overflow();
+  t.reserve_stack(0);
   t.poll_slowly();
-  dispatch(t, pc, fp, m);
+  t.reserve_stack(0);
+  dispatch(t, pc, t.fp, m);
 }
 
-void adapt(JACKDAW_STATE, size_t count) {
-  t.save_arguments(fp, count);
+void adapt(JACKDAW_STATE, size_t count, const Instruction* from) {
+  t.save_arguments(fp, count, from == caller_of(fp) ? nullptr : from);
   const Instruction* entry = pc;
   if (pc->a == kIsBuiltin) {
     const auto* builtin = to_address<const Builtin>(pc->k);
@@ -177,14 +182,14 @@ void adapt(JACKDAW_STATE, size_t count) {
     }
   }
   if (pc->a == kTakesRest) fp[pc->b + 1] = make_rest(t, {fp + pc->b + 1, count - pc->b});
-  if (fp >= t.limit.load(std::memory_order_relaxed) || jd_should_poll(m)) return poll(t, pc + 1, fp, m);
+  if (fp >= t.limit.load(std::memory_order_relaxed) || jd_should_poll(m)) return poll(t, pc + 1, fp, m, nullptr);
   dispatch(t, pc + 1, fp, m);
 }
 
 void apply(JACKDAW_STATE, Value list) {
   t.save(pc, fp);
   const size_t count = spread(t, fp[pc->b], list);
-  adapt(t, entry_of(fp[0]), fp, m, count);
+  adapt(t, entry_of(t.fp[0]), t.fp, m, count, nullptr);
 }
 
 void capture(JACKDAW_STATE) {

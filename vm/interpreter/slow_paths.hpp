@@ -58,8 +58,10 @@ void box(JACKDAW_STATE, Value contents);
 void make(JACKDAW_STATE);
 void close(JACKDAW_STATE);
 
-void poll(JACKDAW_STATE);                 // `pc` has not run yet; also checks the stack's depth
-void adapt(JACKDAW_STATE, size_t count);  // `pc` is an Entry that does not simply take that many arguments
+// In these two, `from` is the call or jump that led there, if any.
+void poll(JACKDAW_STATE, const Instruction* from);  // `pc` has not run yet; also makes room on the stack
+void adapt(JACKDAW_STATE, size_t count, const Instruction* from);  // `pc` is an Entry for another count
+
 void apply(JACKDAW_STATE, Value list);
 void capture(JACKDAW_STATE);
 void resume(JACKDAW_STATE, Value result);

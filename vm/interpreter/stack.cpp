@@ -8,6 +8,7 @@ namespace {
 
 // What a backtrace shows of a stack that overflowed.
 constexpr int kKeptFrames = 64;
+constexpr size_t kSavedStates = kRestWords + 1;
 
 // The pending call of a frame that failed. It never returns. Register 1 holds the instruction at fault.
 struct FailedCall {
@@ -24,13 +25,6 @@ constexpr FailedCall kFailed;
 
 const Instruction* call_in(Value word) { return to_address<const Instruction>(word & ~kScrubbed); }
 
-void skip_spent(Thread& t) {
-  while (t.state[kRestWords] == 0 && t.state[kRest] != kFalse) {
-    t.state[kRestWords] = slots(t.state[kRest])[kOlderWords];
-    t.state[kRest] = slots(t.state[kRest])[kOlder];
-  }
-}
-
 // The handler never returns, so the frames would only cost it the room to run in.
 void drop_old_frames(Thread& t) {
   Value* oldest_kept = t.fp;
@@ -45,52 +39,50 @@ void drop_old_frames(Thread& t) {
 
 }  // namespace
 
-void fail_stack_overflow() {
-  fail(ErrorKind::StackOverflow,
-       "recursion is deeper than the limit of " + std::to_string(kMaxStackWords >> 17) + " MiB of frames");
-}
-
+// The thread's state changes last, so running out of memory leaves it as it was.
 Value capture(Thread& t) {
   const auto words = static_cast<size_t>(t.fp - t.oldest_frame);
-  const Value depth = t.state[kRest] == kFalse ? 0 : slots(t.state[kRest])[kDepth] + t.state[kRestWords];
-  if (fixnum_value(depth) + words > kMaxStackWords) fail_stack_overflow();
+  if (fixnum_value(t.state[kRestWords]) + words > kMaxStackWords) fail_stack_overflow();
   t.scrub_callers();
-  const Value continuation = t.allocate(Type::Continuation, kFirstWord + words);
-  Value* saved = slots(continuation);
-  std::copy_n(t.state, 3, saved);
-  saved[kOlder] = t.state[kRest];
-  saved[kOlderWords] = t.state[kRestWords];
-  saved[kDepth] = depth;
-  if (words == 0) return continuation;
-  std::copy_n(t.oldest_frame, words, saved + kFirstWord);
-  t.state[kRest] = continuation;
-  t.state[kRestWords] = fixnum(static_cast<int64_t>(words));
-  std::copy_n(t.fp, t.pc->site().registers, t.oldest_frame);
+  Root newest(t, t.state[kRest]), oldest(t, kFalse);
+  for (const Value* end = t.fp; end != t.oldest_frame;) {
+    const int size = call_in(end[-1])->a;
+    const Value frame = t.allocate(Type::Frame, 1 + size);
+    slots(frame)[0] = t.state[kRest];
+    end -= size;
+    for (int i = 0; i < size; ++i) slots(frame)[1 + i] = end[i];
+    if (oldest == kFalse)
+      newest = frame;
+    else
+      t.store(oldest, 0, frame);
+    oldest = frame;
+  }
+  const Value continuation = t.allocate(Type::Continuation, kSavedStates);
+  t.state[kRest] = newest;
+  t.state[kRestWords] += fixnum(static_cast<int64_t>(words));
+  std::copy_n(t.state, kSavedStates, slots(continuation));
+  if (words > 0) std::copy_n(t.fp, t.pc->site().registers, t.oldest_frame);
   t.fp = t.oldest_frame;
   return continuation;
 }
 
-void reinstate(Thread& t, Value continuation) {
-  std::copy_n(slots(continuation), 3, t.state);
-  t.state[kRest] = continuation;
-  t.state[kRestWords] = fixnum(static_cast<int64_t>(slot_count(continuation)) - kFirstWord);
-  skip_spent(t);
-}
+void reinstate(Thread& t, Value continuation) { std::copy_n(slots(continuation), kSavedStates, t.state); }
 
 const Instruction* restore_frame(Thread& t) {
-  if (t.state[kRest] == kFalse) return nullptr;
-  const Value* end = slots(t.state[kRest]) + kFirstWord + fixnum_value(t.state[kRestWords]);
-  const Instruction* call = call_in(end[-1]);
-  std::copy(end - call->a, end, t.oldest_frame);
-  t.state[kRestWords] -= fixnum(call->a);
-  skip_spent(t);
-  return call;
+  const Value frame = t.state[kRest];
+  if (frame == kFalse) return nullptr;
+  const size_t size = slot_count(frame) - 1;
+  for (size_t i = 0; i < size; ++i) t.oldest_frame[i] = slots(frame)[1 + i];
+  t.state[kRest] = slots(frame)[0];
+  t.state[kRestWords] -= fixnum(static_cast<int64_t>(size));
+  return call_in(slots(frame)[size]);
 }
 
 Value* push_failure(Thread& t, ErrorKind kind) {
   if (kind == ErrorKind::StackOverflow) drop_old_frames(t);
-  t.fp[0] = t.pc ? t.pc->site().code : 0;
-  t.fp[1] = from_address(t.pc);
+  const Instruction* fault = t.pc ? t.pc : t.tail_caller;
+  t.fp[0] = fault ? fault->site().code : 0;
+  t.fp[1] = from_address(fault);
   t.fp[2] = from_address(&kFailed.call);
   return t.fp + kFailed.call.a;
 }
@@ -106,9 +98,8 @@ void walk_frames(const Thread& t, const std::function<bool(const Site&)>& visit)
     return true;
   };
   if (!t.fp || (t.pc && !visit(t.pc->site())) || !walk(t.oldest_frame, t.fp)) return;
-  for (Value rest = t.state[kRest], words = t.state[kRestWords]; rest != kFalse; rest = slots(rest)[kOlder]) {
-    if (!walk(slots(rest) + kFirstWord, slots(rest) + kFirstWord + fixnum_value(words))) return;
-    words = slots(rest)[kOlderWords];
+  for (Value rest = t.state[kRest]; rest != kFalse; rest = slots(rest)[0]) {
+    if (!walk(slots(rest) + 1, slots(rest) + slot_count(rest))) return;
   }
 }
 

@@ -2,7 +2,11 @@
 //
 // Capturing a continuation moves all frames but the newest into the heap. The oldest frame on the stack
 // returns to a stub, which brings one frame back. So capturing costs only the frames pushed since the last
-// capture, and resuming takes constant time.
+// capture, and resuming takes constant time. Each frame is an object of its own, so one that has returned keeps
+// nothing alive.
+//
+// A Continuation's slots are the first of the thread's state. A Frame's are the next older Frame or #f, and
+// then its words as they lay on the stack, which end with its pending call.
 #pragma once
 
 #include <functional>
@@ -10,17 +14,6 @@
 #include "vm/runtime/thread.hpp"
 
 namespace jackdaw::vm {
-
-// A Continuation's slots. The words are frames as they lay on the stack, each ending with its pending call.
-enum ContinuationSlot {
-  kSavedWinds,
-  kSavedHandlers,
-  kSavedParameters,
-  kOlder,       // a Continuation or #f
-  kOlderWords,  // how many of its words follow these
-  kDepth,       // the words of all the older ones
-  kFirstWord
-};
 
 // The continuation of the newest frame, which becomes the oldest.
 Value capture(Thread&);
@@ -36,7 +29,5 @@ Value* push_failure(Thread&, ErrorKind);
 
 // Visits the site of each frame, newest first, until `visit` returns false.
 void walk_frames(const Thread&, const std::function<bool(const Site&)>& visit);
-
-[[noreturn]] void fail_stack_overflow();
 
 }  // namespace jackdaw::vm

@@ -132,10 +132,12 @@
 
 (define (make-parameter value . converter)
   (let* ((convert (%optional converter 0 #f))
-         (initial (if convert (convert value) value)))
+         (outermost (cons #f (if convert (convert value) value))))
+    (define (entry) (or (assq parameter (%parameters)) outermost))
     (define parameter
       (case-lambda
-        (() (let ((entry (assq parameter (%parameters)))) (if entry (cdr entry) initial)))
+        (() (cdr (entry)))
+        ((value) (let ((value (if convert (convert value) value))) (set-cdr! (entry) value)))
         ((token value) (%parameter-entry token parameter (if convert (convert value) value)))))
     parameter))
 
@@ -143,7 +145,7 @@
 (define-record-type parameter-entry (%wrap-entry pair) %parameter-entry? (pair %unwrap-entry))
 
 (define (%parameter-entry token key value)
-  (unless (eq? token parameter-token) (error "a parameter takes no arguments"))
+  (unless (eq? token parameter-token) (error "a parameter takes one argument at most"))
   (%wrap-entry (cons key value)))
 
 (define (%parameter-binding parameter value)
@@ -183,16 +185,15 @@
     ((expression environment) ((%compile expression environment)))
     ((expression) (eval expression (interaction-environment)))))
 
-;; An environment is never freed, so each is kept under the text of its imports.
-(define *environments* '())
+(define (interaction-environment) (%make-environment #f))
 
+;; It holds the text of its imports. The first use runs their libraries, or finds the fault in them.
 (define (environment . imports)
-  (let ((text (let ((port (open-output-string))) (write imports port) (get-output-string port))))
-    (cond ((assoc text *environments*) => cdr)
-          (else (let ((result (%empty-environment)))
-                  (eval (cons 'import imports) result)
-                  (set! *environments* (alist-cons text result *environments*))
-                  result)))))
+  (let ((port (open-output-string)))
+    (write (cons 'import imports) port)
+    (let ((result (%make-environment (string->symbol (get-output-string port)))))
+      (eval #f result)
+      result)))
 
 (define (scheme-report-environment version)
   (unless (eqv? version 5) (error "expected version 5 of the report, but got" version))
@@ -213,7 +214,7 @@
 (define (load path . optional)
   (let* ((port (%open-source path))
          (environment (if (null? optional) (interaction-environment) (car optional))))
-    ((%compile-loaded port environment))
+    (when (eqv? environment (interaction-environment)) ((%prepare-load port)))
     (%evaluate-each port environment)))
 
 ;;; The process

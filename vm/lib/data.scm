@@ -199,6 +199,9 @@
     ((_ number test? message)
      (case-lambda
        (() (%current-port number))
+       ((port) (let ((entry (assq number (%parameters))))
+                 (%checked test? port message)
+                 (if entry (set-cdr! entry port) (%set-standard-port! number port))))
        ((token port) (%parameter-entry token number (%checked test? port message)))))))
 
 (define current-input-port (%standard-port 0 input-port? "expected an input port, but got"))

@@ -1,4 +1,5 @@
-;;; What each standard library exports from the scope that this folder's files share.
+;;; What each standard library exports: from the scope that this folder's files share, or from that of the file
+;;; that it includes. One that only imports another is a second name for it.
 
 (define-library (scheme base)
   (export * + - ... / < <= = => > >= _ abs and append apply assoc assq assv begin binary-port? boolean=?
@@ -139,7 +140,8 @@
           test-runner-on-test-begin test-runner-on-test-begin! test-runner-on-test-end
           test-runner-on-test-end! test-runner-pass-count test-runner-reset test-runner-simple
           test-runner-skip-count test-runner-test-name test-runner-xfail-count test-runner-xpass-count
-          test-runner? test-skip test-with-runner))
+          test-runner? test-skip test-with-runner)
+  (include "srfi/64.scm"))
 
 (define-library (srfi 69)
   (export alist->hash-table hash hash-by-identity hash-table->alist hash-table-copy hash-table-delete!
@@ -161,3 +163,157 @@
 
 (define-library (jackdaw gc)
   (export collect gc-stats heap-census register-finalizer! run-finalizers! write-heap-snapshot))
+
+;;; SRFIs that R7RS took in
+
+(define-library (srfi 6) (export open-input-string open-output-string get-output-string))
+(define-library (srfi 9) (export define-record-type))
+(define-library (srfi 11) (export let-values let*-values))
+(define-library (srfi 16) (export case-lambda))
+(define-library (srfi 23) (export error))
+(define-library (srfi 34) (export guard raise with-exception-handler))
+(define-library (srfi 39) (export make-parameter parameterize))
+(define-library (srfi 98) (export get-environment-variable get-environment-variables))
+
+;;; The further libraries
+
+(define-library (srfi 2) (export and-let*) (include "srfi/syntax.scm"))
+(define-library (srfi 8) (export receive) (include "srfi/syntax.scm"))
+(define-library (srfi 26) (export cut cute) (include "srfi/syntax.scm"))
+(define-library (srfi 31) (export rec) (include "srfi/syntax.scm"))
+(define-library (srfi 145) (export assume) (include "srfi/syntax.scm"))
+
+(define-library (srfi 13)
+  (export check-substring-spec kmp-step let-string-start+end list->string make-kmp-restart-vector make-string
+          reverse-list->string string string->list string-any string-append string-append/shared string-ci<
+          string-ci<= string-ci<> string-ci= string-ci> string-ci>= string-compare string-compare-ci
+          string-concatenate string-concatenate-reverse string-concatenate-reverse/shared
+          string-concatenate/shared string-contains string-contains-ci string-copy string-copy! string-count
+          string-delete string-downcase string-downcase! string-drop string-drop-right string-every
+          string-fill! string-filter string-fold string-fold-right string-for-each string-for-each-index
+          string-hash string-hash-ci string-index string-index-right string-join string-kmp-partial-search
+          string-length string-map string-map! string-null? string-pad string-pad-right
+          string-parse-final-start+end string-parse-start+end string-prefix-ci? string-prefix-length
+          string-prefix-length-ci string-prefix? string-ref string-replace string-reverse string-reverse!
+          string-set! string-skip string-skip-right string-suffix-ci? string-suffix-length
+          string-suffix-length-ci string-suffix? string-tabulate string-take string-take-right
+          string-titlecase string-titlecase! string-tokenize string-trim string-trim-both string-trim-right
+          string-unfold string-unfold-right string-upcase string-upcase! string-xcopy! string< string<=
+          string<> string= string> string>= string? substring-spec-ok? substring/shared xsubstring)
+  (include "srfi/13.scm"))
+
+(define-library (srfi 14)
+  (export ->char-set char-set char-set->list char-set->string char-set-adjoin char-set-adjoin! char-set-any
+          char-set-complement char-set-complement! char-set-contains? char-set-copy char-set-count
+          char-set-cursor char-set-cursor-next char-set-delete char-set-delete! char-set-diff+intersection
+          char-set-diff+intersection! char-set-difference char-set-difference! char-set-every char-set-filter
+          char-set-filter! char-set-fold char-set-for-each char-set-hash char-set-intersection
+          char-set-intersection! char-set-map char-set-ref char-set-size char-set-unfold char-set-unfold!
+          char-set-union char-set-union! char-set-xor char-set-xor! char-set:ascii char-set:blank
+          char-set:digit char-set:empty char-set:full char-set:graphic char-set:hex-digit char-set:iso-control
+          char-set:letter char-set:letter+digit char-set:lower-case char-set:printing char-set:punctuation
+          char-set:symbol char-set:title-case char-set:upper-case char-set:whitespace char-set<= char-set=
+          char-set? end-of-char-set? list->char-set list->char-set! string->char-set string->char-set!
+          ucs-range->char-set ucs-range->char-set!)
+  (include "srfi/14.scm"))
+
+(define-library (srfi 27)
+  (export default-random-source make-random-source random-integer random-real random-source-make-integers
+          random-source-make-reals random-source-pseudo-randomize! random-source-randomize!
+          random-source-state-ref random-source-state-set! random-source?)
+  (include "srfi/27.scm"))
+
+(define-library (srfi 28)
+  (export format)
+  (include "srfi/28.scm"))
+
+(define-library (srfi 41)
+  (export define-stream list->stream port->stream stream stream->list stream-append stream-car stream-cdr
+          stream-concat stream-cons stream-constant stream-drop stream-drop-while stream-filter stream-fold
+          stream-for-each stream-from stream-iterate stream-lambda stream-length stream-let stream-map
+          stream-match stream-null stream-null? stream-of stream-pair? stream-range stream-ref stream-reverse
+          stream-scan stream-take stream-take-while stream-unfold stream-unfolds stream-zip stream?)
+  (include "srfi/41.scm"))
+
+(define-library (srfi 60)
+  (export any-bits-set? arithmetic-shift ash bit-count bit-field bit-set? bitwise-and bitwise-if bitwise-ior
+          bitwise-merge bitwise-not bitwise-xor booleans->integer copy-bit copy-bit-field first-set-bit
+          integer->list integer-length list->integer log2-binary-factors logand logbit? logcount logior lognot
+          logtest logxor reverse-bit-field rotate-bit-field)
+  (include "srfi/60.scm"))
+
+(define-library (srfi 95)
+  (export merge merge! sort sort! sorted?)
+  (include "srfi/95.scm"))
+
+(define-library (srfi 111)
+  (export box box? set-box! unbox)
+  (include "srfi/111.scm"))
+
+(define-library (srfi 125)
+  (export alist->hash-table hash hash-by-identity hash-table hash-table->alist hash-table-clear!
+          hash-table-contains? hash-table-copy hash-table-count hash-table-delete! hash-table-difference!
+          hash-table-empty-copy hash-table-empty? hash-table-entries hash-table-equivalence-function
+          hash-table-exists? hash-table-find hash-table-fold hash-table-for-each hash-table-hash-function
+          hash-table-intern! hash-table-intersection! hash-table-keys hash-table-map hash-table-map!
+          hash-table-map->list hash-table-merge! hash-table-mutable? hash-table-pop! hash-table-prune!
+          hash-table-ref hash-table-ref/default hash-table-set! hash-table-size hash-table-unfold
+          hash-table-union! hash-table-update! hash-table-update!/default hash-table-values hash-table-walk
+          hash-table-xor! hash-table=? hash-table? make-hash-table string-ci-hash string-hash)
+  (include "srfi/125.scm"))
+
+(define-library (srfi 128)
+  (export <=? <? =? >=? >? boolean-hash char-ci-hash char-hash comparator-check-type
+          comparator-equality-predicate comparator-hash comparator-hash-function comparator-hashable?
+          comparator-if<=> comparator-max comparator-max-in-list comparator-min comparator-min-in-list
+          comparator-ordered? comparator-ordering-predicate comparator-register-default! comparator-test-type
+          comparator-type-test-predicate comparator? default-hash hash-bound hash-salt make-comparator
+          make-default-comparator make-eq-comparator make-equal-comparator make-eqv-comparator
+          make-list-comparator make-pair-comparator make-vector-comparator number-hash string-ci-hash
+          string-hash symbol-hash)
+  (include "srfi/128.scm"))
+
+(define-library (srfi 132)
+  (export list-delete-neighbor-dups list-delete-neighbor-dups! list-merge list-merge! list-sort list-sort!
+          list-sorted? list-stable-sort list-stable-sort! vector-delete-neighbor-dups
+          vector-delete-neighbor-dups! vector-find-median vector-find-median! vector-merge vector-merge!
+          vector-select! vector-separate! vector-sort vector-sort! vector-sorted? vector-stable-sort
+          vector-stable-sort!)
+  (include "srfi/132.scm"))
+
+(define-library (srfi 133)
+  (export list->vector make-vector reverse-list->vector reverse-vector->list string->vector vector
+          vector->list vector->string vector-any vector-append vector-append-subvectors vector-binary-search
+          vector-concatenate vector-copy vector-copy! vector-count vector-cumulate vector-empty? vector-every
+          vector-fill! vector-fold vector-fold-right vector-for-each vector-index vector-index-right
+          vector-length vector-map vector-map! vector-partition vector-ref vector-reverse! vector-reverse-copy
+          vector-reverse-copy! vector-set! vector-skip vector-skip-right vector-swap! vector-unfold
+          vector-unfold! vector-unfold-right vector-unfold-right! vector= vector?)
+  (include "srfi/133.scm"))
+
+(define-library (srfi 158)
+  (export bytevector->generator bytevector-accumulator bytevector-accumulator! circular-generator
+          count-accumulator gappend gcombine gcons* gdelete gdelete-neighbor-dups gdrop gdrop-while generator
+          generator->list generator->reverse-list generator->string generator->vector generator->vector!
+          generator-any generator-count generator-every generator-find generator-fold generator-for-each
+          generator-map->list generator-unfold gfilter gflatten ggroup gindex gmap gmerge gremove gselect
+          gstate-filter gtake gtake-while list->generator list-accumulator make-accumulator
+          make-coroutine-generator make-for-each-generator make-iota-generator make-range-generator
+          make-unfold-generator product-accumulator reverse-list-accumulator reverse-vector->generator
+          reverse-vector-accumulator string->generator string-accumulator sum-accumulator vector->generator
+          vector-accumulator vector-accumulator!)
+  (include "srfi/158.scm"))
+
+;;; The names in R7RS-large
+
+(define-library (scheme bitwise) (import (srfi 151)))
+(define-library (scheme box) (import (srfi 111)))
+(define-library (scheme charset) (import (srfi 14)))
+(define-library (scheme comparator) (import (srfi 128)))
+(define-library (scheme ephemeron) (import (srfi 124)))
+(define-library (scheme generator) (import (srfi 158)))
+(define-library (scheme hash-table) (import (srfi 125)))
+(define-library (scheme list) (import (srfi 1)))
+(define-library (scheme sort) (import (srfi 132)))
+(define-library (scheme stream) (import (srfi 41)))
+(define-library (scheme vector) (import (srfi 133)))

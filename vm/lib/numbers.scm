@@ -111,7 +111,13 @@
 
 (define (exp z) (if (eq? z 0) 1 (%exp z)))
 (define (cos z) (if (eq? z 0) 1 (%cos z)))
-(define log (case-lambda ((z) (%log z)) ((z base) (/ (inexact (%log z)) (%log base)))))
+(define (%exact-complex-log z)
+  (make-rectangular (* .5 (%log (+ (square (real-part z)) (square (imag-part z))))) (angle z)))
+
+(define log
+  (case-lambda
+    ((z) (if (and (%type? z %compnum) (exact? z)) (%exact-complex-log z) (%log z)))
+    ((z base) (/ (inexact (%log z)) (%log base)))))
 
 (define atan
   (case-lambda

@@ -4,7 +4,7 @@
 
 ;;; Time
 
-(define-record-type time (%make-time seconds) time? (seconds time->seconds))
+(define-record-type <time> (%make-time seconds) time? (seconds time->seconds))
 
 (define (current-time) (%make-time (current-second)))
 (define (seconds->time seconds)
@@ -99,10 +99,10 @@
 
 (define (%become! thread)
   (%set-thread-os-id! thread (%thread-id))
-  (%set-state@ 3 thread)
+  (%set-state@ 5 thread)
   thread)
 
-(define (current-thread) (or (%state@ 3) (%become-primordial!)))
+(define (current-thread) (or (%state@ 5) (%become-primordial!)))
 (define (%become-primordial!) (%become! (%make-thread #f 'primordial 'running '() (%make-queue))))
 
 (define (%ended? thread) (memq (%thread-state thread) '(returned failed)))
@@ -128,6 +128,7 @@
 (define (%spawn-thread thread)
   (define (start)
     (let ((thunk (%atomically (%thread-thunk (%become! thread)))))
+      (%set-thread-thunk! thread #f)
       (%set-handlers! (list %fail-thread))
       (when thunk (thunk))))
   (define steps (cons start (lambda () (%atomically (%end! thread 'returned (car steps))))))

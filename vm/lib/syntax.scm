@@ -82,7 +82,7 @@
 (define-syntax %checked
   (syntax-rules () ((_ test? variable message) (if (test? variable) variable (error message variable)))))
 
-;; Under the one lock that guards the state of SRFI 18 and of finalizers.
+;; Under the one lock that guards the state of SRFI 18.
 (define-syntax %atomically
   (syntax-rules ()
     ((_ body ...) (begin (%enter-monitor) (let ((result (begin body ...))) (%leave-monitor) result)))))
@@ -111,3 +111,23 @@
           (if (null? rest)
               holds
               (let ((b (car rest))) (next b (cdr rest) (and test holds))))))))))
+
+;; (%define (name required ... (optional default) ...) body ...). A default may use the arguments before it.
+(define-syntax %define
+  (syntax-rules () ((_ (name . formals) . body) (define name (%defaulting name () formals () body)))))
+
+(define-syntax %defaulting
+  (syntax-rules ()
+    ((_ name (given ...) () (clause ...) body) (case-lambda clause ... ((given ...) . body)))
+    ((_ name (given ...) ((optional default) . more) (clause ...) body)
+     (%defaulting name (given ... optional) more (clause ... ((given ...) (name given ... default))) body))
+    ((_ name (given ...) (required . more) clauses body) (%defaulting name (given ... required) more clauses body))))
+
+;; A variable whose value is computed at its first use. The expander makes each reference to it a call.
+(define-syntax %define-computed
+  (syntax-rules ()
+    ((_ name expression)
+     (begin (define *value* #f)
+            (define name (%computed (or *value* (let ((value expression)) (set! *value* value) value))))))))
+
+(define-syntax %computed (syntax-rules () ((_ expression) (lambda () expression))))

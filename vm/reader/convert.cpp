@@ -1,4 +1,5 @@
 // Between syntax and data in the heap, keeping cycles and sharing.
+#include <deque>
 #include <span>
 #include <unordered_map>
 
@@ -19,7 +20,7 @@ class DatumMaker {
 
   Value run(const Syntax* syntax) {
     const Root result(t_, start(syntax));
-    while (!holes_.empty()) {
+    for (; !holes_.empty(); t_.let_pause()) {
       const Hole hole = holes_.back();
       holes_.pop_back();
       const Root parent(t_, parents_.pop());
@@ -58,7 +59,10 @@ class DatumMaker {
         return with_holes(t_.allocate_pinned(Type::RecordType, 2), {{syntax->car, syntax->cdr}});
       case Kind::Vector: {
         Forms elements;
-        split_list(syntax->car, elements);
+        {
+ const Parked parked(t_);
+ split_list(syntax->car, elements);
+ }
         return with_holes(t_.allocate(Type::Vector, elements.size()), elements);
       }
       default:
@@ -66,8 +70,9 @@ class DatumMaker {
     }
   }
 
-  Value with_holes(Value object, std::span<const Syntax* const> parts) {
-    for (size_t i = parts.size(); i-- > 0;) {
+  Value with_holes(Value empty, std::span<const Syntax* const> parts) {
+    const Root object(t_, empty);
+    for (size_t i = parts.size(); i-- > 0; t_.let_pause()) {
       if (parts[i]->kind == Kind::Immediate) {
         t_.store(object, i, parts[i]->value);
         continue;
@@ -99,17 +104,18 @@ class SyntaxMaker {
     const Syntax* result = start(datum);
     while (!pending_.empty()) {
       t_.poll();
-      const Value object = pending_.pop();
+      const Root object(t_, pending_.pop());
       Syntax* syntax = made_[numbers_(object)];
       if (syntax->is_pair()) {
-        const Value rest = cdr(object);
+        const Root rest(t_, cdr(object));
         syntax->car = start(car(object));
         syntax->cdr = start(rest);
         if (syntax->car->is_named("quote") && is_pair(rest)) start_literal(car(rest));
         continue;
       }
       Forms elements;
-      for (size_t i = 0; i < slot_count(object); ++i) elements.push_back(start(load(slots(object)[i])));
+      for (size_t i = 0; i < slot_count(object); ++i, t_.poll()) elements.push_back(start(load(slots(object)[i])));
+      const LongWork work(t_, 4 * elements.size());
       syntax->car = arena_.list(elements, {});
     }
     return result;
@@ -124,14 +130,15 @@ class SyntaxMaker {
       made_[number]->shared = true;
       return made_[number];
     }
-    Syntax* syntax = is(v, Type::String) ? arena_.atom(Kind::String, to_utf8(v), {})
-                                         : arena_.node(is_pair(v)            ? Kind::Pair
-                                                       : is(v, Type::Vector) ? Kind::Vector
-                                                                             : Kind::Object,
-                                                       {});
-    made_.push_back(syntax);
-    if (syntax->is_pair() || syntax->kind == Kind::Vector) pending_.push(v);
-    if (!syntax->is_pair()) set_origin(syntax, v);
+    const Kind kind = is_pair(v) ? Kind::Pair : is(v, Type::Vector) ? Kind::Vector : is(v, Type::String) ? Kind::String : Kind::Object;
+    Syntax* syntax = made_.emplace_back(arena_.node(kind, {}));
+    if (kind == Kind::Pair || kind == Kind::Vector) pending_.push(v);
+    if (kind != Kind::Pair) set_origin(syntax, v);
+    if (kind == Kind::String) {
+      const Buffer text = to_utf8(t_, v);
+      const LongWork work(t_, text.size());
+      syntax->text = arena_.copy(text);
+    }
     return syntax;
   }
 
@@ -150,7 +157,7 @@ class SyntaxMaker {
   Arena& arena_;
   ValueStack pending_;
   ObjectNumbers numbers_;
-  std::vector<Syntax*> made_;
+  std::deque<Syntax*> made_;
 };
 
 }  // namespace

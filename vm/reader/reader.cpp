@@ -44,13 +44,14 @@ int32_t from_hex(std::string_view digits) {
 
 class Reader {
  public:
-  Reader(Thread& t, Port& port, Arena& arena) : t_(t), port_(port), arena_(arena) {}
+  Reader(Thread& t, Port& port, Arena& arena)
+      : t_(t), port_(port), arena_(arena), file_(port.where.file ? arena.copy(port.where.file).data() : nullptr) {}
 
   const Syntax* read() {
     for (;;) {
       port_.inside_datum = !open_.empty();
       while (is_space(peek())) next();
-      start_ = port_.where;
+      start_ = {file_, port_.where.line};
       if (peek() == Port::kEnd) {
         if (open_.empty()) return nullptr;
         const auto list = std::ranges::find_if(open_, [](const Open& open) { return open.closer != 0; });
@@ -237,12 +238,12 @@ class Reader {
     return code;
   }
 
-  // Any line ending inside reads as a newline.
+  // Any line ending inside reads as a newline, except from a string, which no editor has saved.
   const std::string& quoted(char quote) {
     text_.clear();
     for (int32_t c; (c = next()) != quote;) {
       if (c == Port::kEnd) error(std::string("this ") + quote + " is never closed");
-      if (c == '\r') take(c = '\n');
+      if (c == '\r' && file_) take(c = '\n');
       if (c == '\\')
         escape();
       else
@@ -288,9 +289,10 @@ class Reader {
   Thread& t_;
   Port& port_;
   Arena& arena_;
+  const char* file_;
   Location start_;  // of the token
   std::string text_;
-  std::vector<Open> open_;
+  BlockVector<Open> open_;
   Forms parts_;
   std::unordered_map<std::string, Syntax*> labels_;
 };

@@ -45,7 +45,7 @@ Arena::~Arena() {
 
 std::string_view Arena::copy(std::string_view text) {
   char* copied = static_cast<char*>(allocate(text.size() + 1));
-  text.copy(copied, text.size());
+  copied[text.copy(copied, text.size())] = 0;
   return {copied, text.size()};
 }
 

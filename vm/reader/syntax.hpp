@@ -2,12 +2,15 @@
 // allocates there, nor keeps a pause waiting.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <memory_resource>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "vm/runtime/error.hpp"
+#include "vm/runtime/memory.hpp"
 
 namespace jackdaw::vm {
 
@@ -49,8 +52,9 @@ struct Syntax {
 
 using Forms = std::vector<const Syntax*>;
 
-// Owns the syntax and the trees of one compilation, which are freed together.
-class Arena {
+// Owns the syntax and the trees of one compilation, which are freed together. One that a definition refers
+// into is shared by the scope that has the definition, and by the later arenas that have used it.
+class Arena : public std::enable_shared_from_this<Arena> {
  public:
   Arena() = default;
   Arena(const Arena&) = delete;
@@ -64,8 +68,12 @@ class Arena {
     return object;
   }
 
+  void depend_on(Arena* older) {
+    if (older && older != this && !used_.contains(older)) used_[older] = older->shared_from_this();
+  }
+
   size_t size() const { return size_; }
-  std::string_view copy(std::string_view text);
+  std::string_view copy(std::string_view text);  // with a null after it
 
   Syntax* node(Syntax::Kind, Location);
   Syntax* immediate(Value, Location = {});
@@ -82,8 +90,9 @@ class Arena {
     return memory_.allocate(bytes, alignof(void*));
   }
 
+  std::map<const Arena*, std::shared_ptr<Arena>> used_;
   std::byte first_block_[2048];  // enough for most data that `read` meets
-  std::pmr::monotonic_buffer_resource memory_{first_block_, sizeof first_block_};
+  std::pmr::monotonic_buffer_resource memory_{first_block_, sizeof first_block_, block_resource()};
   std::vector<std::pair<void*, void (*)(void*)>> cleanups_;
   size_t size_ = 0;
 };

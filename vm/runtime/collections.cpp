@@ -1,4 +1,4 @@
-// Measuring lists; making, filling and copying vectors.
+// Growing the containers; measuring lists; making, filling and copying vectors.
 #include "vm/runtime/collections.hpp"
 
 #include <cstring>
@@ -10,6 +10,48 @@ namespace {
 constexpr size_t kChunk = 4096;
 
 }  // namespace
+
+// The C library moves the pages of a large block, and copies nothing.
+void ValueStack::grow() {
+  const bool is_first = capacity_ == kFew;
+  const size_t bytes = sizeof(Value) * capacity_;
+  frame_.first = static_cast<Value*>(resize_block(is_first ? nullptr : frame_.first, is_first ? 0 : bytes, 2 * bytes));
+  if (is_first) std::copy_n(few_, kFew, frame_.first);
+  capacity_ *= 2;
+}
+
+uint32_t& ObjectNumbers::find(const Table& table, Value object) const {
+  for (size_t at = jd_identity_hash(mutator_, object_of(object));; ++at) {
+    uint32_t& entry = table.entries[at & (table.size - 1)];
+    if (entry == 0 || objects_[entry - 1] == object) return entry;
+  }
+}
+
+// From a quarter full on, a table of four times the size is cleared and then filled, well before half full.
+size_t ObjectNumbers::operator()(Value object) {
+  constexpr size_t kLeastTable = 64, kClearedAtOnce = 256, kCopiedAtOnce = 8;
+  if (table_.size > 0) {
+    if (const uint32_t known = find(table_, object)) return known - 1;
+  }
+  if (size() == UINT32_MAX) throw std::bad_alloc();
+  if (larger_.size == 0 && 4 * size() >= table_.size) {
+    const size_t entries = std::max(kLeastTable, 4 * table_.size), bytes = sizeof(uint32_t) * entries;
+    larger_ = {{static_cast<uint32_t*>(resize_block(nullptr, 0, bytes)), Table::Free{bytes}}, entries};
+    cleared_ = copied_ = 0;
+  }
+  if (larger_.size > 0) {
+    const size_t count = std::min(kClearedAtOnce, larger_.size - cleared_);
+    std::fill_n(larger_.entries.get() + cleared_, count, 0);
+    if ((cleared_ += count) == larger_.size) {
+      for (const size_t end = std::min(size(), copied_ + kCopiedAtOnce); copied_ < end; ++copied_)
+        find(larger_, objects_[copied_]) = copied_ + 1;
+      if (copied_ == size()) table_ = std::exchange(larger_, {});
+    }
+  }
+  objects_.push(object);
+  find(table_, object) = size();
+  return size() - 1;
+}
 
 // Brent's method finds cycles: a mark is left at each power of two.
 int64_t list_length(Thread& t, Value list) {
@@ -28,18 +70,11 @@ int64_t list_length(Thread& t, Value list) {
   return list == kNil ? length : -1;
 }
 
-void push_elements(Thread& t, ValueStack& stack, Value list) {
+size_t proper_length(Thread& t, Value list) {
   const Root whole(t, list);
-  for (int i = 0; i < kShortList && is_pair(list); ++i, list = cdr(list)) stack.push(car(list));
-  if (list == kNil) return;
-  Root rest(t, list);
-  int64_t length = list_length(t, rest);
+  const int64_t length = list_length(t, list);
   if (length < 0) fail_type("a list", whole);
-  for (; length > 0 && is_pair(rest); --length) {  // another thread may have cut it short
-    stack.push(car(rest));
-    rest = cdr(rest);
-    t.poll();
-  }
+  return length;
 }
 
 void check_length(size_t length) {
@@ -59,11 +94,18 @@ Value make_vector(Thread& t, size_t length, Value fill) {
   return vector;
 }
 
-Value make_bytevector(Thread& t, std::string_view contents) {
+Value make_bytevector(Thread& t, std::string_view contents, Type type) {
   check_length(contents.size());
-  const Value result = t.allocate(Type::Bytevector, 0, contents.size());
+  const Value result = t.allocate_unfilled(type, 0, contents.size());
+  const LongWork work(t, contents.size(), {result});
   contents.copy(reinterpret_cast<char*>(bytes(result)), contents.size());
   return result;
+}
+
+void append_bytes(Thread& t, Buffer& out, Value object, size_t start, size_t count) {
+  const std::string_view part = raw_bytes(object).substr(start, count);
+  const LongWork work(t, out.size() + count > out.capacity() ? out.size() + count : count, {object});
+  out += part;
 }
 
 void fill_vector(Thread& t, Value vector, size_t start, size_t end, Value fill) {

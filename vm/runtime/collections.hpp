@@ -3,7 +3,7 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
+#include <memory>
 
 #include "vm/runtime/thread.hpp"
 
@@ -15,7 +15,10 @@ class ValueStack {
     jd_push_frame(mutator_, &frame_, few_, 0);
   }
   ValueStack(const ValueStack&) = delete;
-  ~ValueStack() { jd_pop_frame(mutator_, &frame_); }
+  ~ValueStack() {
+    jd_pop_frame(mutator_, &frame_);
+    if (capacity_ > kFew) free_block(frame_.first, sizeof(Value) * capacity_);
+  }
 
   size_t size() const { return frame_.count; }
   bool empty() const { return frame_.count == 0; }
@@ -37,18 +40,12 @@ class ValueStack {
  private:
   static constexpr size_t kFew = 32;
 
-  [[gnu::noinline]] void grow() {
-    std::vector<Value> larger(capacity_ *= 2);
-    std::copy_n(frame_.first, frame_.count, larger.begin());
-    many_.swap(larger);
-    frame_.first = many_.data();
-  }
+  void grow();
 
   jd_mutator* mutator_;
   jd_frame frame_;
   size_t capacity_ = kFew;
   Value few_[kFew];
-  std::vector<Value> many_;
 };
 
 // Numbers objects 0, 1, 2 .. in the order that it first sees them. Nothing here collects.
@@ -57,33 +54,25 @@ class ObjectNumbers {
   explicit ObjectNumbers(Thread& thread) : mutator_(thread.mutator), objects_(thread) {}
 
   size_t size() const { return objects_.size(); }
-
-  size_t operator()(Value object) {
-    if (2 * size() >= table_.size()) grow();
-    size_t& entry = find(object);
-    if (entry == 0) {
-      objects_.push(object);
-      entry = size();
-    }
-    return entry - 1;
-  }
+  size_t operator()(Value object);
 
  private:
-  size_t& find(Value object) {
-    for (size_t at = jd_identity_hash(mutator_, object_of(object));; ++at) {
-      size_t& entry = table_[at & (table_.size() - 1)];
-      if (entry == 0 || objects_[entry - 1] == object) return entry;
-    }
-  }
+  // Of numbers, plus one.
+  struct Table {
+    struct Free {
+      void operator()(uint32_t* block) const { free_block(block, bytes); }
+      size_t bytes;
+    };
+    std::unique_ptr<uint32_t[], Free> entries;
+    size_t size = 0;
+  };
 
-  void grow() {
-    table_.assign(std::max<size_t>(64, 4 * table_.size()), 0);
-    for (size_t i = 0; i < size(); ++i) find(objects_[i]) = i + 1;
-  }
+  uint32_t& find(const Table&, Value object) const;
 
   jd_mutator* mutator_;
   ValueStack objects_;
-  std::vector<size_t> table_;  // numbers, plus one
+  Table table_, larger_;  // each new object does a little to prepare the second, so that growing is no long step
+  size_t cleared_ = 0, copied_ = 0;
 };
 
 // Most lists are short: a walk looks for a cycle, and polls, only if it goes on this long.
@@ -92,14 +81,17 @@ inline constexpr int kShortList = 1024;
 // The length of a proper list, or -1 for anything else, circular lists included.
 int64_t list_length(Thread&, Value list);
 
-// Pushes the elements of what must be a proper list.
-void push_elements(Thread&, ValueStack&, Value list);
+// Throws for anything else.
+size_t proper_length(Thread&, Value list);
 
 // Throws if a vector, string or bytevector would be longer than the limit.
 void check_length(size_t length);
 
 Value make_vector(Thread&, size_t length, Value fill);
-Value make_bytevector(Thread&, std::string_view contents);
+Value make_bytevector(Thread&, std::string_view contents, Type = Type::Bytevector);
+
+// Appends some of an object's raw bytes.
+void append_bytes(Thread&, Buffer& out, Value object, size_t start, size_t count);
 
 // These poll as they go, so that a huge vector delays no pause.
 void fill_vector(Thread&, Value vector, size_t start, size_t end, Value fill);

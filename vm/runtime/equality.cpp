@@ -3,7 +3,7 @@
 #include "vm/runtime/equality.hpp"
 
 #include <cstring>
-#include <numeric>
+#include <deque>
 
 #include "vm/runtime/collections.hpp"
 #include "vm/runtime/text.hpp"
@@ -16,7 +16,18 @@ constexpr int kPlainSteps = 1000, kCarefulSteps = 20;
 // A hash looks at this many nodes at most, so it ends on cycles.
 constexpr int kHashedNodes = 1024;
 
-std::string_view raw_bytes(Value v) { return {static_cast<char*>(jd_raw(object_of(v))), byte_count(v)}; }
+bool same_bytes(Thread& t, Value a, Value b) {
+  const std::string_view x = raw_bytes(a), y = raw_bytes(b);
+  if (x.size() != y.size()) return false;
+  const LongWork work(t, x.size(), {a, b});
+  return x == y;
+}
+
+uint64_t bytes_hash(Thread& t, Value v) {
+  const std::string_view raw = raw_bytes(v);
+  const LongWork work(t, raw.size(), {v});
+  return std::hash<std::string_view>()(raw);
+}
 
 uint64_t mix(uint64_t a, uint64_t b) {
   const __uint128_t product = __uint128_t{a ^ std::rotl(b, 23) ^ 0x2545f4914f6cdd1d} * 0x9e3779b97f4a7c15;
@@ -24,11 +35,11 @@ uint64_t mix(uint64_t a, uint64_t b) {
 }
 
 // For two values that are not both pairs, nor both vectors.
-bool leaves_equal(Value a, Value b) {
+bool leaves_equal(Thread& t, Value a, Value b) {
   if (a == b) return true;
   if (!is_object(a) || !is(b, type_of(a))) return false;
-  if (type_of(a) == Type::String) return slots(a)[0] == slots(b)[0] && compare_strings(a, b) == 0;
-  return type_of(a) == Type::Bytevector ? raw_bytes(a) == raw_bytes(b) : is_eqv(a, b);
+  if (type_of(a) == Type::String) return slots(a)[0] == slots(b)[0] && compare_strings(t, a, b) == 0;
+  return type_of(a) == Type::Bytevector ? same_bytes(t, a, b) : is_eqv(t, a, b);
 }
 
 bool both_vectors(Value a, Value b) { return is(a, Type::Vector) && is(b, Type::Vector); }
@@ -53,7 +64,7 @@ class Comparison {
       } else if (a != b && both_vectors(a, b)) {
         if (slot_count(a) != slot_count(b)) return false;
         if (slot_count(a) > 0 && !assumed_equal(a, b)) postpone(a, b, fixnum(0));
-      } else if (!leaves_equal(a, b)) {
+      } else if (!leaves_equal(t_, a, b)) {
         return false;
       }
       if (pending_.empty()) return true;
@@ -87,32 +98,34 @@ class Comparison {
 
   [[gnu::noinline]] bool unite(Value a, Value b) {
     const size_t x = find(a), y = find(b);
-    parents_[x] = y;
+    (*parents_)[x] = y;
     if (x == y) fuel_ = 0;  // sharing: stay careful
     if (fuel_ < -kCarefulSteps)
-      fuel_ = kPlainSteps / 2 + static_cast<int>(mix(parents_.size(), 0) % kPlainSteps);
+      fuel_ = kPlainSteps / 2 + static_cast<int>(mix(parents_->size(), 0) % kPlainSteps);
     return x == y;
   }
 
   size_t find(Value object) {
     size_t at = numbers_(object);
-    if (at == parents_.size()) parents_.push_back(at);
-    while (parents_[at] != at) at = parents_[at] = parents_[parents_[at]];
+    std::deque<size_t>& parents = parents_ ? *parents_ : parents_.emplace();
+    if (at == parents.size()) parents.push_back(at);
+    while (parents[at] != at) at = parents[at] = parents[parents[at]];
     return at;
   }
 
   Thread& t_;
   ValueStack pending_;
   ObjectNumbers numbers_;
-  std::vector<size_t> parents_;
+  std::optional<std::deque<size_t>> parents_;  // which never copies itself
   int fuel_ = kPlainSteps;
 };
 
 // A wide string that holds only Latin-1 must hash as the narrow one does.
-uint64_t string_hash(const Text& text) {
+uint64_t string_hash(Thread& t, const Text& text) {
+  const LongWork work(t, text.size(), {text.holder()});
   const std::hash<std::string_view> hash_bytes;
   if (!text.is_wide()) return hash_bytes({reinterpret_cast<char*>(text.narrow()), text.size()});
-  std::string low(text.size(), '\0');
+  Buffer low(text.size(), '\0');
   uint64_t high = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     low[i] = static_cast<char>(text[i]);
@@ -121,26 +134,27 @@ uint64_t string_hash(const Text& text) {
   return hash_bytes(low) + high;
 }
 
-uint64_t hash_within(jd_mutator* m, Value v, int& nodes) {
-  if (is(v, Type::String)) return string_hash(Text(v));
-  if (is(v, Type::Bytevector)) return std::hash<std::string_view>()(raw_bytes(v));
+uint64_t hash_within(Thread& t, Value value, int& nodes) {
+  if (is(value, Type::String)) return string_hash(t, Text(value));
+  if (is(value, Type::Bytevector)) return bytes_hash(t, value);
+  if (!is_pair(value) && !is(value, Type::Vector)) return eqv_hash(t, value);
+  Root v(t, value);
   uint64_t hash = 0;
-  if (is(v, Type::Vector)) {
-    for (size_t i = 0; i < slot_count(v) && --nodes >= 0; ++i)
-      hash = mix(hash, hash_within(m, load(slots(v)[i]), nodes));
+  if (!is_pair(v)) {
+    for (size_t i = 0; i < slot_count(v) && --nodes >= 0; ++i, t.poll())
+      hash = mix(hash, hash_within(t, load(slots(v)[i]), nodes));
     return hash;
   }
-  if (!is_pair(v)) return eqv_hash(m, v);
-  for (; is_pair(v); v = cdr(v)) {
+  for (; is_pair(v); v = cdr(v), t.poll()) {
     if (--nodes < 0) return hash;
-    hash = mix(hash, hash_within(m, car(v), nodes));
+    hash = mix(hash, hash_within(t, car(v), nodes));
   }
-  return mix(hash, hash_within(m, v, nodes));
+  return mix(hash, hash_within(t, v, nodes));
 }
 
 }  // namespace
 
-bool is_eqv(Value a, Value b) {
+bool is_eqv(Thread& t, Value a, Value b) {
   if (a == b) return true;
   if (!is_object(a) || !is(b, type_of(a))) return false;
   switch (type_of(a)) {
@@ -148,10 +162,12 @@ bool is_eqv(Value a, Value b) {
     case Type::Environment:
       return slots(a)[0] == slots(b)[0];
     case Type::Bignum:
-      return slots(a)[0] == slots(b)[0] && raw_bytes(a) == raw_bytes(b);
+      return slots(a)[0] == slots(b)[0] && same_bytes(t, a, b);
     case Type::Ratnum:
-    case Type::Compnum:
-      return is_eqv(slots(a)[0], slots(b)[0]) && is_eqv(slots(a)[1], slots(b)[1]);
+    case Type::Compnum: {
+      const Root x(t, a), y(t, b);
+      return is_eqv(t, slots(x)[0], slots(y)[0]) && is_eqv(t, slots(x)[1], slots(y)[1]);
+    }
     default:
       return false;
   }
@@ -159,12 +175,13 @@ bool is_eqv(Value a, Value b) {
 
 bool is_equal(Thread& t, Value a, Value b) {
   if ((is_pair(a) && is_pair(b)) || both_vectors(a, b)) return Comparison(t).run(a, b);
-  return leaves_equal(a, b);
+  return leaves_equal(t, a, b);
 }
 
-int compare_strings(Value a, Value b) {
+int compare_strings(Thread& t, Value a, Value b) {
   const Text x(a), y(b);
   const size_t common = std::min(x.size(), y.size());
+  const LongWork work(t, common, {x.holder(), y.holder()});
   if (!x.is_wide() && !y.is_wide()) {
     if (const int order = std::memcmp(x.narrow(), y.narrow(), common)) return order;
   } else {
@@ -175,19 +192,21 @@ int compare_strings(Value a, Value b) {
   return (x.size() > y.size()) - (x.size() < y.size());
 }
 
-uint64_t eqv_hash(jd_mutator* m, Value v) {
+uint64_t eqv_hash(Thread& t, Value v) {
   if (is_fixnum(v)) return (v >> 2) + mix(v >> 10, 0);  // neighbours share cache lines of a table
   if (!is_reference(v)) return mix(v, 0);
-  if (is(v, Type::Symbol) || is(v, Type::Environment)) return mix(slots(v)[0], 0);
-  if (is(v, Type::Flonum) || is(v, Type::Bignum)) return std::hash<std::string_view>()(raw_bytes(v));
-  if (is(v, Type::Ratnum) || is(v, Type::Compnum))
-    return mix(eqv_hash(m, slots(v)[0]), eqv_hash(m, slots(v)[1]));
-  return jd_identity_hash(m, object_of(v));
+  if (is(v, Type::Symbol)) return mix(slots(v)[0], 0);
+  if (is(v, Type::Environment)) return eqv_hash(t, slots(v)[0]);
+  if (is(v, Type::Flonum) || is(v, Type::Bignum)) return bytes_hash(t, v);
+  if (!is(v, Type::Ratnum) && !is(v, Type::Compnum)) return jd_identity_hash(t.mutator, object_of(v));
+  const Root number(t, v);
+  const uint64_t first = eqv_hash(t, slots(number)[0]);
+  return mix(first, eqv_hash(t, slots(number)[1]));
 }
 
-uint64_t equal_hash(jd_mutator* m, Value v) {
+uint64_t equal_hash(Thread& t, Value v) {
   int nodes = kHashedNodes;
-  return hash_within(m, v, nodes);
+  return hash_within(t, v, nodes);
 }
 
 }  // namespace jackdaw::vm

@@ -12,6 +12,7 @@ enum class ErrorKind { Plain, File, Read, Syntax, Resource, StackOverflow, Inter
 
 struct InlinedCall;
 
+// It points into the arena or the Code that holds it.
 struct Location {
   const char* file = nullptr;  // null in the VM's own libraries, and in data given to `eval`
   uint32_t line = 0;
@@ -22,7 +23,7 @@ struct Location {
 
 // A frame that backtraces show though it never exists.
 struct InlinedCall {
-  std::string procedure;
+  const char* procedure;
   Location call;
 };
 
@@ -31,7 +32,7 @@ struct Error {
   ErrorKind kind = ErrorKind::Plain;
   std::string message;
   Value irritant = kUnbound;  // no root: nothing collects between the throw and the catch
-  Location where = {};        // for a fault in source text
+  std::string place = {};     // of a fault in source text
 };
 
 // Ends the thread at once.
@@ -41,9 +42,5 @@ struct Termination {};
 [[noreturn]] void fail(ErrorKind, std::string_view message, Location where = {});
 [[noreturn]] void fail_type(std::string_view expected, Value got);
 [[noreturn]] void fail_file(std::string_view action, std::string_view path);  // adds errno's text
-
-// Copies that live as long as the process. There is one for each file opened, and each name in source.
-const char* intern_name(std::string_view name);
-const InlinedCall* intern_call(std::string_view procedure, Location call);
 
 }  // namespace jackdaw::vm

@@ -13,12 +13,13 @@ inline constexpr size_t kMaxRegisters = size_t{1} << 20;
 inline constexpr size_t kMaxLength = size_t{1} << 31;
 // Their vector stays below that length.
 inline constexpr size_t kMaxTableEntries = size_t{1} << 29;
-// Keeps any one operation to seconds, and its scratch space far from where GMP aborts.
+// Keeps any one operation to seconds.
 inline constexpr size_t kMaxIntegerBits = size_t{1} << 28;
 // The expander and the compiler recurse on the nesting of source, and on the clauses of a conditional.
 inline constexpr size_t kMaxNesting = 10'000;
 inline constexpr size_t kClausesPerLevel = 10;
-// Several times what those two need. Only the pages that are touched cost memory.
+// Several times what those two need. Only the pages that are touched cost memory. Where address space is
+// limited, a thread gets less.
 inline constexpr size_t kNativeStackBytes = size_t{256} << 20;
 // A file of source. Compiling it takes tens or hundreds of times its size in memory.
 inline constexpr size_t kMaxSourceBytes = size_t{256} << 20;
@@ -26,7 +27,7 @@ inline constexpr size_t kMaxSourceBytes = size_t{256} << 20;
 inline constexpr size_t kMaxInstructions = size_t{1} << 23;
 // What expanding one top-level form may allocate: it stops a macro that never ends.
 inline constexpr size_t kMaxExpansionBytes = size_t{512} << 20;
-// Threads that run at once. Each reserves the address space of both stacks.
+// Threads that run at once.
 inline constexpr size_t kMaxThreads = 10'000;
 
 }  // namespace jackdaw::vm

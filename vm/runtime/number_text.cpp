@@ -146,10 +146,10 @@ Value immediate_value(const NumberText& number, const RealText& part) {
 }
 
 Value make_part(Thread& t, const NumberText& number, const RealText& part) {
-  if (const auto x = simple_flonum(number, part)) return make_flonum(t, *x);
-  if (const Value small = immediate_value(number, part); small != kUnbound) return small;
-  const int64_t scale = part.exponent - std::ssize(part.fraction);
   const size_t digits = std::max(part.digits.size() + part.fraction.size(), part.denominator.size());
+  if (const auto x = (LongWork(t, digits), simple_flonum(number, part))) return make_flonum(t, *x);
+  if (const Value small = (LongWork(t, digits), immediate_value(number, part)); small != kUnbound) return small;
+  const int64_t scale = part.exponent - std::ssize(part.fraction);
   check_integer_bits(static_cast<double>(digits + std::abs(scale)) * std::log2(number.radix));
   Rational value, power;
   {
@@ -167,23 +167,23 @@ Value make_part(Thread& t, const NumberText& number, const RealText& part) {
 }
 
 // The fewest digits that read back as `x`, with a point, and with an exponent only far from 1.
-std::string flonum_to_string(double x) {
+Buffer flonum_to_string(double x) {
   if (std::isnan(x)) return "+nan.0";
   if (std::isinf(x)) return x > 0 ? "+inf.0" : "-inf.0";
   char buffer[40];
   const bool plain = x == 0 || (std::abs(x) >= 1e-7 && std::abs(x) < 1e21);
   const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
-  std::string text(buffer, std::to_chars(buffer, std::end(buffer), x, format).ptr);
+  Buffer text(buffer, std::to_chars(buffer, std::end(buffer), x, format).ptr);
   if (!plain && text[text.find('e') + 2] == '0') text.erase(text.find('e') + 2, 1);
   if (text.find('.') == std::string::npos) text.insert(std::min(text.find('e'), text.size()), ".0");
   return text;
 }
 
-std::string exact_to_string(Thread& t, Value number, int radix) {
+Buffer exact_to_string(Thread& t, Value number, int radix) {
   char buffer[64];
   if (is_fixnum(number))
     return {buffer, std::to_chars(buffer, std::end(buffer), fixnum_value(number), radix).ptr};
-  std::string text;
+  Buffer text;
   with_exact(t, number, fixnum(0), [&](const Exact& x, const Exact&) {
     text.resize(mpz_sizeinbase(x.numerator(), radix) + mpz_sizeinbase(x.denominator(), radix) + 3);
     text.resize(std::strlen(mpq_get_str(text.data(), radix, x)));
@@ -192,7 +192,7 @@ std::string exact_to_string(Thread& t, Value number, int radix) {
 }
 
 // A flonum is an integer over a power of two, so its digits end in any even radix.
-std::string flonum_to_string(Thread& t, double x, int radix) {
+Buffer flonum_to_string(Thread& t, double x, int radix) {
   if (radix == 10 || !std::isfinite(x)) return flonum_to_string(x);
   if (radix % 2 != 0) fail_type("an even radix for an inexact number", fixnum(radix));
   Rational scaled, factor;
@@ -200,7 +200,7 @@ std::string flonum_to_string(Thread& t, double x, int radix) {
   mpq_set_ui(factor, radix, 1);
   size_t places = 0;
   for (; places == 0 || mpz_cmp_ui(scaled.denominator(), 1) != 0; ++places) mpq_mul(scaled, scaled, factor);
-  std::string text = exact_to_string(t, make_rational(t, scaled), radix);
+  Buffer text = exact_to_string(t, make_rational(t, scaled), radix);
   if (text.size() <= places) text.insert(0, places + 1 - text.size(), '0');
   text.insert(text.size() - places, ".");
   return std::signbit(x) ? "-" + text : text;
@@ -208,19 +208,20 @@ std::string flonum_to_string(Thread& t, double x, int radix) {
 
 }  // namespace
 
-std::string number_to_string(Thread& t, Value number, int radix) {
+Buffer number_to_string(Thread& t, Value number, int radix) {
   if (is_flonum(number)) return flonum_to_string(t, flonum_value(number), radix);
   if (is_real(number)) return exact_to_string(t, number, radix);
   const Root z(t, number);
-  std::string text = real_part(z) == fixnum(0) ? "" : number_to_string(t, real_part(z), radix);
-  std::string imaginary = number_to_string(t, imaginary_part(z), radix);
+  Buffer text = real_part(z) == fixnum(0) ? "" : number_to_string(t, real_part(z), radix);
+  Buffer imaginary = number_to_string(t, imaginary_part(z), radix);
+  const LongWork work(t, text.size() + imaginary.size());
   if (imaginary[0] != '-' && imaginary[0] != '+') text += '+';
   if (imaginary == "1" || imaginary == "-1") imaginary.pop_back();
   return text + imaginary + "i";
 }
 
 Value string_to_number(Thread& t, std::string_view text, int radix) {
-  const NumberText number(text, radix);
+  const NumberText number = (LongWork(t, text.size()), NumberText(text, radix));
   if (!number.valid) return kFalse;
   const Root first(t, make_part(t, number, number.first));
   if (!number.form) return first;

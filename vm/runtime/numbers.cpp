@@ -33,14 +33,16 @@ Level level_of(Value a, Value b) {
   return std::max(first, level_of(b));
 }
 
-Value on_integers(Thread& t, Value a, Value b, IntegerOperation operation) {
+Value on_integers(Thread& t, Value a, Value b, IntegerOperation operation, size_t result_limbs = 0) {
   constexpr int kKeptLimbs = 4096;
-  thread_local Rational scratch;  // saves a malloc for each operation
-  mpz_ptr result = scratch.numerator();
-  if (result->_mp_alloc > kKeptLimbs) mpz_realloc2(result, 0);
-  with_exact(t, a, b,
-             [&](const Exact& x, const Exact& y) { operation(result, x.numerator(), y.numerator()); });
-  return make_integer(t, result);
+  thread_local std::optional<Rational> scratch;  // saves a malloc for each operation
+  if (!scratch || scratch->is_lost()) scratch.emplace();
+  mpz_ptr result = scratch->numerator();
+  with_exact(
+      t, a, b, [&](const Exact& x, const Exact& y) { operation(result, x.numerator(), y.numerator()); }, result_limbs);
+  const Value integer = make_integer(t, result);
+  if (result->_mp_alloc > kKeptLimbs) scratch.reset();
+  return integer;
 }
 
 // A rational whose parts are so small that a sum of two products of them is a fixnum.
@@ -122,23 +124,23 @@ Value divide_integers(Thread& t, Value a, Value b, IntegerOperation operation) {
   return on_any_integers(t, a, b, operation);
 }
 
-Value on_bits(Thread& t, Value a, Value b, IntegerOperation operation) {
+Value on_bits(Thread& t, Value a, Value b, IntegerOperation operation, size_t result_limbs = 0) {
   if (!is_exact_integer(a) || !is_exact_integer(b))
     fail_type("an exact integer", is_exact_integer(a) ? b : a);
-  return on_integers(t, a, b, operation);
+  return on_integers(t, a, b, operation, result_limbs);
 }
 
 // Rounds to nearest, ties to even; GMP's own conversions truncate.
-double nearest_double(const Exact& x) {
+double nearest_double(mpz_srcptr numerator, mpz_srcptr denominator) {
   const auto size = [](mpz_srcptr z) { return static_cast<int64_t>(mpz_sizeinbase(z, 2)); };
-  const double sign = mpz_sgn(x.numerator());
-  const int64_t scale = size(x.numerator()) - size(x.denominator()) - 62;  // leaves 62 or 63 bits
+  const double sign = mpz_sgn(numerator);
+  const int64_t scale = size(numerator) - size(denominator) - 62;  // leaves 62 or 63 bits
   if (scale > 1024) return sign * HUGE_VAL;
   if (scale < -1074 - 63) return sign * 0.0;
   Rational work;
   mpz_ptr top = work.numerator(), bottom = work.denominator();
-  mpz_mul_2exp(top, x.numerator(), std::max<int64_t>(-scale, 0));
-  mpz_mul_2exp(bottom, x.denominator(), std::max<int64_t>(scale, 0));
+  mpz_mul_2exp(top, numerator, std::max<int64_t>(-scale, 0));
+  mpz_mul_2exp(bottom, denominator, std::max<int64_t>(scale, 0));
   mpz_tdiv_qr(top, bottom, top, bottom);
   const uint64_t digits = mpz_get_ui(top) | (mpz_sgn(bottom) != 0);
   const int64_t dropped = std::max<int64_t>(size(top) - 53, -1074 - scale);
@@ -146,6 +148,49 @@ double nearest_double(const Exact& x) {
   uint64_t kept = digits >> dropped;
   kept += rest > half || (rest == half && (kept & 1));
   return sign * std::ldexp(static_cast<double>(kept), static_cast<int>(scale + dropped));
+}
+
+// The leading limbs of a huge ratio bound it from both sides, which nearly always decides.
+double nearest_double(const Exact& x) {
+  constexpr size_t kLeadingLimbs = 4;
+  const size_t shorter = std::min(mpz_size(x.numerator()), mpz_size(x.denominator()));
+  const size_t longer = std::max(mpz_size(x.numerator()), mpz_size(x.denominator()));
+  if (shorter > 16 * kLeadingLimbs && longer < shorter + 32) {
+    Rational cut, next;
+    mpz_tdiv_q_2exp(cut.numerator(), x.numerator(), GMP_NUMB_BITS * (shorter - kLeadingLimbs));
+    mpz_tdiv_q_2exp(cut.denominator(), x.denominator(), GMP_NUMB_BITS * (shorter - kLeadingLimbs));
+    (mpz_sgn(x.numerator()) < 0 ? mpz_sub_ui : mpz_add_ui)(next.numerator(), cut.numerator(), 1);
+    mpz_add_ui(next.denominator(), cut.denominator(), 1);
+    const double bound = nearest_double(cut.numerator(), next.denominator());
+    if (bound == nearest_double(next.numerator(), cut.denominator())) return bound;
+  }
+  return nearest_double(x.numerator(), x.denominator());
+}
+
+bool has_part_beyond_flonums(Value z) {
+  return is(z, Type::Compnum) ? is_beyond_flonums(slots(z)[0]) || is_beyond_flonums(slots(z)[1]) : is_beyond_flonums(z);
+}
+
+// Whether one is inexact, and the other would lose its value as a flonum.
+bool needs_exact_result(Value a, Value b) {
+  return is_exact(a) != is_exact(b) && (has_part_beyond_flonums(a) || has_part_beyond_flonums(b));
+}
+
+// For such a pair. With a zero, an infinity or a NaN, only the sign of the exact one matters to a product or a
+// quotient.
+Value rounded_once(Thread& t, Value a, Value b, Operation operation) {
+  const std::complex<double> inexact = to_complex(is_exact(a) ? b : a);
+  const bool is_finite = std::isfinite(inexact.real()) && std::isfinite(inexact.imag());
+  Root x(t, a), y(t, b);
+  if (is_finite && (inexact != 0.0 || operation == add || operation == subtract)) {
+    x = to_exact(t, x);
+    y = to_exact(t, y);
+    return to_inexact(t, operation(t, x, y));
+  }
+  Root& exact = is_exact(x) ? x : y;
+  const auto sign = [](Value real) { return real == fixnum(0) ? real : fixnum(is_negative(real) ? -1 : 1); };
+  exact = make_rectangular(t, sign(real_part(exact)), sign(imaginary_part(exact)));
+  return operation(t, x, y);
 }
 
 }  // namespace
@@ -164,6 +209,7 @@ Value make_integer(Thread& t, mpz_srcptr z) {
   const Value bignum = t.allocate_unfilled(Type::Bignum, 1, limbs * sizeof(mp_limb_t));
   slots(bignum)[0] = fixnum(z->_mp_size);
   slots(bignum)[1] = low;
+  const LongWork work(t, limbs, {bignum});
   if (limbs > 1) std::memcpy(slots(bignum) + 2, z->_mp_d + 1, (limbs - 1) * sizeof(mp_limb_t));
   return bignum;
 }
@@ -188,6 +234,14 @@ bool is_integer(Value v) {
 Value real_part(Value z) { return level_of(z) == Level::Complex ? slots(z)[0] : z; }
 Value imaginary_part(Value z) { return level_of(z) == Level::Complex ? slots(z)[1] : fixnum(0); }
 bool is_exact(Value z) { return !is_flonum(real_part(z)); }
+
+bool is_negative(Value real) {
+  return is_flonum(real) ? flonum_value(real) < 0 : mpz_sgn(Exact(real).numerator()) < 0;
+}
+
+bool is_beyond_flonums(Value real) {
+  return (is(real, Type::Bignum) || is(real, Type::Ratnum)) && !std::isnormal(to_double(real));
+}
 
 double other_to_double(Value v) {
   if (!is_real(v)) fail_type("a real number", v);
@@ -235,6 +289,7 @@ Value add(Thread& t, Value a, Value b) {
   const Level level = level_of(a, b);
   if (level == Level::Integer) return on_integers(t, a, b, mpz_add);
   if (level == Level::Rational) return on_rationals<std::plus<>>(t, a, b, mpq_add);
+  if (needs_exact_result(a, b)) return rounded_once(t, a, b, add);
   if (level == Level::Real) return make_flonum(t, to_double(a) + to_double(b));
   if (is_exact(a) && is_exact(b)) return componentwise(t, a, b, add);
   return make_complex(t, to_complex(a) + to_complex(b));
@@ -244,6 +299,7 @@ Value subtract(Thread& t, Value a, Value b) {
   const Level level = level_of(a, b);
   if (level == Level::Integer) return on_integers(t, a, b, mpz_sub);
   if (level == Level::Rational) return on_rationals<std::minus<>>(t, a, b, mpq_sub);
+  if (needs_exact_result(a, b)) return rounded_once(t, a, b, subtract);
   if (level == Level::Real) return make_flonum(t, to_double(a) - to_double(b));
   if (is_exact(a) && is_exact(b)) return componentwise(t, a, b, subtract);
   return make_complex(t, to_complex(a) - to_complex(b));
@@ -253,6 +309,7 @@ Value multiply(Thread& t, Value x, Value y) {
   const Level level = level_of(x, y);
   if (level == Level::Integer) return on_integers(t, x, y, multiply_within_limit);
   if (level == Level::Rational) return on_rationals<std::multiplies<>>(t, x, y, mpq_mul);
+  if (needs_exact_result(x, y)) return rounded_once(t, x, y, multiply);
   if (level == Level::Real) return make_flonum(t, to_double(x) * to_double(y));
   if (is_real(y)) std::swap(x, y);
   if (!is_exact(x) || !is_exact(y))
@@ -267,6 +324,7 @@ Value divide(Thread& t, Value x, Value y) {
   const Level level = level_of(x, y);
   if (y == fixnum(0) && is_exact(x)) fail("division by zero");
   if (level <= Level::Rational) return on_rationals<std::divides<>>(t, x, y, mpq_div);
+  if (needs_exact_result(x, y)) return rounded_once(t, x, y, divide);
   if (level == Level::Real) return make_flonum(t, to_double(x) / to_double(y));
   if (!is_exact(x) || !is_exact(y))
     return make_complex(t, is_real(y) ? to_complex(x) / to_double(y) : to_complex(x) / to_complex(y));
@@ -293,32 +351,41 @@ Value gcd(Thread& t, Value a, Value b) {
 }
 
 Value shift(Thread& t, Value a, Value count) {
-  if (a != fixnum(0) && is_exact_integer(count)) check_integer_bits(to_double(count));
-  return on_bits(t, a, count, [](mpz_ptr result, mpz_srcptr n, mpz_srcptr places) {
+  const double bits = a != fixnum(0) && is_exact_integer(count) ? std::max(0.0, to_double(count)) : 0;
+  check_integer_bits(bits);
+  const size_t limbs = static_cast<size_t>(bits) / GMP_NUMB_BITS;
+  const auto operation = [](mpz_ptr result, mpz_srcptr n, mpz_srcptr places) {
     const mp_bitcnt_t distance =
         mpz_cmpabs_ui(places, kMaxIntegerBits) > 0 ? kMaxIntegerBits : mpz_get_ui(places);
     (mpz_sgn(places) < 0 ? mpz_fdiv_q_2exp : mpz_mul_2exp)(result, n, distance);
-  });
+  };
+  return on_bits(t, a, count, operation, limbs > LongWork::kBriefSteps ? limbs : 0);
 }
 
 // An exact and an inexact number are compared exactly, which keeps the order transitive.
-std::partial_ordering compare(Value a, Value b) {
+std::partial_ordering compare(Thread& t, Value a, Value b) {
   if (!is_real(a) || !is_real(b)) fail_type("a real number", is_real(a) ? b : a);
   const auto fits_double = [](Value v) {
     return is_flonum(v) || (is_fixnum(v) && std::abs(fixnum_value(v)) <= int64_t{1} << 53);
   };
   if (fits_double(a) && fits_double(b)) return to_double(a) <=> to_double(b);
-  if (is_flonum(b)) return 0 <=> compare(b, a);
-  if (!is_flonum(a)) return mpq_cmp(Exact(a), Exact(b)) <=> 0;
-  if (!std::isfinite(flonum_value(a))) return flonum_value(a) <=> 0.0;
-  Rational exact;
-  mpq_set_d(exact, flonum_value(a));
-  return mpq_cmp(exact, Exact(b)) <=> 0;
+  if (is_flonum(b)) return 0 <=> compare(t, b, a);
+  int order = 0;
+  if (is_flonum(a)) {
+    if (!std::isfinite(flonum_value(a))) return flonum_value(a) <=> 0.0;
+    Rational exact;
+    mpq_set_d(exact, flonum_value(a));
+    with_exact(t, b, fixnum(1), [&](const Exact& y, const Exact&) { order = mpq_cmp(exact, y); });
+  } else {
+    with_exact(t, a, b, [&](const Exact& x, const Exact& y) { order = mpq_cmp(x, y); });
+  }
+  return order <=> 0;
 }
 
-bool same_number(Value a, Value b) {
-  if (level_of(a, b) != Level::Complex) return compare(a, b) == 0;
-  return compare(real_part(a), real_part(b)) == 0 && compare(imaginary_part(a), imaginary_part(b)) == 0;
+bool same_number(Thread& t, Value a, Value b) {
+  if (level_of(a, b) != Level::Complex) return compare(t, a, b) == 0;
+  const Root x(t, a), y(t, b);
+  return compare(t, real_part(x), real_part(y)) == 0 && compare(t, imaginary_part(x), imaginary_part(y)) == 0;
 }
 
 }  // namespace jackdaw::vm

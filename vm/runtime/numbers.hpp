@@ -62,10 +62,14 @@ Value bit_and(Thread&, Value, Value);
 Value bit_or(Thread&, Value, Value);
 Value bit_xor(Thread&, Value, Value);
 Value shift(Thread&, Value, Value);
-std::partial_ordering compare(Value real, Value other);
-bool same_number(Value, Value);
+std::partial_ordering compare(Thread&, Value real, Value other);
+bool same_number(Thread&, Value, Value);
 
-std::string number_to_string(Thread&, Value, int radix);
+// These two take a real. The second is for an exact one, not zero, whose nearest double is not a normal one.
+bool is_negative(Value);
+bool is_beyond_flonums(Value);
+
+Buffer number_to_string(Thread&, Value, int radix);
 
 // #f if the text, which must not lie in the heap, is not a number.
 Value string_to_number(Thread&, std::string_view, int radix);

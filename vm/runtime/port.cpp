@@ -1,4 +1,4 @@
-// Buffering between ports and descriptors, and closing the ports that die.
+// Buffering between ports and descriptors, and deleting the ports that die.
 #include "vm/runtime/port.hpp"
 
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "vm/runtime/collections.hpp"
+#include "vm/runtime/finalization.hpp"
 #include "vm/runtime/text.hpp"
 
 namespace jackdaw::vm {
@@ -19,10 +20,10 @@ constexpr size_t kBufferBytes = 32768;
 // What a descriptor counts for: a few hundred dead ones bring on a collection.
 constexpr size_t kDescriptorBytes = 4 * kBufferBytes;
 
-int open_parked(Thread& t, const std::string& path, int traits) {
-  const Parked parked(t);
-  return ::open(path.c_str(), O_CLOEXEC | (traits & Port::kInput ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC),
-                0666);
+bool drain_or_report(Port& port) {
+  if (port.drain()) return true;
+  std::fprintf(stderr, "jackdaw: error: cannot write %s: %s\n", port.where.file, std::strerror(errno));
+  return false;
 }
 
 // Never deleted, because threads may outlive main.
@@ -49,7 +50,8 @@ std::unique_ptr<Port> take_port(Thread& t, const Port& port) {
 }  // namespace
 
 Port::Port(int port_traits, int descriptor, std::string_view path)
-    : traits(port_traits), where{intern_name(path), 1}, descriptor_(descriptor) {
+    : traits(port_traits), descriptor_(descriptor) {
+  set_name(path);
   spill_at_ = descriptor == STDERR_FILENO || isatty(descriptor) ? 0 : kBufferBytes;
 }
 
@@ -58,11 +60,19 @@ Port::~Port() {
   if (descriptor_ > STDERR_FILENO) ::close(descriptor_);
 }
 
+void check_path(std::string_view path) {
+  if (path.find('\0') != std::string_view::npos) fail(ErrorKind::File, "a file's name cannot hold a null character");
+}
+
 std::unique_ptr<Port> Port::open(Thread& t, const std::string& path, int traits) {
-  if (path.find('\0') != std::string::npos)
-    fail(ErrorKind::File, "a file's name cannot hold a null character");
-  const int descriptor = open_parked(t, path, traits);
-  if (descriptor < 0) fail_file("open", path);
+  check_path(path);
+  int descriptor = -1;
+  const auto open = [&] {
+    const Parked parked(t);
+    descriptor = ::open(path.c_str(), O_CLOEXEC | (traits & kInput ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC), 0666);
+    return descriptor >= 0;
+  };
+  if (!retry_opening(t, open)) fail_file("open", path);
   auto port = std::make_unique<Port>(traits, descriptor, path);
   const bool is_seekable = lseek(descriptor, 0, SEEK_CUR) == 0;  // looking at a pipe could block
   if (traits == (kInput | kTextual) && is_seekable && port->available(t).starts_with("\xef\xbb\xbf"))
@@ -77,12 +87,26 @@ std::unique_ptr<Port> Port::open_source(Thread& t, const std::string& path) {
       fail(ErrorKind::File,
            path + " is above the limit of " + std::to_string(kMaxSourceBytes >> 20) + " MiB of source");
   }
-  auto source = std::make_unique<Port>(file->traits, file->buffer_.substr(file->position_));
-  source->where = file->where;
+  const Parked parked(t);
+  auto source = std::make_unique<Port>(file->traits, std::move(file->buffer_.erase(0, file->position_)));
+  source->set_name(path);
   return source;
 }
 
 bool Port::fill(Thread& t) {
+  while (fill_once(t)) {
+    if (std::exchange(skips_newline_, false)) skip_newline();
+    if (position_ < buffer_.size()) return true;
+  }
+  return false;
+}
+
+void Port::skip_newline() {
+  skips_newline_ = position_ == buffer_.size() && descriptor_ >= 0;
+  if (position_ < buffer_.size() && buffer_[position_] == '\n') ++position_, after_return_ = false;
+}
+
+bool Port::fill_once(Thread& t) {
   if (descriptor_ < 0) return false;
   buffer_.erase(0, position_);
   position_ = 0;
@@ -102,7 +126,7 @@ bool Port::fill(Thread& t) {
 }
 
 int32_t Port::decode(Thread& t, bool consume) {
-  const auto length = static_cast<size_t>(std::countl_one(static_cast<uint8_t>(buffer_[position_])));
+  const size_t length = char_length();
   while (buffer_.size() - position_ < length && fill(t)) continue;
   std::string_view rest = std::string_view(buffer_).substr(position_);
   const int32_t c = take_char(rest);
@@ -113,7 +137,7 @@ int32_t Port::decode(Thread& t, bool consume) {
 }
 
 std::string_view Port::read_plain(size_t most) {
-  const std::string_view rest = std::string_view(buffer_).substr(position_, most);
+  const std::string_view rest = std::string_view(buffer_).substr(position_, std::min(most, kBufferBytes));
   const size_t count =
       std::ranges::find_if(rest, [](uint8_t byte) { return byte >= 0x80 || byte == '\n' || byte == '\r'; }) -
       rest.begin();
@@ -124,12 +148,23 @@ std::string_view Port::read_plain(size_t most) {
 
 std::string_view Port::available(Thread& t) {
   peek_byte(t);
-  return std::string_view(buffer_).substr(position_);
+  return std::string_view(buffer_).substr(position_, kBufferBytes);
 }
 
-bool Port::is_ready() {
-  pollfd request{descriptor_, POLLIN, 0};
-  return descriptor_ < 0 || position_ < buffer_.size() || ::poll(&request, 1, 0) > 0;
+// The end of the input counts too.
+bool Port::has_bytes(Thread& t, size_t count) {
+  while (descriptor_ >= 0 && buffer_.size() - position_ < count) {
+    if (pollfd request{descriptor_, POLLIN, 0}; ::poll(&request, 1, 0) <= 0) return false;
+    if (editor || !fill_once(t)) break;
+    if (std::exchange(skips_newline_, false)) skip_newline();
+  }
+  return true;
+}
+
+bool Port::has_byte(Thread& t) { return has_bytes(t, 1); }
+
+bool Port::has_char(Thread& t) {
+  return has_byte(t) && (position_ == buffer_.size() || has_bytes(t, char_length()));
 }
 
 bool Port::drain() {
@@ -166,7 +201,7 @@ void Port::close(Thread& t) {
   if (descriptor_ > STDERR_FILENO) complete &= ::close(descriptor_) == 0;
   descriptor_ = -1;
   position_ = 0;
-  std::string().swap(buffer_);
+  Buffer().swap(buffer_);
   if (!complete) fail_file("write", where.file);
 }
 
@@ -186,32 +221,37 @@ Value make_port(Thread& t, std::unique_ptr<Port> port) {
   return object;
 }
 
-// A user's finalizer may revive a port's object, so the object is left pointing at a closed port.
-void collect_finalizable(Thread& t) {
-  while (const jd_object* object = jd_next_finalizable(t.mutator)) {
-    const Root dead(t, reference(object, Type::Port));
-    if (is(dead, Type::Finalizer)) {
-      const Lock lock(t, t.runtime.finalizers_mutex);
-      t.runtime[Shared::Finalizers] = t.cons(dead, t.runtime[Shared::Finalizers]);
-      continue;
-    }
-    std::unique_ptr<Port> port = take_port(t, port_of(dead));
-    t.store(dead, 0, from_address(&closed_port()));
-    port->declare_size(t, 0);
-    if (port->is_in_memory()) continue;
+// It stays listed until it has been flushed, so that the program's end waits for that.
+void delete_port(Thread& t, Value object) {
+  Port& port = port_of(object);
+  t.store(object, 0, from_address(&closed_port()));
+  port.declare_size(t, 0);
+  if (!port.is_in_memory()) {
     const Parked parked(t);
-    port.reset();
+    const std::lock_guard lock(port.mutex);
+    drain_or_report(port);
   }
+  const std::unique_ptr<Port> taken = take_port(t, port);
 }
 
-bool flush_ports(Runtime& runtime) {
+bool retry_opening(Thread& t, const std::function<bool()>& open) {
+  if (open()) return true;
+  if (errno != EMFILE && errno != ENFILE) return false;
+  const Unparked unparked(t);
+  t.scrub();
+  jd_collect(t.mutator, JD_FULL);
+  collect_finalizable(t);
+  return open();
+}
+
+bool flush_ports(Runtime& runtime, BusyPorts busy) {
   const std::lock_guard lock(runtime.ports_mutex);
   bool complete = true;
   for (const auto& port : runtime.ports) {
-    const std::unique_lock unused(port->mutex, std::try_to_lock);
-    if (!unused || port->drain()) continue;
-    std::fprintf(stderr, "jackdaw: error: cannot write %s: %s\n", port->where.file, std::strerror(errno));
-    complete = false;
+    if (!(port->traits & Port::kOutput) || port->is_in_memory()) continue;
+    std::unique_lock unused(port->mutex, std::try_to_lock);
+    if (!unused && busy == BusyPorts::Await) unused.lock();
+    if (unused) complete &= drain_or_report(*port);
   }
   return complete;
 }

@@ -3,7 +3,7 @@
 
 #include <utf8proc.h>
 
-#include <unordered_map>
+#include <map>
 
 #include "vm/runtime/collections.hpp"
 #include "vm/runtime/numbers.hpp"
@@ -12,8 +12,18 @@
 namespace jackdaw::vm {
 namespace {
 
+// What one step may append without making room first.
+constexpr size_t kStepBytes = 256;
+
+// Its first field is its entries, a vector with raw bytes, which no program can make. Their first is the size.
+bool is_table(Value record) {
+  const Value first = slot_count(record) > 1 ? load(slots(record)[1]) : 0;
+  return is(first, Type::Vector) && byte_count(first) > 0;
+}
+
 bool is_compound(Value v) {
-  return is_pair(v) || is(v, Type::Vector) || is(v, Type::Record) || is(v, Type::Values);
+  if (is(v, Type::Record)) return !is_table(v);
+  return is_pair(v) || is(v, Type::Vector) || is(v, Type::Values) || is(v, Type::Condition);
 }
 
 bool is_graphic(char32_t c) {
@@ -39,21 +49,23 @@ bool needs_bars(std::string_view name) {
 
 class Printer {
  public:
-  Printer(Thread& t, std::string& out, Style style)
+  Printer(Thread& t, Buffer& out, Style style)
       : t_(t), out_(out), style_(style), pending_(t), numbers_(t) {}
 
   void run(Value value, size_t limit) {
     const Root root(t_, value);
     if (is_compound(root) && (style_ == Style::WriteShared || !is_tree(root, limit))) find_labels(root);
+    make_room(t_, out_, out_.size() > kStepBytes ? kStepBytes : 0);
     begin(root);
     while (!pending_.empty() && out_.size() <= limit) {
       t_.poll();
+      make_room(t_, out_, kStepBytes);
       step();
     }
     if (out_.size() <= limit) return;
     if (limit == kMaxLength) check_length(out_.size());
     while (limit > 0 && (out_[limit] & 0xc0) == 0x80) --limit;
-    out_.replace(limit, std::string::npos, "...");
+    out_.replace(limit, Buffer::npos, "...");
   }
 
  private:
@@ -71,9 +83,9 @@ class Printer {
       while (marks.size() > static_cast<size_t>(std::bit_width(depth - 1))) marks.pop();
       if (!marks.empty() && marks.top() == v) return false;
       if (std::has_single_bit(depth)) marks.push(v);
-      const jd_object* object = object_of(v);
-      for (size_t i = jd_slot_count(object); i-- > 0; ++steps) {
-        if (const Value child = jd_load(object, i); is_compound(child)) {
+      const Root object(t_, v);
+      for (size_t i = jd_slot_count(object_of(v)); i-- > 0; ++steps, t_.poll()) {
+        if (const Value child = jd_load(object_of(object), i); is_compound(child)) {
           stack.push(child);
           stack.push(fixnum(static_cast<int64_t>(depth) + 1));
         }
@@ -86,6 +98,7 @@ class Printer {
   void find_labels(Value root) {
     for (visit(root); !pending_.empty();) {
       t_.poll();
+      if (visits_.size() == visits_.capacity()) LongWork(t_, visits_.size()), visits_.reserve(2 * visits_.size());
       const size_t next = fixnum_value(pending_.top());
       const jd_object* object = object_of(pending_[pending_.size() - 2]);
       if (next < jd_slot_count(object)) {
@@ -117,7 +130,7 @@ class Printer {
     return number < visits_.size() && visits_[number] == kLabelled;
   }
 
-  // `at` is the next slot, or says that `v` is a list or the rest of one.
+  // `at` is the next slot, or one of the negative constants, which say what `v` is.
   void postpone(Value v, int64_t at) {
     pending_.push(v);
     pending_.push(fixnum(at));
@@ -134,6 +147,11 @@ class Printer {
       out_.append("#<").append(record_name(slots(v)[0]));
       return postpone(v, 1);
     }
+    if (is(v, Type::Condition)) {
+      out_ += "#<error-object ";
+      postpone(load(slots(v)[2]), kIrritants);
+      return postpone(load(slots(v)[1]), kWhole);
+    }
     out_ += is_pair(v) ? "(" : is(v, Type::Vector) ? "#(" : "#<values ";
     postpone(v, is_pair(v) ? kFirstOfList : 0);
   }
@@ -141,6 +159,8 @@ class Printer {
   void step() {
     const int64_t at = fixnum_value(pending_.pop());
     const Value v = pending_.pop();
+    if (at == kWhole) return begin(v);
+    if (at == kIrritants) return step_irritants(v);
     if (at < 0) return step_list(v, at);
     if (static_cast<size_t>(at) == slot_count(v)) return out_.push_back(is(v, Type::Vector) ? ')' : '>');
     if (at > 0) out_ += ' ';
@@ -153,6 +173,14 @@ class Printer {
     const bool goes_on = at == kFirstOfList || (is_pair(rest) && !is_labelled(rest));
     if (at != kFirstOfList) out_ += goes_on ? " " : " . ";
     postpone(goes_on ? cdr(rest) : kNil, kRestOfList);
+    begin(goes_on ? car(rest) : rest);
+  }
+
+  void step_irritants(Value rest) {
+    if (rest == kNil) return out_.push_back('>');
+    const bool goes_on = is_pair(rest) && !is_labelled(rest);
+    out_ += goes_on ? " " : " . ";
+    postpone(goes_on ? cdr(rest) : kNil, kIrritants);
     begin(goes_on ? car(rest) : rest);
   }
 
@@ -174,7 +202,33 @@ class Printer {
       out_.append("x").append(number_to_string(t_, fixnum(c), 16));
   }
 
+  // Of appending text for that many elements, with any copying of the buffer.
+  size_t cost(size_t count) const {
+    return 4 * count + (out_.size() + 8 * count > out_.capacity() ? out_.size() : 0);
+  }
+
+  void append(std::string_view text) {
+    const LongWork work(t_, cost(text.size()));
+    out_ += text;
+  }
+
+  void print_symbol(Value symbol) {
+    const Buffer name = copy_name(t_, symbol);
+    if (style_ == Style::Display || !(LongWork(t_, name.size()), needs_bars(name))) return append(name);
+    print_quoted(name, '|');
+  }
+
+  void print_bytevector(Value v) {
+    const std::string_view raw = raw_bytes(v);
+    const LongWork work(t_, cost(raw.size()), {v});
+    out_ += "#u8(";
+    for (size_t i = 0; i < raw.size(); ++i)
+      out_.append(i ? " " : "").append(std::to_string(static_cast<uint8_t>(raw[i])));
+    out_ += ')';
+  }
+
   void print_quoted(std::string_view utf8, char quote) {
+    const LongWork work(t_, cost(utf8.size()));
     out_ += quote;
     while (!utf8.empty()) {
       const int32_t c = take_char(utf8);
@@ -194,7 +248,7 @@ class Printer {
     static constexpr const char* kConstants[] = {"#f", "#t", "()", "#<unspecified>", "#<eof>", "#<unbound>"};
     if (is_char(v)) return print_char(char_value(v));
     if (is_number(v)) {
-      out_ += number_to_string(t_, v, 10);
+      append(number_to_string(t_, v, 10));
     } else if (is_procedure(v)) {
       out_.append("#<procedure ").append(entry_of(v)->site().procedure).append(">");
     } else if (is_object(v)) {
@@ -207,23 +261,17 @@ class Printer {
   void print_object(Value v) {
     switch (type_of(v)) {
       case Type::String:
-        if (style_ != Style::Display) return print_quoted(to_utf8(v), '"');
-        return append_utf8(out_, Text(v), 0, Text(v).size());
+        if (style_ != Style::Display) return print_quoted(to_utf8(t_, v), '"');
+        return append_utf8(t_, out_, Text(v), 0, Text(v).size());
       case Type::Symbol:
-        if (style_ != Style::Display && needs_bars(symbol_name(v))) return print_quoted(symbol_name(v), '|');
-        out_ += symbol_name(v);
-        return;
+        return print_symbol(v);
       case Type::Bytevector:
-        out_ += "#u8(";
-        for (size_t i = 0; i < byte_count(v); ++i)
-          out_.append(i ? " " : "").append(std::to_string(bytes(v)[i]));
-        return out_.push_back(')');
+        return print_bytevector(v);
       case Type::RecordType:
         out_.append("#<record-type ").append(record_name(v));
         break;
-      case Type::Condition:
-        out_ += "#<error-object ";
-        if (is(slots(v)[1], Type::String)) print_quoted(to_utf8(slots(v)[1]), '"');
+      case Type::Record:
+        out_.append("#<hash-table of size ").append(std::to_string(fixnum_value(slots(slots(v)[1])[0])));
         break;
       default:
         out_.append("#<").append(jd_type_name(t_.runtime.heap, jd_type_of(object_of(v))));
@@ -231,21 +279,21 @@ class Printer {
     out_ += '>';
   }
 
-  static constexpr int64_t kFirstOfList = -1, kRestOfList = -2;
+  static constexpr int64_t kFirstOfList = -1, kRestOfList = -2, kIrritants = -3, kWhole = -4;
 
   Thread& t_;
-  std::string& out_;
+  Buffer& out_;
   Style style_;
   ValueStack pending_;
   ObjectNumbers numbers_;
-  std::vector<Visit> visits_;
-  std::unordered_map<size_t, size_t> labels_;
+  BlockVector<Visit> visits_;
+  std::map<size_t, size_t> labels_;
   bool has_labels_ = false;
 };
 
 }  // namespace
 
-void print(Thread& t, std::string& out, Value value, Style style, size_t limit) {
+void print(Thread& t, Buffer& out, Value value, Style style, size_t limit) {
   Printer(t, out, style).run(value, limit);
 }
 

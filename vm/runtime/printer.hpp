@@ -1,8 +1,6 @@
 // `write` and `display`.
 #pragma once
 
-#include <string>
-
 #include "vm/runtime/thread.hpp"
 
 namespace jackdaw::vm {
@@ -11,6 +9,6 @@ namespace jackdaw::vm {
 enum class Style { Display, Write, WriteShared };
 
 // Appends to `out`. Once that is longer than `limit`, it ends with "...".
-void print(Thread&, std::string& out, Value, Style, size_t limit = kMaxLength);
+void print(Thread&, Buffer& out, Value, Style, size_t limit = kMaxLength);
 
 }  // namespace jackdaw::vm

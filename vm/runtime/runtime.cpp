@@ -3,17 +3,23 @@
 
 #include <stdexcept>
 
+#include "vm/runtime/exact.hpp"
 #include "vm/runtime/port.hpp"
 
 namespace jackdaw::vm {
 
-Runtime::Runtime(const std::string& heap_options) {
-  std::string names = "," + heap_options;
+bool sets_option(std::string_view options, std::string_view name) {
+  std::string names = std::string(",").append(options);
   std::erase_if(names, [](char c) { return c == ' ' || c == '\t'; });
+  return names.find(std::string(",").append(name) + "=") != std::string::npos;
+}
+
+Runtime::Runtime(const std::string& heap_options) {
   for (const std::string mask : {"ref-mask", "ref-tag", "address-mask"}) {
-    if (names.find("," + mask) != std::string::npos)
+    if (sets_option(heap_options, mask))
       throw std::invalid_argument("the heap option " + mask + " is set by the VM");
   }
+  install_gmp_allocator();
   heap = jd_heap_create((heap_options + (heap_options.empty() ? "" : ",") + kTagOptions).c_str());
   if (!heap) throw std::invalid_argument(jd_last_error());
 #define X(type, name) jd_define_type(heap, name);
@@ -22,6 +28,22 @@ Runtime::Runtime(const std::string& heap_options) {
 }
 
 Runtime::~Runtime() { jd_heap_destroy(heap); }
+
+void Runtime::make_roots(jd_mutator* mutator) {
+  for (Value*& root : roots) {
+    root = jd_handle_new(mutator, kNil);
+    if (!root) throw std::bad_alloc();
+  }
+}
+
+void Runtime::allow_frames(size_t registers) {
+  if (registers <= largest_frame) return;
+  largest_frame = registers;
+  const std::lock_guard lock(threads_mutex);
+  for (const auto& [id, thread] : threads) {
+    if (thread) thread->request(Thread::kRecheck);
+  }
+}
 
 void Runtime::finish(int status) {
   const std::lock_guard lock(threads_mutex);

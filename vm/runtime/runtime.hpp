@@ -24,11 +24,16 @@ enum class Shared {
   Output,
   ErrorOutput,
   Raise,
-  Symbols,     // a vector of ephemerons
-  Immortal,    // a list of the variables and code that the compiler knows by address
-  Finalizers,  // a list of the Finalizers whose time has come
+  Symbols,   // see symbols.cpp
+  Held,      // see held.hpp
+  Watches,   // for this and the next two, see finalization.cpp
+  FirstDue,
+  LastDue,
   Count
 };
+
+// Whether heap options, as `--gc` takes them, set that one.
+bool sets_option(std::string_view options, std::string_view name);
 
 struct Runtime {
   // Throws std::invalid_argument, with the heap's message, for a bad option.
@@ -36,6 +41,12 @@ struct Runtime {
   ~Runtime();
 
   Value& operator[](Shared root) { return *roots[static_cast<size_t>(root)]; }
+
+  // Gives the roots their handles. The first thread calls it.
+  void make_roots(jd_mutator*);
+
+  // Before code with frames of that size may run.
+  void allow_frames(size_t registers);
 
   // Ends the program, unless it has ended already.
   void finish(int status);
@@ -48,8 +59,15 @@ struct Runtime {
   // False until a second thread starts. Until then, Lock does nothing.
   std::atomic<bool> threaded = false;
 
+  // The registers of the largest frame in any code. Each stack has room for such frames past its limit.
+  std::atomic<size_t> largest_frame = 256;
+
   std::mutex symbols_mutex;
   size_t symbol_count = 0;  // the dead ones too
+  std::atomic<bool> guards_symbols = false;
+
+  std::vector<size_t> free_held;  // see held.cpp
+  size_t cleared_held = 0;
 
   std::mutex ports_mutex;
   std::vector<std::unique_ptr<Port>> ports;

@@ -1,9 +1,5 @@
-// The memory of a thread's frames. It is reserved whole, and the system supplies each page when it is
-// touched.
+// The memory of a thread's frames: a mapping that grows, perhaps to another address, and shrinks in place.
 #pragma once
-
-#include <chrono>
-#include <optional>
 
 #include "vm/runtime/value.hpp"
 
@@ -11,32 +7,34 @@ namespace jackdaw::vm {
 
 class StackMemory {
  public:
-  StackMemory();  // throws if the address space is used up
+  // A stack of up to this size is never made smaller.
+  static constexpr size_t kKeptWords = size_t{256} << 10;
+
+  StackMemory();  // throws std::bad_alloc
   StackMemory(const StackMemory&) = delete;
   ~StackMemory();
 
   Value* base() const { return base_; }
+  size_t words() const { return words_; }
 
-  // Told how far the stack reaches now and then, it gives back the memory of one that has stayed shallow for
-  // a while. So a program that recurses deep again and again does not pay for page faults each time.
-  void note_top(const Value* top) {
-    if (top >= base_ + kKeptWords)
-      trim_at_ = Clock::now() + kTrimDelay;
-    else if (trim_at_ && Clock::now() > *trim_at_)
-      trim(top);
-  }
-
-  // Gives it back at once, if the stack is shallow.
-  void trim(const Value* top);
+  // To at least that size. False if the memory is refused.
+  bool grow(size_t least_words);
+  void shrink(size_t least_words);
 
  private:
-  using Clock = std::chrono::steady_clock;
+  bool resize(size_t words);
 
-  static constexpr size_t kKeptWords = size_t{2} << 20;
-  static constexpr std::chrono::seconds kTrimDelay{1};
-
-  Value* base_;
-  std::optional<Clock::time_point> trim_at_;
+  Value* base_ = nullptr;
+  size_t words_;
 };
+
+// The size of a thread's native stack, on which the compiler recurses.
+size_t native_stack_bytes();
+
+// The first is called as a thread starts. Each function that recurses on source calls the second, which throws
+// near the stack's end. The third gives back the memory that they have used.
+void begin_native_stack();
+void check_native_room();
+void trim_native_stack();
 
 }  // namespace jackdaw::vm

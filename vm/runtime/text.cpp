@@ -20,15 +20,33 @@ bool is_ascii(std::string_view text) {
   return (all & 0x8080808080808080) == 0;
 }
 
+char32_t take_or_replace(std::string_view& utf8) {
+  const int32_t c = take_char(utf8);
+  return c < 0 ? U'\ufffd' : c;
+}
+
+// A new string, whose characters `fill` sets.
+template <class Fill>
+Value fill_string(Thread& t, size_t length, bool wide, Fill fill) {
+  const Root string(t, allocate_string(t, length, wide));
+  {
+    const Text text(string);
+    const LongWork work(t, length, {text.holder()});
+    fill(text);
+  }
+  return string;
+}
+
 }  // namespace
 
-void Text::copy(size_t at, const Text& from, size_t start, size_t count) const {
-  if (wide_ && from.wide_) {
-    std::memmove(wide() + at, from.wide() + start, 4 * count);
-  } else if (!wide_ && !from.wide_) {
-    std::memmove(narrow() + at, from.narrow() + start, count);
+void copy_text(Thread& t, const Text& to, size_t at, const Text& from, size_t start, size_t count) {
+  const LongWork work(t, count, {to.holder(), from.holder()});
+  if (to.is_wide() && from.is_wide()) {
+    std::memmove(to.wide() + at, from.wide() + start, 4 * count);
+  } else if (!to.is_wide() && !from.is_wide()) {
+    std::memmove(to.narrow() + at, from.narrow() + start, count);
   } else {
-    for (size_t i = 0; i < count; ++i) set(at + i, from[start + i]);
+    for (size_t i = 0; i < count; ++i) to.set(at + i, from[start + i]);
   }
 }
 
@@ -41,43 +59,43 @@ Value allocate_string(Thread& t, size_t length, bool wide) {
 }
 
 Value make_string(Thread& t, std::u32string_view chars) {
-  const Value string = allocate_string(t, chars.size(), std::ranges::any_of(chars, needs_wide));
-  const Text text(string);
-  for (size_t i = 0; i < chars.size(); ++i) text.set(i, chars[i]);
-  return string;
+  const bool wide = (LongWork(t, chars.size()), std::ranges::any_of(chars, needs_wide));
+  return fill_string(t, chars.size(), wide, [&](const Text& text) {
+    for (size_t i = 0; i < chars.size(); ++i) text.set(i, chars[i]);
+  });
 }
 
 Value make_string(Thread& t, std::string_view utf8) {
-  if (is_ascii(utf8)) {
-    const Value string = allocate_string(t, utf8.size(), false);
-    utf8.copy(reinterpret_cast<char*>(Text(string).narrow()), utf8.size());
-    return string;
+  size_t length = 0;
+  char32_t all = 0;
+  if (const LongWork work(t, utf8.size()); !is_ascii(utf8)) {
+    for (std::string_view rest = utf8; !rest.empty(); ++length) all |= take_or_replace(rest);
   }
-  std::u32string chars;
-  chars.reserve(utf8.size());
-  while (!utf8.empty()) {
-    const int32_t c = take_char(utf8);
-    chars.push_back(c < 0 ? U'\ufffd' : c);
-  }
-  return make_string(t, chars);
+  if (length == 0)
+    return fill_string(t, utf8.size(), false, [&](const Text& text) {
+      utf8.copy(reinterpret_cast<char*>(text.narrow()), utf8.size());
+    });
+  return fill_string(t, length, needs_wide(all), [&](const Text& text) {
+    for (size_t i = 0; i < length; ++i) text.set(i, take_or_replace(utf8));
+  });
 }
 
 void widen(Thread& t, Value string) {
   if (Text(string).is_wide()) return;
-  const Root narrow(t, string);
-  const Value wide = allocate_string(t, Text(string).size(), true);
-  Text(wide).copy(0, Text(narrow), 0, Text(wide).size());
+  const Root narrow(t, string), wide(t, allocate_string(t, Text(narrow).size(), true));
+  copy_text(t, Text(wide), 0, Text(narrow), 0, Text(wide).size());
   t.store(narrow, 1, slots(wide)[1]);
 }
 
-void append_multibyte(std::string& out, char32_t c) {
-  utf8proc_uint8_t encoded[4];
-  out.append(reinterpret_cast<char*>(encoded), utf8proc_encode_char(static_cast<int32_t>(c), encoded));
+size_t encode_char(char32_t c, char (&out)[4]) {
+  return utf8proc_encode_char(static_cast<int32_t>(c), reinterpret_cast<utf8proc_uint8_t*>(out));
 }
 
-void append_utf8(std::string& out, const Text& text, size_t start, size_t end) {
+void append_utf8(Thread& t, Buffer& out, const Text& text, size_t start, size_t end) {
+  const size_t count = end - start;
+  const LongWork work(t, out.size() + 4 * count > out.capacity() ? out.size() + count : count, {text.holder()});
   if (!text.is_wide()) {
-    const std::string_view latin1(reinterpret_cast<char*>(text.narrow()) + start, end - start);
+    const std::string_view latin1(reinterpret_cast<char*>(text.narrow()) + start, count);
     if (is_ascii(latin1)) {
       out += latin1;
       return;
@@ -86,10 +104,16 @@ void append_utf8(std::string& out, const Text& text, size_t start, size_t end) {
   for (size_t i = start; i < end; ++i) append_utf8(out, text[i]);
 }
 
-std::string to_utf8(Value string) {
-  std::string out;
+Buffer copy_name(Thread& t, Value symbol) {
+  Buffer name;
+  append_bytes(t, name, slots(symbol)[1], 0, symbol_name(symbol).size());
+  return name;
+}
+
+Buffer to_utf8(Thread& t, Value string) {
+  Buffer out;
   const Text text(string);
-  append_utf8(out, text, 0, text.size());
+  append_utf8(t, out, text, 0, text.size());
   return out;
 }
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstdio>
+#include <future>
 
 namespace jackdaw::vm {
 namespace {
@@ -15,7 +16,13 @@ struct Launch {
   Runtime& runtime;
   int64_t id;
   std::function<void(Thread&)> body;
+  StackMemory memory = {};
+  std::optional<std::promise<bool>> attached = {};  // if the starter waits to hear that
 };
+
+// A stack that has been shallow for this long shrinks. So a program that recurses deep again and again does
+// not pay for page faults each time.
+constexpr std::chrono::seconds kTrimDelay{1};
 
 [[noreturn]] void fail_memory() { fail(ErrorKind::Resource, "out of memory"); }
 
@@ -28,18 +35,44 @@ void scrub_frame(Value* frame, int registers, uint64_t live, Value code) {
 
 }  // namespace
 
-Thread::Thread(Runtime& shared, int64_t thread_id) : runtime(shared), id(thread_id) {
+void fail_stack_overflow() {
+  fail(ErrorKind::StackOverflow,
+       "recursion is deeper than the limit of " + std::to_string(kMaxStackWords >> 17) + " MiB of frames");
+}
+
+LongWork::Long::Long(Thread& thread, const std::array<Value, 4>& objects)
+    : mutator(thread.mutator), pinned(objects) {
+  for (const Value object : pinned) {
+    if (is_reference(object)) jd_pin(mutator, object_of(object));
+  }
+  parked.emplace(thread);
+}
+
+LongWork::Long::~Long() {
+  parked.reset();
+  for (const Value object : pinned) {
+    if (is_reference(object)) jd_unpin(mutator, object_of(object));
+  }
+}
+
+void grow_buffer(Thread& t, Buffer& buffer, size_t more) {
+  const LongWork work(t, buffer.size());
+  buffer.reserve(buffer.size() + more);
+}
+
+Thread::Thread(Runtime& shared, int64_t thread_id, StackMemory& memory)
+    : runtime(shared), id(thread_id), memory_(memory) {
   mutator = jd_attach(runtime.heap);
   if (!mutator) fail(ErrorKind::Resource, jd_last_error());
   stack_.base = stack_.clean = stack_.top = memory_.base();
   oldest_frame = stack_.base + 1;
-  limit = oldest_frame + kMaxStackWords;
   jd_add_stack(mutator, &stack_);
   jd_push_frame(mutator, &state_frame_, state, kThreadStates);
   sem_init(&wakeups_, 0, 0);
 
   const std::lock_guard lock(runtime.threads_mutex);
   runtime.threads[id] = this;
+  reset_limit();
   if (runtime.finished) request(kTerminate);
 }
 
@@ -50,48 +83,64 @@ Thread::~Thread() {
     runtime.threads[id] = nullptr;
   }
   fp = nullptr;
-  scrub();
+  scrub_frames();
+  if (declared_words_ > 0) jd_adjust_external(mutator, -static_cast<int64_t>(sizeof(Value) * declared_words_));
   jd_detach(mutator);
   sem_destroy(&wakeups_);
 }
 
+// Where address space is short, the new thread may be unable to attach. That is its starter's error.
 int64_t Thread::start(Runtime& runtime, std::function<void(Thread&)> body) {
-  const std::lock_guard lock(runtime.threads_mutex);
+  std::unique_lock lock(runtime.threads_mutex);
   if (runtime.threads.size() >= kMaxThreads)
     fail(ErrorKind::Resource, "too many threads: the limit is " + std::to_string(kMaxThreads));
-  if (!runtime.threads.empty()) runtime.threaded = true;
-  auto* launch = new Launch{runtime, runtime.next_thread_id, std::move(body)};
+  if (!runtime.threads.empty()) runtime.threaded = frees_aside = true;
+  const int64_t id = runtime.next_thread_id++;
+  std::unique_ptr<Launch> launch(new Launch{runtime, id, std::move(body)});
+  std::future<bool> attached;
+  if (address_space_limit() != SIZE_MAX) attached = launch->attached.emplace().get_future();
+  runtime.threads[id] = nullptr;
 
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kNativeStackBytes);
+  pthread_attr_setstacksize(&attributes, native_stack_bytes());
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   sigset_t blocked;  // Ctrl-C goes to the REPL's thread, which unblocks it
   pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
   if (runtime.threaded) sigaddset(&blocked, SIGINT);
   pthread_attr_setsigmask_np(&attributes, &blocked);
   pthread_t handle;
-  const int failure = pthread_create(&handle, &attributes, run, launch);
+  const int failure = pthread_create(&handle, &attributes, run, launch.get());
   pthread_attr_destroy(&attributes);
-  if (failure) {
-    delete launch;
+  if (failure)
+    runtime.threads.erase(id);
+  else
+    std::ignore = launch.release();
+  lock.unlock();
+  if (failure || (attached.valid() && !attached.get()))
     fail(ErrorKind::Resource, "the system refused another thread");
-  }
-  runtime.threads[runtime.next_thread_id] = nullptr;
-  return runtime.next_thread_id++;
+  return id;
 }
 
 void* Thread::run(void* argument) {
   std::unique_ptr<Launch> launch(static_cast<Launch*>(argument));
   Runtime& runtime = launch->runtime;
   const int64_t id = launch->id;
+  const auto give_up = [&](const char* message) {  // on an error that could not be raised in Scheme
+    if (launch->attached) return launch->attached->set_value(false);
+    std::fprintf(stderr, "jackdaw: error: %s\n", message);
+    runtime.finish(1);
+  };
+  begin_native_stack();
   try {
-    Thread thread(runtime, id);
+    Thread thread(runtime, id, launch->memory);
+    if (launch->attached) std::exchange(launch->attached, {})->set_value(true);
     launch->body(thread);
   } catch (const Termination&) {  // NOLINT(bugprone-empty-catch): its work is to get here
-  } catch (const Error& error) {  // one that could not be raised in Scheme
-    std::fprintf(stderr, "jackdaw: error: %s\n", error.message.c_str());
-    runtime.finish(1);
+  } catch (const Error& error) {
+    give_up(error.message.c_str());
+  } catch (const std::bad_alloc&) {
+    give_up("out of memory");
   }
   launch.reset();
   const std::lock_guard lock(runtime.threads_mutex);
@@ -111,30 +160,84 @@ void Thread::scrub_callers() {
   stack_.clean = std::min(stack_.clean, frame - 1);
 }
 
-void Thread::scrub() {
+void Thread::scrub_frames() {
   if (!fp) {
     stack_.top = stack_.clean = stack_.base;
     return;
   }
   if (pc) scrub_frame(fp, pc->site().registers, pc->site().live_before, pc->site().code);
   stack_.top = fp + (pc ? pc->site().registers : argument_count + 1);
+  state[kCallerCode] = !pc && tail_caller ? tail_caller->site().code : 0;
   scrub_callers();
-  memory_.note_top(stack_.top);
 }
 
-void Thread::trim_stack() { memory_.trim(fp + argument_count + 1); }
+void Thread::scrub() {
+  scrub_frames();
+  if (memory_.words() <= StackMemory::kKeptWords) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (!is_stack_oversized()) was_deep_ = now;
+  if (now - was_deep_ > kTrimDelay) trim_stack();
+}
 
+bool Thread::is_stack_oversized() const {
+  return memory_.words() > std::max(StackMemory::kKeptWords, 4 * (stack_.top - stack_.base + slack()));
+}
+
+void Thread::trim_stack() {
+  scrub_frames();
+  if (!is_stack_oversized()) return;
+  const size_t words = 2 * (stack_.top - stack_.base + slack());
+  jd_park(mutator);
+  memory_.shrink(words);
+  jd_unpark(mutator);
+  stack_resized();
+}
+
+// Frames hold no address of another, so they may move.
+void Thread::grow_stack(size_t words) {
+  const size_t frame = fp - stack_.base, top = stack_.top - stack_.base, clean = stack_.clean - stack_.base;
+  if (frame + words >= kMaxStackWords) fail_stack_overflow();
+  if (!memory_.grow(frame + words + slack() + 1))
+    fail(ErrorKind::StackOverflow,
+         "out of memory, in a recursion with " + std::to_string(frame >> 17) + " MiB of frames");
+  stack_.base = memory_.base();
+  stack_.top = stack_.base + top;
+  stack_.clean = stack_.base + clean;
+  oldest_frame = stack_.base + 1;
+  fp = stack_.base + frame;
+  was_deep_ = std::chrono::steady_clock::now();
+  stack_resized();
+}
+
+void Thread::stack_resized() {
+  const size_t before = std::exchange(declared_words_, memory_.words());
+  jd_adjust_external(mutator, static_cast<int64_t>(sizeof(Value) * (declared_words_ - before)));
+  reset_limit();
+}
+
+// The limit is written before the requests are read, and request() writes them in the other order, so none
+// is missed.
+void Thread::reset_limit() {
+  limit = stack_end();
+  if (requests_ != 0) limit = nullptr;
+}
+
+// A call stands for at least the kilobyte that the heap hands out at a time.
 Value Thread::allocate_by(decltype(&jd_allocate_pinned) allocator, Type type, size_t slots,
                           size_t raw_bytes) {
   scrub();
+  if (const size_t outside = large_block_bytes.load(std::memory_order_relaxed);
+      outside > 8 * kLargeBlock && outside > memory_limit() / 16)
+    check_room(sizeof(Value) * slots + raw_bytes + 1024);
   const jd_object* object = allocator(mutator, static_cast<jd_type>(type), slots, raw_bytes);
   if (!object) fail_memory();
   return reference(object, type);
 }
 
 Value Thread::ephemeron(Value key, Value value) {
+  const Root saved_key(*this, key), saved_value(*this, value);
   scrub();
-  const jd_object* object = jd_ephemeron(mutator, key, value);
+  const jd_object* object = jd_ephemeron(mutator, saved_key, saved_value);
   if (!object) fail_memory();
   return reference(object, Type::Ephemeron);
 }
@@ -144,31 +247,26 @@ Value Thread::make(Type type, std::initializer_list<Value> few_slots) {
   std::ranges::copy(few_slots, saved);
   jd_frame frame;
   jd_push_frame(mutator, &frame, saved, few_slots.size());
-  jd_object* object = jd_try_allocate(mutator, static_cast<jd_type>(type), few_slots.size(), 0);
-  if (!object) {
-    scrub();
-    object = jd_allocate(mutator, static_cast<jd_type>(type), few_slots.size(), 0);
-  }
-  jd_pop_frame(mutator, &frame);
-  if (!object) fail_memory();
-  for (size_t i = 0; i < few_slots.size(); ++i) jd_slots(object)[i] = saved[i];
-  return reference(object, type);
+  struct Pop {
+    ~Pop() { jd_pop_frame(mutator, frame); }
+    jd_mutator* mutator;
+    jd_frame* frame;
+  } const pop{mutator, &frame};
+  const Value object = allocate(type, few_slots.size());
+  std::copy_n(saved, few_slots.size(), jd_slots(object_of(object)));
+  return object;
 }
 
 void Thread::poll_slowly() {
-  if (jd_should_poll(mutator)) {
-    scrub();
-    jd_poll(mutator);
-  }
+  let_pause();
   serve_requests();
 }
 
-// The limit is restored before the requests are read, and request() writes them in the other order, so none
-// is missed. One to terminate stands for good.
+// A request to terminate stands for good.
 void Thread::serve_requests() {
   if (in_monitor || limit.load()) return;
-  limit = oldest_frame + kMaxStackWords;
   const int requests = requests_.fetch_and(kTerminate);
+  reset_limit();
   if (requests & kTerminate) throw Termination{};
   if (requests & kInterrupt) fail(ErrorKind::Interrupt, "interrupted");
 }
@@ -176,10 +274,11 @@ void Thread::serve_requests() {
 void Thread::request(Request what) {
   requests_ |= what;
   limit = nullptr;
-  wake();
+  if (what == kInterrupt || what == kTerminate) wake();
 }
 
 void Thread::sleep(double deadline) {
+  trim_stack();
   const Parked parked(*this);
   double seconds = 0;
   const double fraction = std::modf(deadline > 0 ? std::min(deadline, 1e15) : 0, &seconds);

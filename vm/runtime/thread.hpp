@@ -11,26 +11,31 @@
 
 #include <semaphore.h>
 
+#include <array>
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <utility>
 
-#include "vm/bytecode/instruction.hpp"
+#include "vm/runtime/instruction.hpp"
 #include "vm/runtime/limits.hpp"
+#include "vm/runtime/memory.hpp"
 #include "vm/runtime/runtime.hpp"
 #include "vm/runtime/stack_memory.hpp"
 
 namespace jackdaw::vm {
 
-// The thread's roots outside its stack. vm/lib/control.scm knows the first four by number.
+// The thread's roots outside its stack. vm/lib/ knows some by number.
 enum ThreadState {
   kWinds,       // the active dynamic-winds, innermost first
   kHandlers,    // the exception handlers, likewise
   kParameters,  // an association list
+  kRest,        // the newest Frame that is older than the stack's, or #f
+  kRestWords,   // the size of all such frames
   kSelf,        // the SRFI 18 thread, or #f
-  kRest,        // the Continuation that holds the frames older than the stack's, or #f
-  kRestWords,   // how many of its words have not been returned to
+  kCallerCode,  // keeps `tail_caller` alive
   kThreadStates
 };
 
@@ -41,14 +46,16 @@ inline const Instruction* caller_of(const Value* fp) {
 
 class Thread {
  public:
-  enum Request { kInterrupt = 1, kTerminate = 2 };
+  enum Request { kInterrupt = 1, kTerminate = 2, kRecheck = 4 };
 
-  // Runs `body` on a new OS thread, and returns that thread's id. Does not collect.
+  // Runs `body` on a new OS thread, and returns that thread's id. A mutator parks meanwhile.
   static int64_t start(Runtime&, std::function<void(Thread&)> body);
 
   // The interpreter says where it is before it calls anything that may collect or throw.
   void save(const Instruction* at, Value* frame) { pc = at, fp = frame; }
-  void save_arguments(Value* frame, size_t count) { pc = nullptr, fp = frame, argument_count = count; }
+  void save_arguments(Value* frame, size_t count, const Instruction* tail_call = nullptr) {
+    pc = nullptr, fp = frame, argument_count = count, tail_caller = tail_call;
+  }
 
   // A zeroed object. Throws when the heap is full.
   Value allocate(Type type, size_t slots, size_t raw_bytes = 0) {
@@ -85,6 +92,9 @@ class Thread {
     if (should_poll()) poll_slowly();
   }
   void poll_slowly();
+  void let_pause() {  // and serves no request
+    if (jd_should_poll(mutator)) scrub(), jd_poll(mutator);
+  }
   void serve_requests();
 
   // Comes before any call into the heap that collects.
@@ -98,7 +108,12 @@ class Thread {
   // Until woken, or until `deadline` in seconds of the Unix epoch. May return early.
   void sleep(double deadline);
 
-  // Gives back the memory of a stack that was once deep. The newest frame must hold only arguments.
+  // Sees to it that a frame may start that far above the newest. The stack may move, and `fp` with it.
+  void reserve_stack(size_t words) {
+    if (fp + words >= stack_end()) grow_stack(words);
+  }
+
+  // Gives back the memory of a stack that was once deep.
   void trim_stack();
 
   // Calls check that their frame is below this. It is null while a request waits.
@@ -106,8 +121,9 @@ class Thread {
   const Instruction* pc = nullptr;  // null when the newest frame holds only a procedure and its arguments
   Value* fp = nullptr;              // null outside the interpreter
   size_t argument_count = 0;
+  const Instruction* tail_caller = nullptr;  // while `pc` is null: the tail call that made the frame, if any
   Value* oldest_frame;
-  Value state[kThreadStates] = {kNil, kNil, kNil, kFalse, kFalse, 0};
+  Value state[kThreadStates] = {kNil, kNil, kNil, kFalse, 0, kFalse, 0};
 
   Runtime& runtime;
   jd_mutator* mutator;
@@ -119,12 +135,25 @@ class Thread {
   friend class Parked;
   friend class Unparked;
 
-  Thread(Runtime&, int64_t thread_id);
+  Thread(Runtime&, int64_t thread_id, StackMemory&);
   ~Thread();
   static void* run(void* launch);
   Value allocate_by(decltype(&jd_allocate_pinned) allocator, Type, size_t slots, size_t raw_bytes);
 
-  StackMemory memory_;
+  // Past the end there is room for two frames of any size, so calls need not know the size of theirs.
+  size_t slack() const { return 2 * runtime.largest_frame + 8; }
+  Value* stack_end() const {
+    return memory_.base() + std::min(memory_.words() - std::min(slack(), memory_.words()), kMaxStackWords);
+  }
+  void grow_stack(size_t words);
+  void stack_resized();
+  void reset_limit();
+  void scrub_frames();
+  bool is_stack_oversized() const;
+
+  StackMemory& memory_;
+  size_t declared_words_ = 0;
+  std::chrono::steady_clock::time_point was_deep_;
   jd_stack stack_{};
   jd_frame state_frame_{};
   std::atomic<int> requests_ = 0;
@@ -149,22 +178,57 @@ class Parked {
   Thread& thread_;
 };
 
-// A scope inside a Parked one, in which the thread may use the heap again.
+// A scope in which the thread may use the heap, whether or not it is inside a Parked one.
 class Unparked {
  public:
   explicit Unparked(Thread& thread) : thread_(thread), depth_(std::exchange(thread.parked_, 0)) {
-    jd_unpark(thread_.mutator);
+    if (depth_ > 0) jd_unpark(thread_.mutator);
   }
   Unparked(const Unparked&) = delete;
   ~Unparked() {
     thread_.parked_ = depth_;
-    jd_park(thread_.mutator);
+    if (depth_ > 0) jd_park(thread_.mutator);
   }
 
  private:
   Thread& thread_;
   int depth_;
 };
+
+// A scope for work on the raw bytes of up to four objects, and on memory outside the heap. If it takes many
+// steps, the objects are pinned and the thread parks, so that no pause waits for it. Take any views before.
+// All other Values are stale afterwards.
+class LongWork {
+ public:
+  // At a few nanoseconds each, these take some tens of microseconds.
+  static constexpr size_t kBriefSteps = 16384;
+
+  LongWork(Thread& thread, size_t steps, std::array<Value, 4> objects = {}) {
+    if (steps > kBriefSteps) [[unlikely]]
+      long_.emplace(thread, objects);
+  }
+
+ private:
+  struct Long {
+    Long(Thread&, const std::array<Value, 4>&);
+    Long(const Long&) = delete;
+    ~Long();
+
+    jd_mutator* mutator;
+    std::array<Value, 4> pinned;
+    std::optional<Parked> parked;
+  };
+
+  std::optional<Long> long_;
+};
+
+// Lets the buffer take that many more bytes without being copied.
+void grow_buffer(Thread&, Buffer&, size_t more);
+inline void make_room(Thread& t, Buffer& buffer, size_t more) {
+  if (buffer.size() + more > buffer.capacity()) grow_buffer(t, buffer, more);
+}
+
+[[noreturn]] void fail_stack_overflow();
 
 // Takes a mutex whose holder may collect: a thread that has to wait for it parks.
 inline void lock_parked(Thread& thread, std::mutex& mutex) {

@@ -60,7 +60,7 @@
     (car result)))
 
 ;; What these libraries' procedures do depends on earlier calls.
-(define stateful '((scheme file) (scheme load) (scheme read) (srfi 64)))
+(define stateful '((scheme file) (scheme load) (scheme read) (srfi 27) (srfi 64)))
 
 (define differing '())
 
@@ -93,7 +93,7 @@
 (call-with-input-file (second (command-line))
   (lambda (port)
     (do ((library (read port) (read port))) ((eof-object? library))
-      (exercise-library (second library) (cdr (third library))))))
+      (when (eq? (car (third library)) 'export) (exercise-library (second library) (cdr (third library)))))))
 (collect)
 (check differing => ())
 (check (> (hash-table-size seen) 550) => #t)

@@ -7,7 +7,7 @@
 
 (check (map parse '("#;a #|x #|y|# |# b" "[a . (b)]" "#!fold-case ABC" "|a\\x41;b|" "#\\x41" "#\\("
                     "\"a\\  \r\n  b\r\n\"" "`(,a ,@b)"))
-       => (b (a b) abc aAb #\A #\( "ab\n" `(,a ,@b)))
+       => (b (a b) abc aAb #\A #\( "ab\r\n" `(,a ,@b)))
 (check (let ((x (parse "(#1=(a) #1# . #2=(b . #2#))")))
          (list (eq? (car x) (cadr x)) (eq? (cddr x) (cdr (cddr x))))) => (#t #t))
 (check (eof-object? (parse " ; nothing")) => #t)

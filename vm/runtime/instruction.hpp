@@ -1,7 +1,7 @@
 // What the compiler makes and the interpreter runs.
 //
 // A Code object is pinned. Its slots keep constants alive, and its raw bytes hold the instructions of one
-// compilation, then a Site for each, then the tables of Switches, register lists and names. So instructions
+// compilation, then a Site for each, then InlinedCalls, the tables of Switches, register lists and names. So instructions
 // hold plain addresses.
 //
 // A frame is a run of registers. fp[-1] is the instruction that called, fp[0] the procedure, and fp[1] on are

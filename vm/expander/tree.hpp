@@ -7,6 +7,7 @@
 
 #include "vm/bytecode/opcodes.hpp"
 #include "vm/reader/syntax.hpp"
+#include "vm/runtime/held.hpp"
 
 namespace jackdaw::vm {
 
@@ -41,7 +42,7 @@ struct Global {
   }
 
   std::string_view name;
-  const Scope* home = nullptr;
+  Scope* home = nullptr;
   Arena* arena = nullptr;  // of its definition
   bool defined = false;
   bool assigned = false;
@@ -51,10 +52,14 @@ struct Global {
   const Builtin* builtin = nullptr;
   std::optional<Opcode> opcode = {};
   Rewrite rewrite = Rewrite::None;
+  bool is_computed = false;   // its definition is a procedure that gives its value
   bool keeps_caller = false;  // a call to it from a program is never a tail call, so that errors have a place
   enum { kRaw, kSimplifying, kSimplified } progress = kRaw;
 
-  Value box = 0;  // pinned, once some code needs it
+  Global* initial = nullptr;  // whose value it starts with
+  bool is_weak = false;       // nothing defines it yet, so it lives only as long as code that refers to it
+
+  Held held = {};  // its box, once some code needs one; or if it is weak, an ephemeron on that
 };
 
 struct Node {
@@ -118,6 +123,7 @@ struct Function {
   Variable* variable = nullptr;  // that a Fix binds to it
   Function* parent = nullptr;
 
+  bool is_top_level = false;
   bool escapes = false;    // it is used other than by calling it
   bool is_loop = false;    // all calls return to one place, so it is a label in its parent's frame
   bool is_static = false;  // it has no free variables, so one closure serves, if any is needed
@@ -129,6 +135,7 @@ struct Function {
 
   const Global* global = nullptr;      // that it defines
   const Instruction* entry = nullptr;  // once it is linked
+  Held code = {};                      // likewise, if it defines a Global
 };
 
 // Makes nodes.

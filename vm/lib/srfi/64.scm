@@ -60,6 +60,8 @@
 
 (define (test-on-test-end-simple runner)
   (when (memq (test-result-kind runner) '(fail xpass))
+    (let ((file (test-result-ref runner 'source-file)))
+      (when file (for-each display (list file ":" (test-result-ref runner 'source-line) ": "))))
     (%say (if (eq? (test-result-kind runner) 'fail) "FAIL " "XPASS ") (test-runner-test-name runner))
     (for-each (lambda (key)
                 (let ((entry (assq key (test-result-alist runner))))
@@ -213,7 +215,7 @@
 ;;; Tests
 
 ;; `check` takes a procedure that notes a result under a key, and returns that result.
-(define (%run-test name form check)
+(define (%run-test name form place check)
   (let ((runner (%ensure-runner)))
     (define (note key value) (test-result-set! runner key value) value)
     (define (finish kind count set-count!)
@@ -224,6 +226,7 @@
     (test-result-clear runner)
     (when name (note 'test-name name))
     (note 'source-form form)
+    (when place (note 'source-file (car place)) (note 'source-line (cdr place)))
     (let* ((skipped? (or (%skipped? runner) (not (every values (%matches (%runner-selected runner) runner)))))
            (failing? (any values (%matches (%runner-failing runner) runner))))
       (when (or skipped? failing?) (note 'result-kind (if skipped? 'skip 'xfail)))
@@ -239,13 +242,14 @@
 (define-syntax test-assert
   (syntax-rules ()
     ((_ expression) (test-assert #f expression))
-    ((_ name expression) (%run-test name 'expression (lambda (note) (note 'actual-value expression))))))
+    ((_ name expression)
+     (%run-test name 'expression (%source-place) (lambda (note) (note 'actual-value expression))))))
 
 (define-syntax %test-compare
   (syntax-rules ()
     ((_ same? expected expression) (%test-compare same? #f expected expression))
     ((_ same? name expected expression)
-     (%run-test name 'expression
+     (%run-test name 'expression (%source-place)
                 (lambda (note) (same? (note 'expected-value expected) (note 'actual-value expression)))))))
 
 (define-syntax test-eq (syntax-rules () ((_ . operands) (%test-compare eq? . operands))))
@@ -263,7 +267,7 @@
     ((_ expression) (test-error #f #t expression))
     ((_ type expression) (let ((given type)) (test-error (and (string? given) given) given expression)))
     ((_ name type expression)
-     (%run-test name 'expression
+     (%run-test name 'expression (%source-place)
                 (lambda (note)
                   (let ((expected (note 'expected-error type)))
                     (guard (object (#t (note 'actual-error object)

@@ -1,0 +1,3 @@
+;;; SRFI 111: boxes.
+
+(define-record-type <box> (box value) box? (value unbox set-box!))

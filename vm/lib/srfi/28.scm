@@ -1,0 +1,18 @@
+;;; SRFI 28: basic format strings.
+
+(define (format text . objects)
+  (let ((in (open-input-string text)) (out (open-output-string)))
+    (let next ((objects objects))
+      (define (show print)
+        (when (null? objects) (error "format: too few arguments for" text))
+        (print (car objects) out)
+        (next (cdr objects)))
+      (let ((c (read-char in)))
+        (cond ((eof-object? c) (get-output-string out))
+              ((not (eqv? c #\~)) (write-char c out) (next objects))
+              (else (case (read-char in)
+                      ((#\a) (show display))
+                      ((#\s) (show write))
+                      ((#\%) (newline out) (next objects))
+                      ((#\~) (write-char #\~ out) (next objects))
+                      (else (error "format: expected a, s, % or ~ after each ~ of" text)))))))))

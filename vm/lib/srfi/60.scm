@@ -1,0 +1,20 @@
+;;; SRFI 60: integers as bits. Most of it is SRFI 151 by other names.
+
+(define logand bitwise-and)
+(define logior bitwise-ior)
+(define logxor bitwise-xor)
+(define lognot bitwise-not)
+(define bitwise-merge bitwise-if)
+(define logtest any-bit-set?)
+(define any-bits-set? any-bit-set?)
+(define logcount bit-count)
+(define log2-binary-factors first-set-bit)
+(define logbit? bit-set?)
+(define copy-bit-field bit-field-replace)
+(define ash arithmetic-shift)
+(define rotate-bit-field bit-field-rotate)
+(define reverse-bit-field bit-field-reverse)
+
+(define (integer->list k . count) (reverse (apply bits->list k count)))
+(define (list->integer list) (list->bits (reverse list)))
+(define (booleans->integer . list) (list->integer list))
