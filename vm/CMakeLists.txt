@@ -18,11 +18,14 @@ add_library(jackdaw_vm STATIC
   compiler/procedures.cpp compiler/simplify.cpp compiler/switches.cpp
   expander/bodies.cpp expander/derived.cpp expander/expander.cpp expander/libraries.cpp
   expander/names.cpp expander/ordering.cpp expander/syntax_rules.cpp expander/system.cpp
+  inspect/allocation_profile.cpp inspect/call_tree.cpp inspect/json_file.cpp inspect/snapshot.cpp
+  inspect/time_profile.cpp
   interpreter/handlers.cpp interpreter/interpreter.cpp interpreter/slow_paths.cpp interpreter/stack.cpp
   reader/convert.cpp reader/reader.cpp reader/syntax.cpp
-  runtime/collections.cpp runtime/equality.cpp runtime/error.cpp runtime/number_text.cpp runtime/numbers.cpp
-  runtime/port.cpp runtime/printer.cpp runtime/runtime.cpp runtime/stack_memory.cpp runtime/symbols.cpp
-  runtime/finalization.cpp runtime/gmp_memory.cpp runtime/held.cpp runtime/memory.cpp runtime/text.cpp runtime/thread.cpp
+  runtime/collections.cpp runtime/equality.cpp runtime/error.cpp runtime/finalization.cpp runtime/gmp_memory.cpp
+  runtime/held.cpp runtime/memory.cpp runtime/number_text.cpp runtime/numbers.cpp runtime/port.cpp
+  runtime/printer.cpp runtime/runtime.cpp runtime/stack_memory.cpp runtime/symbols.cpp runtime/text.cpp
+  runtime/thread.cpp
   vm.cpp standard_library.cpp)
 target_include_directories(jackdaw_vm PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(jackdaw_vm PUBLIC Jackdaw::gc PRIVATE PkgConfig::VM_LIBRARIES Threads::Threads)

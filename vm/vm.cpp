@@ -7,9 +7,11 @@
 #include <chrono>
 #include <cstdio>
 #include <optional>
+#include <thread>
 
 #include "vm/builtins/builtins.hpp"
 #include "vm/compiler/compiler.hpp"
+#include "vm/inspect/profiles.hpp"
 #include "vm/interpreter/interpreter.hpp"
 
 namespace jackdaw::vm {
@@ -24,6 +26,7 @@ struct Machine {
   explicit Machine(const Options& options) : runtime(options.heap_options) {}
 
   Runtime runtime;
+  std::unique_ptr<Profiler> profiler;
   std::optional<Compiler> compiler;
 };
 
@@ -38,7 +41,8 @@ void open_standard_ports(Thread& t) {
 void run_main(Thread& t, Machine& machine, const Options& options) {
   t.runtime.make_roots(t.mutator);
   open_standard_ports(t);
-  Compiler& compiler = machine.compiler.emplace(t, LibraryPath{options.library_path, options.overriding_folders}, all_builtins());
+  Compiler& compiler = machine.compiler.emplace(
+      t, LibraryPath{options.library_path, options.overriding_folders}, all_builtins());
   t.runtime.compiler = &compiler;
   const auto standard = [&](std::string_view name) { return run(t, compiler.compile_standard(t, name)); };
   t.runtime[Shared::Raise] = standard("raise");
@@ -51,6 +55,27 @@ void run_main(Thread& t, Machine& machine, const Options& options) {
 void report_failure(const std::string& report) {
   std::fprintf(stderr, "%sjackdaw: a thread ended with the exception above, and has not been joined\n",
                report.c_str());
+}
+
+bool report_profile(Profiler& profiler) {
+  try {
+    profiler.report();
+    return true;
+  } catch (const Error& error) {
+    std::fprintf(stderr, "jackdaw: error: %s\n", error.message.c_str());
+    return false;
+  }
+}
+
+// Ends the program at any of those signals, which every thread has blocked.
+std::jthread end_at_signals(Runtime& runtime, const sigset_t& signals) {
+  return std::jthread([&](const std::stop_token& stop) {
+    constexpr timespec kPatience{0, 20'000'000};
+    while (!stop.stop_requested()) {
+      if (const int number = sigtimedwait(&signals, nullptr, &kPatience); number > 0)
+        runtime.finish(128 + number);
+    }
+  });
 }
 
 void wait_for_end(Runtime& runtime, std::unique_lock<std::mutex>& lock) {
@@ -70,6 +95,11 @@ Outcome run(const Options& options) {
   auto machine = std::make_unique<Machine>(options);
   Runtime& runtime = machine->runtime;
   runtime.command_line = options.command_line;
+  runtime.preloads = options.preloads;
+  if (!options.time_profile.empty()) machine->profiler = make_time_profiler(runtime, options.time_profile);
+  if (!options.allocation_profile.empty())
+    machine->profiler = make_allocation_profiler(runtime, options.allocation_profile);
+  runtime.profiler = machine->profiler.get();
   try {
     Thread::start(runtime, [&, &shared = *machine](Thread& t) {
       try {
@@ -83,19 +113,23 @@ Outcome run(const Options& options) {
   }
 
   Outcome outcome{};
+  std::jthread listener;
+  if (options.ending_signals) listener = end_at_signals(runtime, *options.ending_signals);
   std::unique_lock lock(runtime.threads_mutex);
   wait_for_end(runtime, lock);
   for (const auto& [id, thread] : runtime.threads) {
     if (thread) thread->request(Thread::kTerminate);
   }
   outcome.has_stragglers = !runtime.threads_changed.wait_for(
-      lock, runtime.threaded ? kGrace : std::chrono::hours(1), [&] { return runtime.threads.empty(); });
+      lock, runtime.threaded || options.ending_signals ? kGrace : std::chrono::hours(1),
+      [&] { return runtime.threads.empty(); });
   outcome.status = runtime.exit_status;
   const auto failures = runtime.failures;
   lock.unlock();
 
   if (!flush_ports(runtime, BusyPorts::Await) && outcome.status == 0) outcome.status = 1;
   for (const auto& [id, report] : failures) report_failure(report);
+  if (runtime.profiler && !report_profile(*runtime.profiler) && outcome.status == 0) outcome.status = 1;
   jd_heap_stats(runtime.heap, &outcome.stats, sizeof outcome.stats);
   if (outcome.has_stragglers) static_cast<void>(machine.release());  // NOLINT(bugprone-unused-return-value)
   return outcome;

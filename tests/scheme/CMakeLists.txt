@@ -18,7 +18,24 @@ scheme_test(limits verify=off ${large}/limits.scm)
 scheme_test(out-of-memory max-heap=32m ${large}/out-of-memory.scm)
 scheme_test(races nursery=1m,verify=on ${large}/races.scm)
 scheme_test(sharing nursery=1m,verify=on ${large}/sharing.scm)
-scheme_test(wrong-arguments verify=on ${large}/wrong-arguments.scm ${PROJECT_SOURCE_DIR}/vm/lib/libraries.sld 150)
+scheme_test(char-sets verify=off ${large}/char-sets.scm)
+scheme_test(full-heap max-heap=64m ${large}/full-heap.scm)
+scheme_test(safe-for-space verify=off ${large}/safe-for-space.scm)
+scheme_test(long-primitives verify=off ${large}/long-primitives.scm)
+
+# Sanitizers are slow, and keep memory of their own.
+set(libraries ${PROJECT_SOURCE_DIR}/vm/lib/libraries.sld)
+if(JACKDAW_SANITIZE)
+  scheme_test(server verify=off ${large}/server.scm server.scratch 200)
+  scheme_test(wrong-arguments verify=off ${large}/wrong-arguments.scm ${libraries} 10)
+else()
+  scheme_test(server nursery=4m ${large}/server.scm server.scratch 5000 0.1)
+  scheme_test(flat-memory nursery=1m ${large}/flat-memory.scm flat-memory.scratch)
+  scheme_test(wrong-arguments verify=on ${large}/wrong-arguments.scm ${libraries} 150)
+endif()
+
+# The tests with several threads, which ThreadSanitizer runs.
+set_property(TEST Scheme.threads Scheme.threads.stress Scheme.sharing Scheme.server APPEND PROPERTY LABELS scheme_threads)
 
 foreach(workload_and_size gcbench:12 binary-trees:12 splay:400 message-ring:1000 lru-cache:20000 ephemerons:40000)
   string(REPLACE ":" ";" parts ${workload_and_size})

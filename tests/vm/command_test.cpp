@@ -1,69 +1,7 @@
 // The `jackdaw` command, as a user runs it: arguments, files, messages and exit statuses.
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-#include <poll.h>
-#include <pty.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
+#include "tests/vm/command.hpp"
 
 namespace {
-
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::StartsWith;
-
-struct Result {
-  int status;
-  std::string out, err;
-};
-
-// Each test has a folder of its own, with a space in its name.
-class Command : public testing::Test {
- protected:
-  Command() {
-    std::string pattern = testing::TempDir() + "jackdaw test XXXXXX";
-    folder_ = mkdtemp(pattern.data());
-  }
-  ~Command() override { std::filesystem::remove_all(folder_); }
-
-  void save(const std::string& name, const std::string& text) const {
-    std::filesystem::create_directories((folder_ / name).parent_path());
-    std::ofstream(folder_ / name, std::ios::binary) << text;
-  }
-
-  std::string load(const std::string& name) const {
-    return (std::ostringstream() << std::ifstream(folder_ / name).rdbuf()).str();
-  }
-
-  Result shell(const std::string& line) const {
-    const std::string script = "cd '" + folder_.string() + "' && PATH='" JACKDAW_BIN_FOLDER "':$PATH && (" +
-                               line + ") >out 2>err </dev/null";
-    const int status = std::system(script.c_str());
-    return {WEXITSTATUS(status), load("out"), load("err")};
-  }
-
-  Result program(const std::string& text) const {
-    save("p.scm", text);
-    return shell("jackdaw p.scm");
-  }
-
-  std::filesystem::path folder_;
-};
-
-MATCHER_P(Prints, text, "") {
-  *result_listener << arg.status << ", " << arg.out << arg.err;
-  return arg.status == 0 && arg.out == text && arg.err.empty();
-}
-
-MATCHER_P2(Fails, status, message, "") {
-  *result_listener << arg.status << ", " << arg.err;
-  return arg.status == status && testing::Value(arg.err, message);
-}
 
 TEST_F(Command, RunsExpressionsProgramsAndScripts) {
   EXPECT_THAT(shell("jackdaw -e '(define x 2) (display (iota x))'"), Prints("(0 1)"));
@@ -173,7 +111,9 @@ TEST_F(Command, LoadsMacrosAndRedefinitions) {
 }
 
 TEST_F(Command, ReclaimsTheDescriptorsOfDeadPorts) {
-  save("p.scm", "(do ((i 0 (+ i 1))) ((= i 500)) (open-input-file \"p.scm\"))");
+  save("one.scm", "(include \"two.scm\")");
+  save("two.scm", "2");
+  save("p.scm", "(do ((i 0 (+ i 1))) ((= i 500)) (open-input-file \"p.scm\") (load \"one.scm\"))");
   EXPECT_THAT(shell("ulimit -n 40 && jackdaw p.scm"), Prints(""));
 }
 
@@ -183,49 +123,95 @@ TEST_F(Command, NoThreadKeepsAPauseWaiting) {
               Prints(""));
 }
 
-TEST_F(Command, ReplGoesOnAfterAnError) {
-  save("input", "(define x\n 2)\n(car x)\n(values x \"s\")");
-  const Result result = shell("jackdaw <input");
-  EXPECT_EQ(result.out, "2\n\"s\"\n");
-  EXPECT_THAT(result, Fails(0, StartsWith("stdin:3: error: car")));
+TEST_F(Command, ReadsAProgramFromStandardInput) {
+  EXPECT_THAT(shell(R"(printf '\357\273\277(write (command-line))' | jackdaw - a)"), Prints(R"(("-" "a"))"));
+  EXPECT_THAT(shell("printf '1\\n(car 1)' | jackdaw -"), Fails(1, StartsWith("stdin:2: error: car")));
 }
 
-TEST_F(Command, ReplOnATerminalEditsRemembersAndInterrupts) {
-  int terminal = 0;
-  const pid_t child = forkpty(&terminal, nullptr, nullptr, nullptr);
-  ASSERT_GE(child, 0);
-  if (child == 0) {
-    setenv("HOME", folder_.c_str(), 1);
-    setenv("TERM", "vt100", 1);
-    execl(JACKDAW_BIN_FOLDER "/jackdaw", "jackdaw", nullptr);
-    _exit(127);
-  }
-  const auto type = [&](const std::string& keys, const std::string& awaited) {
-    EXPECT_EQ(write(terminal, keys.data(), keys.size()), std::ssize(keys));
-    std::string seen;
-    char byte = 0;
-    for (pollfd request{terminal, POLLIN, 0};
-         !seen.ends_with(awaited) && poll(&request, 1, 60000) > 0 && read(terminal, &byte, 1) > 0;)
-      seen += byte;
-    EXPECT_THAT(seen, testing::EndsWith(awaited));
-  };
-  type("", "> ");
-  type("(* 6\n", "\n  ");
-  type(
-      "9\x7f"
-      "7)\n",
-      "42\r\n> ");
-  type("(+ 50 5)\n", "55\r\n> ");
-  type("\x10\n", "55\r\n> ");
-  type("(begin (display (* 11 11)) (let spin () (spin)))\n", "121");
-  type("\x03", "interrupted");
-  type("", "> ");
-  type("(exit 4)\n", "\n");
-  int status = 0;
-  waitpid(child, &status, 0);
-  close(terminal);
-  EXPECT_EQ(WEXITSTATUS(status), 4);
-  EXPECT_THAT(load(".jackdaw_history"), HasSubstr("exit"));
+TEST_F(Command, HelpPutsTheTestSwitchesLast) {
+  const std::string help = shell("jackdaw --help").out;
+  EXPECT_LT(help.find("max-heap=SIZE"), help.find("for testing"));
+  EXPECT_LT(help.find("for testing"), help.find("stress="));
+  EXPECT_EQ(help.find("ref-mask"), std::string::npos);
+}
+
+TEST_F(Command, GivesAnErrorInATailCallItsPlace) {
+  EXPECT_THAT(program("(define (one x) x)\n(define (main)\n  (one 1 2))\n(main)"),
+              Fails(1,
+                    "p.scm:3: error: one: expected 1 argument, but got 2\n  in main at p.scm:3\n  in the top "
+                    "level at p.scm:4\n"));
+  EXPECT_THAT(program("(define (call f)\n  (f 5))\n(call (car (list length)))"),
+              Fails(1, StartsWith("p.scm:2: error: length:")));
+}
+
+TEST_F(Command, WarnsOfUnboundNamesBeforeItRuns) {
+  const Result result = program(
+      "(import (scheme base) (scheme write))\n(define (total x) x)\n"
+      "(define (unused) (fold\n toatl\n zzz zzz))\n(display 1)");
+  EXPECT_EQ(result.out, "1");
+  EXPECT_THAT(result, Fails(0,
+                            "p.scm:3: warning: fold is unbound: (srfi 1) exports it\n"
+                            "p.scm:4: warning: toatl is unbound: did you mean total?\n"
+                            "p.scm:5: warning: zzz is unbound\n"));
+}
+
+TEST_F(Command, AFailedTestGivesItsPlaceAndIrritants) {
+  EXPECT_THAT(program("(test-begin \"t\")\n(test-equal \"name\" 2\n (error \"no\" 7))\n(test-end)").out,
+              AllOf(HasSubstr("p.scm:2: FAIL name\n"), HasSubstr("#<error-object \"no\" 7>")));
+}
+
+TEST_F(Command, ALibraryInAFolderGivenFirstWinsOverASrfi) {
+  save("mine/srfi/1.sld",
+       "(define-library (srfi 1) (import (prefix (srfi 1) old-)) (export (rename old-last first)))");
+  save("p.scm", "(import (scheme base) (scheme write) (srfi 1)) (display (first '(1 2)))");
+  EXPECT_THAT(shell("jackdaw -I mine p.scm"), Prints("2"));
+  EXPECT_THAT(shell("JACKDAW_PATH=mine jackdaw p.scm"), Prints("1"));
+  EXPECT_THAT(shell("JACKDAW_PATH=last jackdaw -I mine -e '(import (a b))'"),
+              Fails(1, HasSubstr("a/b.sld is in none of these folders: mine, ., last")));
+}
+
+TEST_F(Command, LoadsAFormAtATime) {
+  save("a.scm", "(define (twice l) (append l l)) (define-syntax m (syntax-rules () ((_ x) 'x)))");
+  save("b.scm", "(need \"a.scm\") (display (list (twice '(1)) (m y))) (define (append . x) 'mine)");
+  EXPECT_THAT(program("(define (need f) (load f)) (need \"b.scm\")"), Prints("((1 1) y)"));
+  save(
+      "c.scm",
+      "(define (f) (list (cut 1) (late))) (define (cut x) x) (define-syntax late (syntax-rules () ((_) 2)))");
+  EXPECT_THAT(program("(load \"c.scm\") (display (f))"), Prints("(1 2)"));
+  save("d.scm", "(display (+ x (fold + 0 '(1))))");
+  EXPECT_THAT(program("(import (scheme base) (scheme load) (srfi 1)) (define x 1) (load \"d.scm\")"),
+              Prints("2"));
+}
+
+TEST_F(Command, TheInteractiveScopeMayTakeOverStandardNames) {
+  EXPECT_THAT(
+      shell("jackdaw -e '(define (f) (sort 1)) (define (sort x) x) (set! gcd -) (display (gcd (f)))'"),
+      Prints("-1"));
+}
+
+// The writer goes on only once the program has said that it got that far.
+TEST_F(Command, ReadingWaitsForNoMoreThanItNeeds) {
+  const std::string talk = "mkfifo in said && (jackdaw p.scm <in >said &) && exec 3>in 4<said && ";
+  save("p.scm", "(display (read-line)) (newline) (flush-output-port) (display (read-line))");
+  EXPECT_THAT(
+      shell(talk + "printf 'one\\r' >&3 && read -r a <&4 && printf '\\ntwo\\r' >&3 && echo $a $(cat <&4)"),
+      Prints("one two\n"));
+  save("p.scm",
+       "(peek-u8) (display (list (u8-ready?) (char-ready?))) (newline) (flush-output-port) (display "
+       "(read-char))");
+  EXPECT_THAT(shell("rm in said && " + talk +
+                    "printf '\\316' >&3 && read -r a <&4 && printf '\\273' >&3 && echo $a $(cat <&4)"),
+              Prints("(#t #f) λ\n"));
+}
+
+// The program ends while another thread is in the middle of a write, which holds the port.
+TEST_F(Command, AFinishedWriteIsNotLostAtTheEnd) {
+  save("p.scm",
+       "(write-string (make-string 40000 #\\.)) (write-string (make-string 30000 #\\.)) (display "
+       "\"\\nRESULT\\n\")"
+       "(thread-start! (make-thread (lambda () (write-string (make-string 100000 #\\.)))))"
+       "(thread-sleep! .05)");
+  EXPECT_THAT(shell("jackdaw p.scm | (sleep 1; grep -c RESULT)"), Prints("1\n"));
 }
 
 }  // namespace

@@ -23,8 +23,8 @@ std::span<const Builtin> vector_builtins();
 inline std::vector<const Builtin*> all_builtins() {
   std::vector<const Builtin*> all;
   for (const auto group :
-       {control_builtins, heap_builtins, list_builtins, number_builtins, port_builtins, random_builtins, string_builtins,
-        table_builtins, thread_builtins, unicode_builtins, vector_builtins}) {
+       {control_builtins, heap_builtins, list_builtins, number_builtins, port_builtins, random_builtins,
+        string_builtins, table_builtins, thread_builtins, unicode_builtins, vector_builtins}) {
     for (const Builtin& builtin : group()) all.push_back(&builtin);
   }
   return all;

@@ -1,12 +1,12 @@
 // The REPL's terminal.
 #pragma once
 
-#include "vm/runtime/thread.hpp"
+#include "vm/compiler/compiler.hpp"
 
 namespace jackdaw::vm {
 
-// The port that the REPL reads. On a terminal it has editing and history, and from then on Ctrl-C interrupts
-// this thread. Otherwise it is standard input.
-Value open_console(Thread&);
+// The port that the REPL reads. On a terminal it has editing, completion and history, and from then on Ctrl-C
+// interrupts this thread. Otherwise it is standard input.
+Value open_console(Thread&, Compiler&);
 
 }  // namespace jackdaw::vm

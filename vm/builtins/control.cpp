@@ -17,6 +17,12 @@ using Clock = std::chrono::steady_clock;
 
 Value as_environment(Value v) { return expect(v, Type::Environment, "an environment"); }
 
+Value open_program(Thread& t, Arguments a) {
+  const std::string path = as_path(t, a[0]);
+  if (path != "-") return make_port(t, Port::open_source(t, path));
+  return make_port(t, Port(Port::kInput | Port::kTextual, STDIN_FILENO, "stdin").read_whole(t));
+}
+
 Value open_expression(Thread& t, Arguments a) {
   auto port = std::make_unique<Port>(Port::kInput | Port::kTextual, as_utf8(t, a[0]));
   port->set_name("-e");
@@ -35,7 +41,9 @@ Value report(Thread& t, Arguments a) {
 
 Value end_program(Thread& t, Arguments a) {
   const Value status = a.has(0) ? a[0] : kTrue;
-  t.runtime.finish(is_fixnum(status) ? static_cast<int>(fixnum_value(status) & 0xff) : status == kFalse);
+  const int code = is_fixnum(status) ? static_cast<int>(fixnum_value(status) & 0xff) : status == kFalse;
+  if (t.runtime.profiler) t.runtime.profiler->at_end(t);
+  t.runtime.finish(code);
   throw Termination{};
 }
 
@@ -79,11 +87,14 @@ constexpr Builtin kBuiltins[] = {
      }},
     {"%compile-program", 1, 1,
      [](Thread& t, Arguments a) { return t.runtime.compiler->compile_program(t, port_of(a[0])); }},
-    {"%prepare-load", 1, 1, [](Thread& t, Arguments a) { return t.runtime.compiler->prepare_load(t, port_of(a[0])); }},
+    {"%prepare-load", 1, 1,
+     [](Thread& t, Arguments a) { return t.runtime.compiler->prepare_load(t, port_of(a[0])); }},
     {"%open-source", 1, 1,
      [](Thread& t, Arguments a) { return make_port(t, Port::open_source(t, as_path(t, a[0]))); }},
+    {"%open-program", 1, 1, open_program},
+    {"%preloads", 0, 0, [](Thread& t, Arguments) { return string_list(t, t.runtime.preloads); }},
     {"%open-expression", 1, 1, open_expression},
-    {"%open-console", 0, 0, [](Thread& t, Arguments) { return open_console(t); }},
+    {"%open-console", 0, 0, [](Thread& t, Arguments) { return open_console(t, *t.runtime.compiler); }},
     {"%make-environment", 1, 1, [](Thread& t, Arguments a) { return t.make(Type::Environment, {a[0]}); }},
     {"%copy-record-type", 1, 1,
      [](Thread& t, Arguments a) { return t.make(Type::RecordType, {slots(a[0])[0], slots(a[0])[1]}); }},

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "vm/builtins/checks.hpp"
+#include "vm/inspect/snapshot.hpp"
 #include "vm/runtime/finalization.hpp"
 #include "vm/runtime/numbers.hpp"
 #include "vm/runtime/symbols.hpp"
@@ -15,7 +16,9 @@ Value collect(Thread& t, Arguments a) {
   if (kind != "minor" && kind != "full") fail("expected minor or full, but got", a[0]);
   const jd_collection collection = kind == "minor" ? JD_MINOR : JD_FULL;
   t.trim_stack();
+  t.sample(Activity::Scheme);
   jd_collect(t.mutator, collection);
+  t.sample(Activity::Collector);
   collect_finalizable(t);
   tidy_symbols(t);
   return kUnspecified;
@@ -88,13 +91,6 @@ Value census(Thread& t, Arguments) {
   return entries.pop_list(t);
 }
 
-Value write_snapshot(Thread& t, Arguments a) {
-  const std::string path = as_path(t, a[0]);
-  t.scrub();
-  if (!jd_write_snapshot(t.mutator, path.c_str())) fail(ErrorKind::File, jd_last_error());
-  return kUnspecified;
-}
-
 Value watch(Thread& t, Arguments a) {
   if (!is_procedure(a[1])) fail_type("a procedure", a[1]);
   register_finalizer(t, a[0], a[1]);
@@ -112,7 +108,8 @@ template <size_t kPart>
 Value ephemeron_part(Thread&, Arguments a) {
   const jd_object* ephemeron = object_of(expect(a[0], Type::Ephemeron, "an ephemeron"));
   Value part = kFalse;
-  const bool is_whole = jd_ephemeron_get(ephemeron, kPart == 0 ? &part : nullptr, kPart == 1 ? &part : nullptr);
+  const bool is_whole =
+      jd_ephemeron_get(ephemeron, kPart == 0 ? &part : nullptr, kPart == 1 ? &part : nullptr);
   return kPart == 2 ? boolean(!is_whole) : part;
 }
 
@@ -120,7 +117,8 @@ constexpr Builtin kBuiltins[] = {
     {"%collect", 1, 1, collect},
     {"gc-stats", 0, 0, statistics},
     {"heap-census", 0, 0, census},
-    {"write-heap-snapshot", 1, 1, write_snapshot},
+    {"write-heap-snapshot", 1, 1,
+     [](Thread& t, Arguments a) { return write_snapshot(t, as_path(t, a[0])), kUnspecified; }},
     {"register-finalizer!", 2, 2, watch},
     {"%take-finalizer", 0, 0, take_finalizer},
     {"make-ephemeron", 2, 2, [](Thread& t, Arguments a) { return t.ephemeron(a[0], a[1]); }},

@@ -41,8 +41,7 @@ double log_of(mpz_srcptr z) {
 
 // Good for exact numbers beyond the range of a double too.
 double log_magnitude(Value real) {
-  if (!is_beyond_flonums(real))
-    return std::log(std::abs(to_double(real)));
+  if (!is_beyond_flonums(real)) return std::log(std::abs(to_double(real)));
   const Exact x(real);
   return log_of(x.numerator()) - log_of(x.denominator());
 }
@@ -152,7 +151,8 @@ Value count_bits(Thread& t, Arguments a) {
   const Value natural_number = is_negative(as_exact_integer(a[0])) ? subtract(t, fixnum(-1), a[0]) : a[0];
   size_t count = 0;
   if (natural_number != fixnum(0))
-    with_exact(t, natural_number, fixnum(1), [&](const Exact& n, const Exact&) { count = kCount(n.numerator()); });
+    with_exact(t, natural_number, fixnum(1),
+               [&](const Exact& n, const Exact&) { count = kCount(n.numerator()); });
   return natural(count);
 }
 size_t length_in_bits(mpz_srcptr z) { return mpz_sizeinbase(z, 2); }

@@ -177,9 +177,8 @@ Value write_string(Thread& t, Arguments a) {
 
 Value write_bytevector(Thread& t, Arguments a) {
   const Range range(a, 2, byte_count(as_bytevector(a[0])));
-  return write(t, a, 1, kBytesOut, [&](Buffer& out) {
-    append_bytes(t, out, a[0], range.start, range.size());
-  });
+  return write(t, a, 1, kBytesOut,
+               [&](Buffer& out) { append_bytes(t, out, a[0], range.start, range.size()); });
 }
 
 Value file_exists(Thread& t, Arguments a) {
@@ -242,7 +241,8 @@ constexpr Builtin kBuiltins[] = {
      [](Thread& t, Arguments a) { return byte_or_eof(Using(t, a, 0, kBytesIn)->read_byte(t)); }},
     {"peek-u8", 0, 1,
      [](Thread& t, Arguments a) { return byte_or_eof(Using(t, a, 0, kBytesIn)->peek_byte(t)); }},
-    {"u8-ready?", 0, 1, [](Thread& t, Arguments a) { return boolean(Using(t, a, 0, kBytesIn)->has_byte(t)); }},
+    {"u8-ready?", 0, 1,
+     [](Thread& t, Arguments a) { return boolean(Using(t, a, 0, kBytesIn)->has_byte(t)); }},
     {"read-line", 0, 1, read_line},
     {"read-string", 1, 2, read_string},
     {"read-bytevector", 1, 2, read_bytevector},

@@ -29,7 +29,8 @@ Value seed(Thread& t, Arguments a) {
   return kUnspecified;
 }
 
-// (%random-below state bound), for a positive fixnum. The few words that would favour some results are rejected.
+// (%random-below state bound), for a positive fixnum. The few words that would favour some results are
+// rejected.
 Value below(Thread&, Arguments a) {
   const auto bound = static_cast<uint64_t>(fixnum_value(a[1]));
   for (;;) {
@@ -40,7 +41,9 @@ Value below(Thread&, Arguments a) {
 }
 
 // An odd multiple of 2^-53, so neither 0 nor 1.
-Value real(Thread& t, Arguments a) { return make_flonum(t, static_cast<double>(next_word(a[0]) >> 11 | 1) * 0x1p-53); }
+Value real(Thread& t, Arguments a) {
+  return make_flonum(t, static_cast<double>(next_word(a[0]) >> 11 | 1) * 0x1p-53);
+}
 
 constexpr Builtin kBuiltins[] = {
     {"%seed-random!", 2, 2, seed},

@@ -115,9 +115,7 @@ Value utf8_to_string(Thread& t, Arguments a) {
   return make_string(t, utf8);
 }
 
-Value symbol_to_string(Thread& t, Arguments a) {
-  return make_string(t, copy_name(t, as_symbol(a[0])));
-}
+Value symbol_to_string(Thread& t, Arguments a) { return make_string(t, copy_name(t, as_symbol(a[0]))); }
 
 // Knuth, Morris and Pratt's search, for wide strings: the C library has one only for bytes.
 size_t search_wide(const Text& text, const Range& range, const Text& pattern, const Range& part) {
@@ -142,7 +140,8 @@ Value search(Thread& t, Arguments a) {
     const size_t at = search_wide(text, range, pattern, part);
     return at == SIZE_MAX ? kFalse : natural(at);
   }
-  const void* found = memmem(text.narrow() + range.start, range.size(), pattern.narrow() + part.start, part.size());
+  const void* found =
+      memmem(text.narrow() + range.start, range.size(), pattern.narrow() + part.start, part.size());
   return found ? fixnum(static_cast<const uint8_t*>(found) - text.narrow()) : kFalse;
 }
 
@@ -156,7 +155,8 @@ Value ordered(Thread& t, Arguments a) {
 
 constexpr Builtin kBuiltins[] = {
     {"make-string", 1, 2, make_filled},
-    {"string", 0, kMany, [](Thread& t, Arguments a) { return from_chars(t, a.count, [&] { return *a.values++; }); }},
+    {"string", 0, kMany,
+     [](Thread& t, Arguments a) { return from_chars(t, a.count, [&] { return *a.values++; }); }},
     {"string-set!", 3, 3, string_set},
     {"string-fill!", 2, 4, string_fill},
     {"substring", 2, 3, string_copy},

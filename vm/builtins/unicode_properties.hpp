@@ -1,5 +1,6 @@
 // The characters that have a property of Unicode 15 though their general category does not imply it. utf8proc
-// knows only the categories. Each list has the first code of a range, then the code after its last, and so on.
+// knows only the categories. Each list has the first code of a range, then the code after its last, and so
+// on.
 #pragma once
 
 namespace jackdaw::vm {

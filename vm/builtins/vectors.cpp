@@ -10,7 +10,8 @@ namespace {
 template <class Next>
 Value from_elements(Thread& t, Type type, size_t count, Next next) {
   const Root result(t, t.allocate(type, count));
-  const size_t first = std::min<size_t>(count, kShortList);  // a new object needs no barrier until the first poll
+  const size_t first =
+      std::min<size_t>(count, kShortList);  // a new object needs no barrier until the first poll
   std::generate_n(slots(result), first, std::ref(next));
   for (size_t i = first; i < count; ++i, t.poll()) t.store(result, i, next());
   return result;

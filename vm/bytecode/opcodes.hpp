@@ -37,8 +37,9 @@ enum class Shape : uint8_t {
   X(Jump, Transfer, nullptr, 0)                                                                      \
   X(Switch, Test, nullptr, 0) /* on b, through the 2^c Cases at offset a */                          \
   X(Return, Transfer, nullptr, 0)                                                                    \
-  X(Apply, Transfer, "%apply", 2)   /* a tail call */                                                \
-  X(Capture, Result, "%capture", 0) /* the continuation of the running procedure */                  \
+  X(SampledReturn, Transfer, nullptr, 0) /* takes its place under the time profiler */               \
+  X(Apply, Transfer, "%apply", 2)        /* a tail call */                                           \
+  X(Capture, Result, "%capture", 0)      /* the continuation of the running procedure */             \
   X(Resume, Transfer, "%resume", 2)                                                                  \
   X(State, Result, "%state@", 1) /* of the thread: see ThreadState */                                \
   X(SetState, Effect, "%set-state@", 2)                                                              \

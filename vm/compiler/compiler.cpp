@@ -30,6 +30,17 @@ bool needs_one_at_a_time(Thread& t, const Forms& forms) {
   return false;
 }
 
+// Such a program expects the files that it loads to see its imports and definitions.
+bool loads_at_top_level(const Forms& forms) {
+  const auto defines_load = [](const Syntax* form) {
+    return form->starts_with("define") && form->cdr->is_pair() && form->cdr->car->starts_with("load");
+  };
+  const auto loads = [](const Syntax* form) {
+    return form->starts_with("load") && form->cdr->is_pair() && form->cdr->cdr->is_nil();
+  };
+  return std::ranges::any_of(forms, loads) && std::ranges::none_of(forms, defines_load);
+}
+
 // A Code lives as long as any of its procedures. So those of libraries compiled earlier, which stay, get one
 // apart from the forms that first needed them, whose constants may be large.
 Value generate_and_link(Thread& t, Function* top_level, const Arena& arena, bool is_whole_program) {
@@ -41,7 +52,9 @@ Value generate_and_link(Thread& t, Function* top_level, const Arena& arena, bool
   };
   assemble({top_level});
   std::vector<Function*> lasting = assembly.functions;
-  std::erase_if(lasting, [&](const Function* function) { return !function->global || function->global->arena == &arena; });
+  std::erase_if(lasting, [&](const Function* function) {
+    return !function->global || function->global->arena == &arena;
+  });
   if (!lasting.empty() && !is_whole_program) {
     assemble(lasting);
     link(t, assembly);
@@ -77,6 +90,7 @@ Value Compiler::compile(Thread& t, const Forms& forms, Scope* scope, std::shared
   }
   expander_.forget_unused(t);
   Held::release(t);
+  t.sample(Activity::Compiler);
   return procedure;
 }
 
@@ -119,7 +133,8 @@ Value Compiler::compile_program(Thread& t, Port& port) {
   const Forms forms = read_all(t, port, *arena);
   const bool imports =
       std::ranges::any_of(forms, [](const Syntax* form) { return form->starts_with("import"); });
-  if (!imports && needs_one_at_a_time(t, forms)) return prepare(t, forms, port, std::move(arena));
+  if (imports ? loads_at_top_level(forms) : needs_one_at_a_time(t, forms))
+    return prepare(t, forms, port, std::move(arena));
   const Lock lock(t, mutex_);
   Scope* scope = expander_.program_scope(*arena, !imports);
   return compile(t, forms, scope, std::move(arena));

@@ -37,7 +37,8 @@ class Linker {
     }
     const size_t result = closure_slot(in_.functions[0]);
     code_ = t_.allocate_pinned(Type::Code, constants_.size(),
-                               drafts_.size() * (sizeof(Instruction) + sizeof(Site)) + calls_.size() * sizeof(InlinedCall) + data_.size());
+                               drafts_.size() * (sizeof(Instruction) + sizeof(Site)) +
+                                   calls_.size() * sizeof(InlinedCall) + data_.size());
     instructions_ = static_cast<Instruction*>(jd_raw(object_of(code_)));
     sites_ = reinterpret_cast<Site*>(instructions_ + drafts_.size());
     Held::reserve(t_, boxes_.size() + in_.functions.size());
@@ -131,7 +132,7 @@ class Linker {
     need_location(draft.where);
     std::visit(Overloaded{[&](const link_to::Box& k) { need_box(k.global); },
                           [&](const link_to::Contents& k) { need_box(k.global); },
-[&](const link_to::Body& k) { need_code(k.clause->address); },
+                          [&](const link_to::Body& k) { need_code(k.clause->address); },
                           [&](const link_to::Pinned& k) { datum_slot(k.datum); },
                           [&](const link_to::Constant& k) { datum_slot(k.datum); },
                           [&](const link_to::Closure& k) { closure_slot(k.function); },
@@ -183,11 +184,12 @@ class Linker {
     for (size_t i = 0; i < drafts_.size(); ++i, t_.let_pause()) write(i);
 
     const LongWork work(t_, 16 * drafts_.size());
-    for (const auto& [call, index] : calls_) calls()[index] = {copy_of(call->procedure), copy_of(call->call)};
+    for (const auto& [call, index] : calls_)
+      calls()[index] = {copy_of(call->procedure), call->line, copy_of(call->call)};
     auto* table = reinterpret_cast<Case*>(data());
     for (const Chain& chain : in_.chains) table = write_table(chain, table);
     for (size_t i = 0; i < drafts_.size(); ++i)
-      instructions_[i].handler = handler_for(drafts_[i].variant, variant_after(i));
+      instructions_[i].handler = handler_for(as_run(drafts_[i].variant), as_run(variant_after(i)));
     while (propagate_liveness()) continue;
   }
 
@@ -198,7 +200,14 @@ class Linker {
     };
     const int32_t c = draft.target < 0 ? draft.c : distance(instructions_ + in_.labels[draft.target]);
     instructions_[i] = {nullptr, resolve(draft.k), draft.a, draft.b, c, distance(sites_ + i)};
-    sites_[i] = {0, 0, code_, copy_of(draft.operation), copy_of(name_of(draft.function)), copy_of(draft.where), draft.registers};
+    sites_[i] = {0,
+                 0,
+                 code_,
+                 copy_of(draft.operation),
+                 copy_of(name_of(draft.function)),
+                 copy_of(draft.where),
+                 draft.registers,
+                 draft.function->lambda->where.line};
   }
 
   // Returns the table's end. Of two tests for one value, the first counts.
@@ -221,6 +230,12 @@ class Linker {
              drafts_[at].variant.opcode <= Opcode::Multiply;
     };
     return computes(i) && computes(i + 1) && (drafts_[i].writes & drafts_[i + 1].reads) != 0;
+  }
+
+  Variant as_run(Variant variant) const {
+    if (variant.opcode == Opcode::Return && t_.runtime.profiler && t_.runtime.profiler->samples_time)
+      variant.opcode = Opcode::SampledReturn;
+    return variant;
   }
 
   // The instruction to pair this one with: the one that runs next, unless a test jumps.

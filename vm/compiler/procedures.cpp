@@ -178,7 +178,8 @@ void Generator::call(const Node* node, int target) {
     return jump(clause->label);
   }
   if (clause) entry_label(known);
-  const bool keeps_caller = node->where.file && (function_->is_top_level || (head->kind == Kind::Global && head->global->keeps_caller));
+  const bool keeps_caller = node->where.file && (function_->is_top_level ||
+                                                 (head->kind == Kind::Global && head->global->keeps_caller));
   if (target == kReturn && !keeps_caller) return tail_call(node, clause, known);
 
   const int result = reserve(), frame = reserve();  // the first also holds the return address

@@ -145,8 +145,10 @@ class Simplifier {
 
   Location moved(Location place) const {
     if (inlined_)
-      place.inlined =
-          place.inlined ? build_.arena->make<InlinedCall>(place.inlined->procedure, moved(place.inlined->call)) : inlined_;
+      place.inlined = place.inlined
+                          ? build_.arena->make<InlinedCall>(place.inlined->procedure, place.inlined->line,
+                                                            moved(place.inlined->call))
+                          : inlined_;
     return place;
   }
 
@@ -309,7 +311,9 @@ class Simplifier {
     if (callee->kind == Kind::Local) --callee->variable->references;
     const Location outer = std::exchange(call_site_, at);
     const InlinedCall* outer_call = inlined_;
-    if (clause->where.file) inlined_ = build_.arena->make<InlinedCall>(lambda->datum ? lambda->datum->text.data() : "anonymous", at);
+    if (clause->where.file)
+      inlined_ = build_.arena->make<InlinedCall>(lambda->datum ? lambda->datum->text.data() : "anonymous",
+                                                 lambda->where.line, at);
     clause->is_inlining = true, ++depth_;
     Node* result = apply(clause, arguments);
     clause->is_inlining = false, --depth_;

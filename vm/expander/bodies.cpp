@@ -51,7 +51,8 @@ void Expander::scan_definition(const Syntax* form, Scope* scope, Body& body) {
   Binding* binding = bound_in(name, scope);
   if (scope->kind != Scope::Kind::Inner) {
     if (!binding || !binding->global || binding->global->home != scope) binding = define_global(name, scope);
-    binding->global->assigned |= std::exchange(binding->global->defined, true) && scope->kind != Scope::Kind::System;
+    binding->global->assigned |=
+        std::exchange(binding->global->defined, true) && scope->kind != Scope::Kind::System;
   } else if (binding && binding->variable) {  // a second definition assigns
     body.items.push_back({call("set!", {name, rest->car}, form)});
     return;
@@ -187,7 +188,8 @@ Node* Expander::expand_top_level(Thread& thread, const Forms& forms, Scope* scop
   for (size_t i = 0; i < std::min(undefined_.size(), kMostWarnings); ++i)
     warnings += describe_unbound(*undefined_[i].first, undefined_[i].second);
   if (undefined_.size() > kMostWarnings)
-    warnings += "jackdaw: warning: " + std::to_string(undefined_.size() - kMostWarnings) + " more names are unbound\n";
+    warnings += "jackdaw: warning: " + std::to_string(undefined_.size() - kMostWarnings) +
+                " more names are unbound\n";
   const Builder build{&arena};
   if (statements_.empty()) statements_.push_back(build.constant(kUnspecified));
   return build.block(std::move(statements_));

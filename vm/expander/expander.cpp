@@ -31,13 +31,15 @@ Binding* Expander::find(const Syntax* id, Scope* scope, Scope** found_in) {
         if (const auto further = further_names_.find(id->text); further != further_names_.end()) {
           const auto& exports = load_standard(*further->second).exports;
           if (found_in) *found_in = nullptr;
-          return std::ranges::find(exports, id->text, [](const auto& pair) { return pair.first->text; })->second;
+          return std::ranges::find(exports, id->text, [](const auto& pair) { return pair.first->text; })
+              ->second;
         }
       }
       if (entry == scope->bindings.end()) continue;
       if (found_in) *found_in = scope;
       Binding* binding = entry->second;
-      while (binding->previous && binding->position >= position_ && binding->previous->position <= binding->position &&
+      while (binding->previous && binding->position >= position_ &&
+             binding->previous->position <= binding->position &&
              (lambda_depth_ == 0 || binding->is_keyword() || binding->previous->scope == binding->scope))
         binding = binding->previous;
       return binding;
@@ -76,7 +78,8 @@ Binding* Expander::find_variable(const Syntax* id, Scope* scope, Scope** found_i
     if (lambda_depth_ == 0 && binding->position >= position_) global->assigned = true;  // used too early
     if (!new_libraries_.empty()) global->is_weak = false;  // a library's procedures may be compiled later
     if (global->initial && global->held.is_empty()) {
-      Node* start = statements_.emplace_back(build_.node(Kind::SetGlobal, {}, {value_of(global->initial, {})}));
+      Node* start =
+          statements_.emplace_back(build_.node(Kind::SetGlobal, {}, {value_of(global->initial, {})}));
       start->global = global;
       unexpanded_.push_back(global->initial);
     }

@@ -29,8 +29,8 @@ class Expander {
   // first to import. Adds a line to `warnings` for each name that a program or a library leaves unbound.
   Node* expand_top_level(Thread&, const Forms&, Scope*, Arena&, std::string& warnings);
 
-  // Before a file is taken a form at a time: makes variables of the standard names that it defines, so that the
-  // procedures above a definition will see it. Gives the definitions of its new macros, to be made first.
+  // Before a file is taken a form at a time: makes variables of the standard names that it defines, so that
+  // the procedures above a definition will see it. Gives the definitions of its new macros, to be made first.
   Forms announce(Thread&, const Forms&, Arena&);
 
   // After a compilation, unparked: drops what only it needed.
@@ -161,7 +161,7 @@ class Expander {
 
   // libraries.cpp
   static std::string library_key(const Syntax* name);
-  std::string library_file(const std::string& key, size_t folders) const;
+  std::string find_file(const std::string& name, size_t folders) const;
   const Library& find_library(const Syntax* name, const Scope* importer);
   void define_library(const Syntax* form);
   void declare(const Syntax* declaration, Scope*, Declarations&);

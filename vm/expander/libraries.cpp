@@ -11,9 +11,8 @@ namespace jackdaw::vm {
 namespace {
 
 constexpr std::string_view kFeatures[] = {
-    "r7rs",    "exact-closed", "exact-complex", "ieee-float", "full-unicode", "ratios",   "jackdaw",
-    "threads", "posix",        "unix",          "linux",      "gnu-linux",    "lp64",     "little-endian",
-    "srfi-0", "srfi-30", "srfi-46", "srfi-62", "srfi-87",
+    "r7rs",    "exact-closed", "exact-complex", "ieee-float", "full-unicode", "ratios", "jackdaw",
+    "threads", "posix",        "unix",          "linux",      "gnu-linux",    "lp64",   "little-endian",
 #ifdef __aarch64__
     "aarch64"
 #else
@@ -42,10 +41,10 @@ std::string Expander::library_key(const Syntax* name) {
   return key;
 }
 
-std::string Expander::library_file(const std::string& key, size_t folders) const {
+std::string Expander::find_file(const std::string& name, size_t folders) const {
   for (const std::string& folder : std::span(library_path_.folders).first(folders)) {
     std::string path = folder + "/";
-    if (access(path.append(key).append(".sld").c_str(), F_OK) == 0) return path;
+    if (access(path.append(name).c_str(), F_OK) == 0) return path;
   }
   return "";
 }
@@ -55,17 +54,20 @@ const Expander::Library& Expander::find_library(const Syntax* name, const Scope*
   const std::string key = library_key(name);
   if (StandardLibrary* standard = standard_library(key)) {
     const bool is_replaced = libraries_.contains(key)
-            ? libraries_[key].is_complete
-            : standard->name->starts_with("srfi") && !library_file(key, library_path_.overriding).empty();
+                                 ? libraries_[key].is_complete
+                                 : standard->name->starts_with("srfi") &&
+                                       !find_file(key + ".sld", library_path_.overriding).empty();
     if (!is_replaced || importer->kind == Scope::Kind::System) return load_standard(*standard);
   }
   if (!libraries_.contains(key)) {
-    const std::string path = library_file(key, library_path_.folders.size());
+    const std::string path = find_file(key + ".sld", library_path_.folders.size());
     if (path.empty()) {
       std::string folders;
-      for (const std::string& folder : library_path_.folders) folders.append(folders.empty() ? "" : ", ").append(folder);
+      for (const std::string& folder : library_path_.folders)
+        folders.append(folders.empty() ? "" : ", ").append(folder);
       fail(ErrorKind::Syntax,
-           "the library " + to_text(name) + " is not built in, and " + key + ".sld is in none of these folders: " + folders,
+           "the library " + to_text(name) + " is not built in, and " + key +
+               ".sld is in none of these folders: " + folders,
            name->where());
     }
     for (const Syntax* form : read_file(path, false, name)) {
@@ -173,7 +175,8 @@ void Expander::import(const Syntax* form, Scope* scope) {
       const Binding* existing = bound_in(name, scope);
       if (existing && existing != binding && (scope != &interaction_ || existing->is_standard())) {
         if (rank(existing) > rank(binding)) continue;
-        if (rank(existing) == 2) fail_syntax("this gives a second meaning to " + std::string(name->text), set);
+        if (rank(existing) == 2)
+          fail_syntax("this gives a second meaning to " + std::string(name->text), set);
       }
       bind_top_level(name, binding, scope);
     }
@@ -191,7 +194,7 @@ bool Expander::has_feature(const Syntax* requirement) {
   if (!requirement->starts_with("library")) fail_syntax("bad feature requirement", requirement);
   const std::string key = library_key(operands(requirement, 1, 1)[0]);
   return standard_keys_.contains(key) || libraries_.contains(key) ||
-         !library_file(key, library_path_.folders.size()).empty();
+         !find_file(key + ".sld", library_path_.folders.size()).empty();
 }
 
 const Syntax* Expander::rewrite_cond_expand(const Syntax* form, Scope*) {
@@ -219,8 +222,11 @@ Forms Expander::read_included(const Syntax* form, bool fold_case) {
   for (const Syntax* name : operands(form, 1)) {
     if (name->kind != Syntax::Kind::String) fail_syntax("expected a file's name", form);
     std::string path(name->text.starts_with('/') ? "" : including.substr(0, including.rfind('/') + 1));
-    for (const Syntax* included : read_file(path.append(name->text), fold_case, form))
-      forms.push_back(included);
+    if (access(path.append(name->text).c_str(), F_OK) != 0) {
+      const std::string elsewhere = find_file(std::string(name->text), library_path_.folders.size());
+      if (!elsewhere.empty()) path = elsewhere;
+    }
+    for (const Syntax* included : read_file(path, fold_case, form)) forms.push_back(included);
   }
   return forms;
 }

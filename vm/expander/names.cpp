@@ -27,7 +27,8 @@ size_t edit_distance(std::string_view a, std::string_view b) {
     row[0] = i;
     for (size_t j = 1; j <= b.size(); ++j) {
       row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (a[i - 1] != b[j - 1])});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) row[j] = std::min(row[j], older[j - 2] + 1);
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        row[j] = std::min(row[j], older[j - 2] + 1);
     }
   }
   return row.back();
@@ -40,14 +41,16 @@ std::string_view nearest_name(std::string_view name, const std::vector<std::stri
   std::string_view nearest;
   for (const std::string_view other : others) {
     if (most == 0 || other.size() > name.size() + most || name.size() > other.size() + most) continue;
-    if (const size_t distance = edit_distance(name, other); distance <= most) nearest = other, most = distance - 1;
+    if (const size_t distance = edit_distance(name, other); distance <= most)
+      nearest = other, most = distance - 1;
   }
   return nearest;
 }
 
 void add_identifiers(const Syntax* form, Forms& names, int depth) {
   if (form->is_identifier()) names.push_back(form);
-  for (; depth > 0 && form->is_pair() && !form->shared; form = form->cdr) add_identifiers(form->car, names, depth - 1);
+  for (; depth > 0 && form->is_pair() && !form->shared; form = form->cdr)
+    add_identifiers(form->car, names, depth - 1);
 }
 
 }  // namespace
@@ -58,7 +61,8 @@ Name& Expander::name_in(Scope* scope, std::string_view text) {
   if (!scope->names) scope->names = std::make_unique<decltype(scope->names)::element_type>();
   if (const auto found = scope->names->find(text); found != scope->names->end()) return *found->second;
   std::unique_ptr<Name> name(new Name{std::string(text)});
-  name->symbol = {.kind = Syntax::Kind::Symbol, .value = std::hash<std::string_view>()(text), .text = name->text};
+  name->symbol = {
+      .kind = Syntax::Kind::Symbol, .value = std::hash<std::string_view>()(text), .text = name->text};
   name->global.name = name->text;
   name->global.home = scope;
   name->global.assigned = true;
@@ -105,7 +109,8 @@ Binding* Expander::define_global(const Syntax* id, Scope* scope) {
   return binding;
 }
 
-// Gives the interactive scope a variable of its own in place of a standard name. It starts with that one's value.
+// Gives the interactive scope a variable of its own in place of a standard name. It starts with that one's
+// value.
 Binding* Expander::adopt(const Syntax* id, const Binding& standard) {
   while (id->kind == Syntax::Kind::Alias) id = id->car;
   Binding* binding = define_global(id, &interaction_);
@@ -121,7 +126,8 @@ void Expander::announce_form(const Syntax* form, Forms& macros) {
   const Syntax* first = form->cdr->car;
   Forms names;
   if (form->starts_with("begin")) {
-    for (const Syntax* rest = form->cdr; rest->is_pair() && !rest->shared; rest = rest->cdr) announce_form(rest->car, macros);
+    for (const Syntax* rest = form->cdr; rest->is_pair() && !rest->shared; rest = rest->cdr)
+      announce_form(rest->car, macros);
   } else if (form->starts_with("define")) {
     while (first->is_pair() && !first->shared) first = first->car;
     add_identifiers(first, names, 0);
@@ -135,7 +141,8 @@ void Expander::announce_form(const Syntax* form, Forms& macros) {
   }
   for (const Syntax* name : names) {
     const Binding* binding = find(name, &interaction_);
-    if (binding && binding->is_standard() && (binding->global || (binding->rules && form->starts_with("define"))))
+    if (binding && binding->is_standard() &&
+        (binding->global || (binding->rules && form->starts_with("define"))))
       adopt(name, *binding);
   }
 }
@@ -152,11 +159,14 @@ Forms Expander::announce(Thread& thread, const Forms& forms, Arena& arena) {
 // It passes more living names than have been added, so those that die cannot pile up.
 void Expander::forget_unused(Thread& t) {
   replaced_.clear();
-  for (size_t left = std::min(unbound_.size(), 1 + 3 * std::exchange(new_unbound_, 0)); left > 0 && !unbound_.empty(); t.let_pause()) {
+  for (size_t left = std::min(unbound_.size(), 1 + 3 * std::exchange(new_unbound_, 0));
+       left > 0 && !unbound_.empty(); t.let_pause()) {
     Name& name = *unbound_.front();
     unbound_.pop_front();
-    if (!name.global.is_weak || name.global.defined || bound_in(&name.symbol, &interaction_) != &name.binding) continue;
-    if (const Value ephemeron = name.global.held.get(); ephemeron && jd_ephemeron_get(object_of(ephemeron), nullptr, nullptr)) {
+    if (!name.global.is_weak || name.global.defined || bound_in(&name.symbol, &interaction_) != &name.binding)
+      continue;
+    if (const Value ephemeron = name.global.held.get();
+        ephemeron && jd_ephemeron_get(object_of(ephemeron), nullptr, nullptr)) {
       unbound_.push_back(&name);
       --left;
       continue;
@@ -170,7 +180,8 @@ std::vector<std::string_view> Expander::visible_names(const Scope* scope) const 
   std::vector<std::string_view> names;
   for (; scope; scope = scope->parent) {
     for (const auto& [id, binding] : scope->bindings) {
-      if (id->kind == Syntax::Kind::Symbol && (!binding->global || binding->global->defined)) names.push_back(id->text);
+      if (id->kind == Syntax::Kind::Symbol && (!binding->global || binding->global->defined))
+        names.push_back(id->text);
     }
     if (scope != &standard_) continue;
     for (const auto& [name, library] : further_names_) names.push_back(name);
@@ -188,7 +199,9 @@ std::string Expander::describe_unbound(const Global& global, const Syntax* use) 
     }
   }
   for (const auto& [key, library] : libraries_) {
-    if (std::ranges::none_of(library.exports, [&](const auto& entry) { return entry.first->text == global.name; })) continue;
+    if (std::ranges::none_of(library.exports,
+                             [&](const auto& entry) { return entry.first->text == global.name; }))
+      continue;
     std::string name = key;
     std::ranges::replace(name, '/', ' ');
     return text + ": (" + name.append(") exports it\n");

@@ -84,7 +84,9 @@ struct Scope {
   std::unique_ptr<std::unordered_map<std::string_view, std::unique_ptr<Name>>> names = {};
 };
 
-inline bool Binding::is_standard() const { return !variable && (!scope || scope->kind == Scope::Kind::System); }
+inline bool Binding::is_standard() const {
+  return !variable && (!scope || scope->kind == Scope::Kind::System);
+}
 
 // The bindings of the Inner scopes of one top-level form, by name, so that a search takes no longer when it
 // starts from deep inside. Those scopes nest like a stack: opening one ends all others of its depth or more.

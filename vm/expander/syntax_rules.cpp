@@ -22,7 +22,7 @@ class Expander::Rules {
       if (!literal->is_identifier()) fail_syntax("a literal must be an identifier", literal);
     }
     for (const Syntax* rule : rules_) {
-      operands(rule, 1, 1);
+      operands(rule, 1);
       if (!rule->car->is_pair()) fail_syntax("a pattern must be a list", rule);
       Matches variables;
       declare(rule->car->cdr, variables, 0);
@@ -42,7 +42,7 @@ class Expander::Rules {
       if (!match(rule->car->cdr, form->cdr, matches)) continue;
       for (const Match& variable : matches) bound_[variable.name] = &variable;
       matches_ = &matches;
-      return fill(rule->cdr->car, false);
+      return fill(operands(rule, 1, 1)[0], false);
     }
     fail_syntax("no rule of the macro matches", form);
   }

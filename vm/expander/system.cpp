@@ -1,5 +1,5 @@
-// The scope that most standard libraries are cut from: keywords, instructions, builtins and vm/lib/. Each of the
-// further ones, in vm/lib/srfi/, has a scope inside that, and is read when it is first needed.
+// The scope that most standard libraries are cut from: keywords, instructions, builtins and vm/lib/. Each of
+// the further ones, in vm/lib/srfi/, has a scope inside that, and is read when it is first needed.
 #include <algorithm>
 
 #include "vm/expander/expander.hpp"
@@ -15,9 +15,18 @@ constexpr std::pair<std::string_view, Rewrite> kRewrites[] = {
     {"error", Rewrite::Raise},   {"raise", Rewrite::Raise},   {"call-with-values", Rewrite::CallWithValues}};
 
 // The standard procedures that make a tail call to an argument.
-constexpr std::string_view kTailCalling[] = {
-    "apply",         "call-with-current-continuation", "call-with-values", "eval", "%guard", "any", "every",
-    "hash-table-ref", "string-any", "string-every", "vector-any", "vector-every"};
+constexpr std::string_view kTailCalling[] = {"apply",
+                                             "call-with-current-continuation",
+                                             "call-with-values",
+                                             "eval",
+                                             "%guard",
+                                             "any",
+                                             "every",
+                                             "hash-table-ref",
+                                             "string-any",
+                                             "string-every",
+                                             "vector-any",
+                                             "vector-every"};
 
 }  // namespace
 
@@ -121,7 +130,8 @@ const Expander::Library& Expander::load_standard(StandardLibrary& standard) {
   if (scope != &system_) scan_standard(standard.file, scope);
   Library library{{}, true};
   for (const Syntax* id : elements(standard.exports, standard.name)) {
-    if (!library.exports.emplace_back(id, find(id, scope)).second) fail_syntax("this export is not defined", id);
+    if (!library.exports.emplace_back(id, find(id, scope)).second)
+      fail_syntax("this export is not defined", id);
   }
   return standard.loaded.emplace(std::move(library));
 }

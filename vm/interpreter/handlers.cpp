@@ -43,7 +43,7 @@ struct Step {
 using enum Opcode;
 
 // The most frequent variants in a range of programs. The first two only begin pairs, because ending pairs
-// with them measured slower. The last four only end pairs, because what follows them is not known.
+// with them measured slower. The last six only end pairs, because what follows them is not known.
 // clang-format off
 constexpr Variant kFrequent[] = {
     {Loop, true}, {CallKnown, true},
@@ -52,9 +52,9 @@ constexpr Variant kFrequent[] = {
     {Add}, {Add, true}, {Subtract}, {Subtract, true}, {Multiply}, {Multiply, true},
     {Eq}, {Eq, true}, {NotEq}, {NotEq, true}, {IsPair}, {NotIsPair},
     {Same}, {Same, true}, {NotSame, true}, {Less}, {Less, true}, {NotLess}, {AtLeast},
-    {Call}, {TailCall}, {Return}, {Return, true}};
+    {Call}, {TailCall}, {Return}, {Return, true}, {SampledReturn}, {SampledReturn, true}};
 // clang-format on
-constexpr auto kFirsts = std::span(kFrequent).first(std::size(kFrequent) - 4);
+constexpr auto kFirsts = std::span(kFrequent).first(std::size(kFrequent) - 6);
 constexpr auto kSeconds = std::span(kFrequent).subspan(2);
 
 template <size_t... kIndex>

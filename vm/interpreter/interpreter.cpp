@@ -86,14 +86,16 @@ Value make_condition(Thread& t, const Error& error) {
 
 std::string describe_uncaught(Thread& t, Value object) {
   const Root raised(t, object);
-  std::string place(is(raised, Type::Condition) && slots(raised)[3] != kFalse ? to_utf8(t, slots(raised)[3]) : "");
+  std::string place(is(raised, Type::Condition) && slots(raised)[3] != kFalse ? to_utf8(t, slots(raised)[3])
+                                                                              : "");
   std::vector<std::pair<std::string, size_t>> lines;  // each with how often it repeats
   size_t visited = 0;
   bool is_cut_short = false;
   walk_frames(t, [&](const Site& site) {
     for (Location at = site.where; at.file; at = at.inlined ? at.inlined->call : Location{}) {
       if (place.empty()) place = at.text();
-      std::string line = std::string("  in ") + (at.inlined ? at.inlined->procedure : site.procedure) + " at " + at.text();
+      std::string line =
+          std::string("  in ") + (at.inlined ? at.inlined->procedure : site.procedure) + " at " + at.text();
       if (lines.empty() || lines.back().first != line) lines.emplace_back(std::move(line), 0);
       ++lines.back().second;
     }

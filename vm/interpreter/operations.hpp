@@ -171,6 +171,14 @@ struct Return {
   }
 };
 
+struct SampledReturn {
+  JACKDAW_RUN {
+    if (!t.limit.load(std::memory_order_relaxed)) [[unlikely]]
+      return slow::sample_and_return(t, pc, fp, m, k);
+    Return::run<Next>(t, pc, fp, m, k);
+  }
+};
+
 struct Apply {
   JACKDAW_RUN { slow::apply(t, pc, fp, m, k); }
 };

@@ -158,8 +158,17 @@ void close(JACKDAW_STATE) {
   dispatch(t, pc + 1, fp, m);
 }
 
-// A request to recheck may have moved the stack's end.
-void poll(JACKDAW_STATE, const Instruction*) {
+void sample_and_return(JACKDAW_STATE, Value result) {
+  t.save(pc, fp);
+  t.sample(Activity::Scheme);
+  const Instruction* call = caller_of(fp);
+  return_to(t, call, fp - call->a, m, result);
+}
+
+// The time went in the procedure that came here. A request to recheck may move the stack's end.
+void poll(JACKDAW_STATE, const Instruction* from) {
+  t.save(!from ? pc : from == caller_of(fp) ? nullptr : from, fp);
+  t.sample(Activity::Scheme);
   t.save(pc, fp);
   t.reserve_stack(0);
   t.poll_slowly();
@@ -182,7 +191,8 @@ void adapt(JACKDAW_STATE, size_t count, const Instruction* from) {
     }
   }
   if (pc->a == kTakesRest) fp[pc->b + 1] = make_rest(t, {fp + pc->b + 1, count - pc->b});
-  if (fp >= t.limit.load(std::memory_order_relaxed) || jd_should_poll(m)) return poll(t, pc + 1, fp, m, nullptr);
+  if (fp >= t.limit.load(std::memory_order_relaxed) || jd_should_poll(m))
+    return poll(t, pc + 1, fp, m, nullptr);
   dispatch(t, pc + 1, fp, m);
 }
 

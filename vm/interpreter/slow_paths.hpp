@@ -62,6 +62,7 @@ void close(JACKDAW_STATE);
 void poll(JACKDAW_STATE, const Instruction* from);  // `pc` has not run yet; also makes room on the stack
 void adapt(JACKDAW_STATE, size_t count, const Instruction* from);  // `pc` is an Entry for another count
 
+void sample_and_return(JACKDAW_STATE, Value result);
 void apply(JACKDAW_STATE, Value list);
 void capture(JACKDAW_STATE);
 void resume(JACKDAW_STATE, Value result);

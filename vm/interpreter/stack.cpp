@@ -19,7 +19,8 @@ struct FailedCall {
             .operation = nullptr,
             .procedure = "",
             .where = {},
-            .registers = 2};
+            .registers = 2,
+            .procedure_line = 0};
 };
 constexpr FailedCall kFailed;
 

@@ -2,8 +2,8 @@
 //
 // Capturing a continuation moves all frames but the newest into the heap. The oldest frame on the stack
 // returns to a stub, which brings one frame back. So capturing costs only the frames pushed since the last
-// capture, and resuming takes constant time. Each frame is an object of its own, so one that has returned keeps
-// nothing alive.
+// capture, and resuming takes constant time. Each frame is an object of its own, so one that has returned
+// keeps nothing alive.
 //
 // A Continuation's slots are the first of the thread's state. A Frame's are the next older Frame or #f, and
 // then its words as they lay on the stack, which end with its pending call.

@@ -227,13 +227,23 @@
   (%checked string? name "get-environment-variable: expected a string, but got")
   (let ((entry (assoc name (get-environment-variables)))) (and entry (cdr entry))))
 
+;; The program's variables stay alive to the end, where a profiler looks for what survives.
 (define (%run-program)
-  (let ((port (%open-source (car (command-line)))))
-    ((%compile-program port))
-    (%evaluate-each port (interaction-environment))))
+  (for-each load (%preloads))
+  (let* ((port (%open-program (car (command-line)))) (program (%compile-program port)))
+    (program)
+    (%evaluate-each port (interaction-environment))
+    (emergency-exit)
+    (reference-barrier program)))
 
 (define (%run-expression)
-  (%evaluate-each (%open-expression (car (command-line))) (interaction-environment)))
+  (for-each load (%preloads))
+  (%evaluate-each (%open-expression (car (command-line))) (interaction-environment))
+  (emergency-exit))
+
+;; Gives #t after an error, which it reports.
+(define (%recovering thunk)
+  (call/cc (lambda (recover) (with-exception-handler (lambda (object) (%report object) (recover #t)) thunk))))
 
 (define (%run-repl)
   (define console (%open-console))
@@ -243,7 +253,5 @@
   (define (step)
     (let ((thunk (%compile-next console (interaction-environment))))
       (and (not (eof-object? thunk)) (call-with-values thunk show))))
-  (when (call/cc
-         (lambda (recover)
-           (with-exception-handler (lambda (object) (%report object) (recover #t)) step)))
-    (%run-repl)))
+  (for-each (lambda (path) (%recovering (lambda () (load path) (flush-output-port)))) (%preloads))
+  (do () ((not (%recovering step)) (emergency-exit))))

@@ -1,4 +1,4 @@
-;;; (jackdaw gc): collecting and finalization. Its other procedures are builtins.
+;;; (jackdaw gc): collecting, finalization and timing. Its other procedures are builtins.
 
 (define collect
   (case-lambda
@@ -12,3 +12,17 @@
       (cond (finalizer ((%slot@ 1 finalizer) (%slot@ 0 finalizer))
                        (next (+ count 1)))
             (else count)))))
+
+(define-syntax time (syntax-rules () ((_ expression) (%time (lambda () expression)))))
+
+(define (%time thunk)
+  (let* ((before (gc-stats)) (start (current-jiffy)) (result (thunk)) (end (current-jiffy)) (after (gc-stats)))
+    (define (change name) (- (cdr (assq name after)) (cdr (assq name before))))
+    (define (rounded x) (/ (round (* 1000. x)) 1000))
+    (flush-output-port)
+    (for-each (lambda (part) (display part (current-error-port)))
+              (list (rounded (/ (- end start) (jiffies-per-second))) " s, "
+                    (rounded (/ (change 'allocated-bytes) 1048576)) " MiB allocated, "
+                    (rounded (change 'total-pause-ms)) " ms in the pauses of " (change 'minor-count) " minor and "
+                    (change 'full-count) " full collections\n"))
+    result))

@@ -162,17 +162,22 @@
           integer-length list->bits make-bitwise-generator vector->bits))
 
 (define-library (jackdaw gc)
-  (export collect gc-stats heap-census register-finalizer! run-finalizers! write-heap-snapshot))
+  (export collect gc-stats heap-census register-finalizer! run-finalizers! time write-heap-snapshot))
 
 ;;; SRFIs that R7RS took in
 
+(define-library (srfi 0) (export cond-expand))
 (define-library (srfi 6) (export open-input-string open-output-string get-output-string))
 (define-library (srfi 9) (export define-record-type))
 (define-library (srfi 11) (export let-values let*-values))
 (define-library (srfi 16) (export case-lambda))
 (define-library (srfi 23) (export error))
+(define-library (srfi 30) (export))
 (define-library (srfi 34) (export guard raise with-exception-handler))
 (define-library (srfi 39) (export make-parameter parameterize))
+(define-library (srfi 46) (export syntax-rules))
+(define-library (srfi 62) (export))
+(define-library (srfi 87) (export => case else))
 (define-library (srfi 98) (export get-environment-variable get-environment-variables))
 
 ;;; The further libraries
@@ -263,14 +268,16 @@
   (include "srfi/125.scm"))
 
 (define-library (srfi 128)
-  (export <=? <? =? >=? >? boolean-hash char-ci-hash char-hash comparator-check-type
-          comparator-equality-predicate comparator-hash comparator-hash-function comparator-hashable?
-          comparator-if<=> comparator-max comparator-max-in-list comparator-min comparator-min-in-list
-          comparator-ordered? comparator-ordering-predicate comparator-register-default! comparator-test-type
-          comparator-type-test-predicate comparator? default-hash hash-bound hash-salt make-comparator
-          make-default-comparator make-eq-comparator make-equal-comparator make-eqv-comparator
-          make-list-comparator make-pair-comparator make-vector-comparator number-hash string-ci-hash
-          string-hash symbol-hash)
+  (export <=? <? =? >=? >? boolean-comparator boolean-hash char-ci-comparator char-ci-hash char-comparator
+          char-hash comparator-check-type comparator-equality-predicate comparator-hash
+          comparator-hash-function comparator-hashable? comparator-if<=> comparator-max comparator-max-in-list
+          comparator-min comparator-min-in-list comparator-ordered? comparator-ordering-predicate
+          comparator-register-default! comparator-test-type comparator-type-test-predicate comparator?
+          default-comparator default-hash eq-comparator equal-comparator eqv-comparator hash-bound hash-salt
+          list-comparator make-comparator make-default-comparator make-eq-comparator make-equal-comparator
+          make-eqv-comparator make-list-comparator make-pair-comparator make-vector-comparator number-hash
+          pair-comparator real-comparator string-ci-comparator string-ci-hash string-comparator string-hash
+          symbol-hash vector-comparator)
   (include "srfi/128.scm"))
 
 (define-library (srfi 132)
@@ -304,8 +311,9 @@
           vector-accumulator vector-accumulator!)
   (include "srfi/158.scm"))
 
-;;; The names in R7RS-large
+;;; Other names, most from R7RS-large
 
+(define-library (srfi 162) (import (srfi 128)))
 (define-library (scheme bitwise) (import (srfi 151)))
 (define-library (scheme box) (import (srfi 111)))
 (define-library (scheme charset) (import (srfi 14)))

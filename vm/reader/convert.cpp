@@ -60,9 +60,9 @@ class DatumMaker {
       case Kind::Vector: {
         Forms elements;
         {
- const Parked parked(t_);
- split_list(syntax->car, elements);
- }
+          const Parked parked(t_);
+          split_list(syntax->car, elements);
+        }
         return with_holes(t_.allocate(Type::Vector, elements.size()), elements);
       }
       default:
@@ -114,7 +114,8 @@ class SyntaxMaker {
         continue;
       }
       Forms elements;
-      for (size_t i = 0; i < slot_count(object); ++i, t_.poll()) elements.push_back(start(load(slots(object)[i])));
+      for (size_t i = 0; i < slot_count(object); ++i, t_.poll())
+        elements.push_back(start(load(slots(object)[i])));
       const LongWork work(t_, 4 * elements.size());
       syntax->car = arena_.list(elements, {});
     }
@@ -130,7 +131,10 @@ class SyntaxMaker {
       made_[number]->shared = true;
       return made_[number];
     }
-    const Kind kind = is_pair(v) ? Kind::Pair : is(v, Type::Vector) ? Kind::Vector : is(v, Type::String) ? Kind::String : Kind::Object;
+    const Kind kind = is_pair(v)            ? Kind::Pair
+                      : is(v, Type::Vector) ? Kind::Vector
+                      : is(v, Type::String) ? Kind::String
+                                            : Kind::Object;
     Syntax* syntax = made_.emplace_back(arena_.node(kind, {}));
     if (kind == Kind::Pair || kind == Kind::Vector) pending_.push(v);
     if (kind != Kind::Pair) set_origin(syntax, v);

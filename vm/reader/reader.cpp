@@ -45,7 +45,10 @@ int32_t from_hex(std::string_view digits) {
 class Reader {
  public:
   Reader(Thread& t, Port& port, Arena& arena)
-      : t_(t), port_(port), arena_(arena), file_(port.where.file ? arena.copy(port.where.file).data() : nullptr) {}
+      : t_(t),
+        port_(port),
+        arena_(arena),
+        file_(port.where.file ? arena.copy(port.where.file).data() : nullptr) {}
 
   const Syntax* read() {
     for (;;) {

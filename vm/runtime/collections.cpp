@@ -15,7 +15,8 @@ constexpr size_t kChunk = 4096;
 void ValueStack::grow() {
   const bool is_first = capacity_ == kFew;
   const size_t bytes = sizeof(Value) * capacity_;
-  frame_.first = static_cast<Value*>(resize_block(is_first ? nullptr : frame_.first, is_first ? 0 : bytes, 2 * bytes));
+  frame_.first =
+      static_cast<Value*>(resize_block(is_first ? nullptr : frame_.first, is_first ? 0 : bytes, 2 * bytes));
   if (is_first) std::copy_n(few_, kFew, frame_.first);
   capacity_ *= 2;
 }

@@ -71,7 +71,8 @@ class ObjectNumbers {
 
   jd_mutator* mutator_;
   ValueStack objects_;
-  Table table_, larger_;  // each new object does a little to prepare the second, so that growing is no long step
+  Table table_,
+      larger_;  // each new object does a little to prepare the second, so that growing is no long step
   size_t cleared_ = 0, copied_ = 0;
 };
 

@@ -24,6 +24,7 @@ struct Location {
 // A frame that backtraces show though it never exists.
 struct InlinedCall {
   const char* procedure;
+  uint32_t line;  // of its definition
   Location call;
 };
 

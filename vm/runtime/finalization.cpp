@@ -2,7 +2,8 @@
 //
 // A Watch, in a doubly linked list from a root, has an ephemeron that keeps a Finalizer for as long as its
 // object lives. Then the heap revives both. It also revives the ports and symbols that only such an object
-// reaches, and cannot tell them from dead ones. So a walk from the Finalizers finds them, and they are spared.
+// reaches, and cannot tell them from dead ones. So a walk from the Finalizers finds them, and they are
+// spared.
 #include "vm/runtime/finalization.hpp"
 
 #include "vm/runtime/collections.hpp"

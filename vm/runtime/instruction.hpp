@@ -1,8 +1,8 @@
 // What the compiler makes and the interpreter runs.
 //
 // A Code object is pinned. Its slots keep constants alive, and its raw bytes hold the instructions of one
-// compilation, then a Site for each, then InlinedCalls, the tables of Switches, register lists and names. So instructions
-// hold plain addresses.
+// compilation, then a Site for each, then InlinedCalls, the tables of Switches, register lists and names. So
+// instructions hold plain addresses.
 //
 // A frame is a run of registers. fp[-1] is the instruction that called, fp[0] the procedure, and fp[1] on are
 // the arguments, then variables and temporaries. A callee's frame starts inside its caller's, at the
@@ -31,6 +31,7 @@ struct Site {
   const char* procedure;
   Location where;
   int32_t registers;  // in use
+  uint32_t procedure_line;
 };
 
 struct Instruction {

@@ -67,7 +67,8 @@ size_t read_memory_limit(const std::string& root) {
     const bool is_unified = line.starts_with("0::");
     if (!is_unified && line.find("memory") > line.find('/')) continue;
     const std::string mount = root + (is_unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory");
-    for (size_t start = line.find('/'), end = line.size(); start != line.npos; end = line.rfind('/', end - 1)) {
+    for (size_t start = line.find('/'), end = line.size(); start != line.npos;
+         end = line.rfind('/', end - 1)) {
       std::string file = mount + line.substr(start, end - start);
       file += is_unified ? "/memory.max" : "/memory.limit_in_bytes";
       if (const size_t limit = number_in(file.c_str())) least = std::min(least, limit);

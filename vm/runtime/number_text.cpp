@@ -148,7 +148,8 @@ Value immediate_value(const NumberText& number, const RealText& part) {
 Value make_part(Thread& t, const NumberText& number, const RealText& part) {
   const size_t digits = std::max(part.digits.size() + part.fraction.size(), part.denominator.size());
   if (const auto x = (LongWork(t, digits), simple_flonum(number, part))) return make_flonum(t, *x);
-  if (const Value small = (LongWork(t, digits), immediate_value(number, part)); small != kUnbound) return small;
+  if (const Value small = (LongWork(t, digits), immediate_value(number, part)); small != kUnbound)
+    return small;
   const int64_t scale = part.exponent - std::ssize(part.fraction);
   check_integer_bits(static_cast<double>(digits + std::abs(scale)) * std::log2(number.radix));
   Rational value, power;

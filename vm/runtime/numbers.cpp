@@ -39,7 +39,8 @@ Value on_integers(Thread& t, Value a, Value b, IntegerOperation operation, size_
   if (!scratch || scratch->is_lost()) scratch.emplace();
   mpz_ptr result = scratch->numerator();
   with_exact(
-      t, a, b, [&](const Exact& x, const Exact& y) { operation(result, x.numerator(), y.numerator()); }, result_limbs);
+      t, a, b, [&](const Exact& x, const Exact& y) { operation(result, x.numerator(), y.numerator()); },
+      result_limbs);
   const Value integer = make_integer(t, result);
   if (result->_mp_alloc > kKeptLimbs) scratch.reset();
   return integer;
@@ -168,7 +169,8 @@ double nearest_double(const Exact& x) {
 }
 
 bool has_part_beyond_flonums(Value z) {
-  return is(z, Type::Compnum) ? is_beyond_flonums(slots(z)[0]) || is_beyond_flonums(slots(z)[1]) : is_beyond_flonums(z);
+  return is(z, Type::Compnum) ? is_beyond_flonums(slots(z)[0]) || is_beyond_flonums(slots(z)[1])
+                              : is_beyond_flonums(z);
 }
 
 // Whether one is inexact, and the other would lose its value as a flonum.
@@ -176,8 +178,8 @@ bool needs_exact_result(Value a, Value b) {
   return is_exact(a) != is_exact(b) && (has_part_beyond_flonums(a) || has_part_beyond_flonums(b));
 }
 
-// For such a pair. With a zero, an infinity or a NaN, only the sign of the exact one matters to a product or a
-// quotient.
+// For such a pair. With a zero, an infinity or a NaN, only the sign of the exact one matters to a product or
+// a quotient.
 Value rounded_once(Thread& t, Value a, Value b, Operation operation) {
   const std::complex<double> inexact = to_complex(is_exact(a) ? b : a);
   const bool is_finite = std::isfinite(inexact.real()) && std::isfinite(inexact.imag());

@@ -16,6 +16,7 @@
 namespace jackdaw::vm {
 namespace {
 
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr size_t kBufferBytes = 32768;
 // What a descriptor counts for: a few hundred dead ones bring on a collection.
 constexpr size_t kDescriptorBytes = 4 * kBufferBytes;
@@ -61,7 +62,8 @@ Port::~Port() {
 }
 
 void check_path(std::string_view path) {
-  if (path.find('\0') != std::string_view::npos) fail(ErrorKind::File, "a file's name cannot hold a null character");
+  if (path.find('\0') != std::string_view::npos)
+    fail(ErrorKind::File, "a file's name cannot hold a null character");
 }
 
 std::unique_ptr<Port> Port::open(Thread& t, const std::string& path, int traits) {
@@ -69,27 +71,32 @@ std::unique_ptr<Port> Port::open(Thread& t, const std::string& path, int traits)
   int descriptor = -1;
   const auto open = [&] {
     const Parked parked(t);
-    descriptor = ::open(path.c_str(), O_CLOEXEC | (traits & kInput ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC), 0666);
+    descriptor =
+        ::open(path.c_str(), O_CLOEXEC | (traits & kInput ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC), 0666);
     return descriptor >= 0;
   };
   if (!retry_opening(t, open)) fail_file("open", path);
   auto port = std::make_unique<Port>(traits, descriptor, path);
   const bool is_seekable = lseek(descriptor, 0, SEEK_CUR) == 0;  // looking at a pipe could block
-  if (traits == (kInput | kTextual) && is_seekable && port->available(t).starts_with("\xef\xbb\xbf"))
-    port->skip(3);
+  if (traits == (kInput | kTextual) && is_seekable && port->available(t).starts_with(kByteOrderMark))
+    port->skip(kByteOrderMark.size());
   return port;
 }
 
 std::unique_ptr<Port> Port::open_source(Thread& t, const std::string& path) {
-  const auto file = open(t, path, kInput | kTextual);
-  while (file->fill(t)) {
-    if (file->buffer_.size() > kMaxSourceBytes)
-      fail(ErrorKind::File,
-           path + " is above the limit of " + std::to_string(kMaxSourceBytes >> 20) + " MiB of source");
-  }
+  return open(t, path, kInput | kTextual)->read_whole(t);
+}
+
+std::unique_ptr<Port> Port::read_whole(Thread& t) {
   const Parked parked(t);
-  auto source = std::make_unique<Port>(file->traits, std::move(file->buffer_.erase(0, file->position_)));
-  source->set_name(path);
+  while (fill(t)) {
+    if (buffer_.size() > kMaxSourceBytes)
+      fail(ErrorKind::File,
+           name_ + " is above the limit of " + std::to_string(kMaxSourceBytes >> 20) + " MiB of source");
+  }
+  if (buffer_.starts_with(kByteOrderMark)) position_ = kByteOrderMark.size();
+  auto source = std::make_unique<Port>(traits, std::move(buffer_.erase(0, position_)));
+  source->set_name(name_);
   return source;
 }
 

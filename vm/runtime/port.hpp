@@ -27,6 +27,7 @@ class Port {
 
   // Reads a file of text whole, so that it can be rewound.
   static std::unique_ptr<Port> open_source(Thread&, const std::string& path);
+  std::unique_ptr<Port> read_whole(Thread&);
   void rewind() { position_ = 0, where.line = 1, folds_case = after_return_ = false; }
 
   int peek_byte(Thread& t) {

@@ -15,7 +15,8 @@ namespace {
 // What one step may append without making room first.
 constexpr size_t kStepBytes = 256;
 
-// Its first field is its entries, a vector with raw bytes, which no program can make. Their first is the size.
+// Its first field is its entries, a vector with raw bytes, which no program can make. Their first is the
+// size.
 bool is_table(Value record) {
   const Value first = slot_count(record) > 1 ? load(slots(record)[1]) : 0;
   return is(first, Type::Vector) && byte_count(first) > 0;
@@ -49,8 +50,7 @@ bool needs_bars(std::string_view name) {
 
 class Printer {
  public:
-  Printer(Thread& t, Buffer& out, Style style)
-      : t_(t), out_(out), style_(style), pending_(t), numbers_(t) {}
+  Printer(Thread& t, Buffer& out, Style style) : t_(t), out_(out), style_(style), pending_(t), numbers_(t) {}
 
   void run(Value value, size_t limit) {
     const Root root(t_, value);
@@ -98,7 +98,8 @@ class Printer {
   void find_labels(Value root) {
     for (visit(root); !pending_.empty();) {
       t_.poll();
-      if (visits_.size() == visits_.capacity()) LongWork(t_, visits_.size()), visits_.reserve(2 * visits_.size());
+      if (visits_.size() == visits_.capacity())
+        LongWork(t_, visits_.size()), visits_.reserve(2 * visits_.size());
       const size_t next = fixnum_value(pending_.top());
       const jd_object* object = object_of(pending_[pending_.size() - 2]);
       if (next < jd_slot_count(object)) {

@@ -24,13 +24,33 @@ enum class Shared {
   Output,
   ErrorOutput,
   Raise,
-  Symbols,   // see symbols.cpp
-  Held,      // see held.hpp
-  Watches,   // for this and the next two, see finalization.cpp
+  Symbols,  // see symbols.cpp
+  Held,     // see held.hpp
+  Watches,  // for this and the next two, see finalization.cpp
   FirstDue,
   LastDue,
   Count
 };
+
+enum class Activity { Scheme, Collector, Compiler };
+
+// What threads tell a profiler. See vm/inspect/.
+struct Profiler {
+  virtual ~Profiler() = default;
+
+  virtual void sample(Thread&, Activity) {}  // in answer to Thread::kSample; does not collect
+
+  // Around the heap's slow path. The second does not collect.
+  virtual void before_allocation(Thread&) {}
+  virtual void after_allocation(Thread&, Value) {}
+
+  virtual void at_end(Thread&) {}  // while the program's data is still alive
+  virtual void report() = 0;
+
+  bool samples_time = false;
+};
+
+inline constexpr std::string_view kTagOptionNames[] = {"ref-mask", "ref-tag", "address-mask"};
 
 // Whether heap options, as `--gc` takes them, set that one.
 bool sets_option(std::string_view options, std::string_view name);
@@ -54,7 +74,8 @@ struct Runtime {
   jd_heap* heap;
   Value* roots[static_cast<size_t>(Shared::Count)] = {};
   Compiler* compiler = nullptr;
-  std::vector<std::string> command_line;
+  Profiler* profiler = nullptr;
+  std::vector<std::string> command_line, preloads;
 
   // False until a second thread starts. Until then, Lock does nothing.
   std::atomic<bool> threaded = false;

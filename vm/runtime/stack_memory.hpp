@@ -31,8 +31,8 @@ class StackMemory {
 // The size of a thread's native stack, on which the compiler recurses.
 size_t native_stack_bytes();
 
-// The first is called as a thread starts. Each function that recurses on source calls the second, which throws
-// near the stack's end. The third gives back the memory that they have used.
+// The first is called as a thread starts. Each function that recurses on source calls the second, which
+// throws near the stack's end. The third gives back the memory that they have used.
 void begin_native_stack();
 void check_native_room();
 void trim_native_stack();

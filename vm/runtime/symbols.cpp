@@ -30,7 +30,9 @@ uint32_t hash_of(Value symbol) { return fixnum_value(slots(symbol)[0]); }
 uint64_t tag_of(uint32_t hash) { return hash * uint32_t{0x9e3779b9} >> 16; }
 
 // Asking keeps nothing alive.
-bool is_unbroken(Value entry) { return is_reference(entry) && jd_ephemeron_get(object_of(entry), nullptr, nullptr); }
+bool is_unbroken(Value entry) {
+  return is_reference(entry) && jd_ephemeron_get(object_of(entry), nullptr, nullptr);
+}
 
 // Whether the address in that place is good.
 bool has_symbol(const Thread& t, Value table, size_t at) {
@@ -142,7 +144,8 @@ void tidy_symbols(Thread& t) {
   const Value table = t.runtime[Shared::Symbols];
   if (table == kNil || slot_count(table) < 16 * kSampledPlaces) return;
   size_t living = 0;
-  for (size_t i = 0; i < kSampledPlaces; ++i) living += has_symbol(t, table, i * (slot_count(table) / kSampledPlaces));
+  for (size_t i = 0; i < kSampledPlaces; ++i)
+    living += has_symbol(t, table, i * (slot_count(table) / kSampledPlaces));
   if (32 * living < kSampledPlaces && 8 * t.runtime.symbol_count > slot_count(table)) rebuild(t);
 }
 

@@ -93,7 +93,8 @@ size_t encode_char(char32_t c, char (&out)[4]) {
 
 void append_utf8(Thread& t, Buffer& out, const Text& text, size_t start, size_t end) {
   const size_t count = end - start;
-  const LongWork work(t, out.size() + 4 * count > out.capacity() ? out.size() + count : count, {text.holder()});
+  const LongWork work(t, out.size() + 4 * count > out.capacity() ? out.size() + count : count,
+                      {text.holder()});
   if (!text.is_wide()) {
     const std::string_view latin1(reinterpret_cast<char*>(text.narrow()) + start, count);
     if (is_ascii(latin1)) {

@@ -85,8 +85,8 @@ struct CharName {
   std::string_view name;
   char32_t code;
 };
-inline constexpr CharName kCharNames[] = {{"alarm", 7},   {"backspace", 8}, {"delete", 127},
-                                          {"escape", 27}, {"newline", 10},  {"null", 0},
-                                          {"return", 13}, {"space", 32},    {"tab", 9}, {"nul", 0}};
+inline constexpr CharName kCharNames[] = {{"alarm", 7},    {"backspace", 8}, {"delete", 127}, {"escape", 27},
+                                          {"newline", 10}, {"null", 0},      {"return", 13},  {"space", 32},
+                                          {"tab", 9},      {"nul", 0}};
 
 }  // namespace jackdaw::vm

@@ -84,7 +84,8 @@ Thread::~Thread() {
   }
   fp = nullptr;
   scrub_frames();
-  if (declared_words_ > 0) jd_adjust_external(mutator, -static_cast<int64_t>(sizeof(Value) * declared_words_));
+  if (declared_words_ > 0)
+    jd_adjust_external(mutator, -static_cast<int64_t>(sizeof(Value) * declared_words_));
   jd_detach(mutator);
   sem_destroy(&wakeups_);
 }
@@ -105,9 +106,9 @@ int64_t Thread::start(Runtime& runtime, std::function<void(Thread&)> body) {
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, native_stack_bytes());
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  sigset_t blocked;  // Ctrl-C goes to the REPL's thread, which unblocks it
+  sigset_t blocked;  // Ctrl-C and Ctrl-Z go to the first thread, which may be the REPL's
   pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
-  if (runtime.threaded) sigaddset(&blocked, SIGINT);
+  if (runtime.threaded) sigaddset(&blocked, SIGINT), sigaddset(&blocked, SIGTSTP);
   pthread_attr_setsigmask_np(&attributes, &blocked);
   pthread_t handle;
   const int failure = pthread_create(&handle, &attributes, run, launch.get());
@@ -229,8 +230,13 @@ Value Thread::allocate_by(decltype(&jd_allocate_pinned) allocator, Type type, si
   if (const size_t outside = large_block_bytes.load(std::memory_order_relaxed);
       outside > 8 * kLargeBlock && outside > memory_limit() / 16)
     check_room(sizeof(Value) * slots + raw_bytes + 1024);
+  if (runtime.profiler) runtime.profiler->before_allocation(*this), sample(Activity::Scheme);
   const jd_object* object = allocator(mutator, static_cast<jd_type>(type), slots, raw_bytes);
   if (!object) fail_memory();
+  if (runtime.profiler) {
+    sample(Activity::Collector);
+    runtime.profiler->after_allocation(*this, reference(object, type));
+  }
   return reference(object, type);
 }
 
@@ -257,7 +263,21 @@ Value Thread::make(Type type, std::initializer_list<Value> few_slots) {
   return object;
 }
 
+void Thread::take_sample(Activity activity) {
+  requests_ &= ~kSample;
+  reset_limit();
+  runtime.profiler->sample(*this, activity);
+}
+
+void Thread::pause() {
+  scrub();
+  sample(Activity::Scheme);
+  jd_poll(mutator);
+  sample(Activity::Collector);
+}
+
 void Thread::poll_slowly() {
+  sample(Activity::Scheme);
   let_pause();
   serve_requests();
 }
@@ -265,7 +285,7 @@ void Thread::poll_slowly() {
 // A request to terminate stands for good.
 void Thread::serve_requests() {
   if (in_monitor || limit.load()) return;
-  const int requests = requests_.fetch_and(kTerminate);
+  const int requests = requests_.fetch_and(kTerminate | kSample);
   reset_limit();
   if (requests & kTerminate) throw Termination{};
   if (requests & kInterrupt) fail(ErrorKind::Interrupt, "interrupted");

@@ -36,6 +36,7 @@ enum ThreadState {
   kRestWords,   // the size of all such frames
   kSelf,        // the SRFI 18 thread, or #f
   kCallerCode,  // keeps `tail_caller` alive
+  kSampled,     // an object that the allocation profiler has yet to follow
   kThreadStates
 };
 
@@ -46,7 +47,7 @@ inline const Instruction* caller_of(const Value* fp) {
 
 class Thread {
  public:
-  enum Request { kInterrupt = 1, kTerminate = 2, kRecheck = 4 };
+  enum Request { kInterrupt = 1, kTerminate = 2, kRecheck = 4, kSample = 8 };
 
   // Runs `body` on a new OS thread, and returns that thread's id. A mutator parks meanwhile.
   static int64_t start(Runtime&, std::function<void(Thread&)> body);
@@ -93,9 +94,15 @@ class Thread {
   }
   void poll_slowly();
   void let_pause() {  // and serves no request
-    if (jd_should_poll(mutator)) scrub(), jd_poll(mutator);
+    if (jd_should_poll(mutator)) pause();
   }
   void serve_requests();
+
+  // Answers a profiler, if one has asked. That is what the thread has been doing.
+  void sample(Activity activity) {
+    if (requests_.load(std::memory_order_relaxed) & kSample) [[unlikely]]
+      take_sample(activity);
+  }
 
   // Comes before any call into the heap that collects.
   void scrub();
@@ -148,6 +155,8 @@ class Thread {
   void grow_stack(size_t words);
   void stack_resized();
   void reset_limit();
+  void pause();
+  void take_sample(Activity);
   void scrub_frames();
   bool is_stack_oversized() const;
 

@@ -55,8 +55,8 @@ constexpr double decode_flonum(Value v) { return std::bit_cast<double>(std::rotr
   X(Vector, "vector")             /* elements... */                                              \
   X(String, "string")             /* length, WideText or 0; Latin-1, unless it has a WideText */ \
   X(WideText, "wide-text")        /* ; UTF-32 */                                                 \
-  X(Symbol, "symbol")             /* hash, Name. Pinned, so it is small */ \
-  X(Name, "symbol-name") /* ; UTF-8 */ \
+  X(Symbol, "symbol")             /* hash, Name. Pinned, so it is small */                       \
+  X(Name, "symbol-name")          /* ; UTF-8 */                                                  \
   X(Bytevector, "bytevector")     /* ; bytes */                                                  \
   X(Flonum, "flonum")             /* ; a double that cannot tag itself */                        \
   X(Bignum, "bignum")             /* limb count, with the number's sign; limbs */                \
@@ -65,15 +65,15 @@ constexpr double decode_flonum(Value v) { return std::bit_cast<double>(std::rotr
   X(Record, "record")             /* RecordType, fields... */                                    \
   X(RecordType, "record-type")    /* name, field names */                                        \
   X(Box, "variable")              /* value; a global variable is pinned, and adds its name */    \
-  X(Code, "code")                 /* constants...; see runtime/instruction.hpp. Pinned */       \
+  X(Code, "code")                 /* constants...; see runtime/instruction.hpp. Pinned */        \
   X(Values, "values")             /* any number of values but one */                             \
   X(Continuation, "continuation") /* see interpreter/stack.hpp */                                \
-  X(Frame, "frame") /* likewise */ \
+  X(Frame, "frame")               /* likewise */                                                 \
   X(Condition, "error-object")    /* ErrorKind, message, irritants, place or #f */               \
   X(Port, "port")                 /* address of its Port */                                      \
-  X(Environment, "environment")   /* its imports, as a symbol; or #f */                                     \
-  X(Finalizer, "finalizer")       /* see finalization.cpp */ \
-  X(Watch, "finalizer-watch") /* likewise */
+  X(Environment, "environment")   /* its imports, as a symbol; or #f */                          \
+  X(Finalizer, "finalizer")       /* see finalization.cpp */                                     \
+  X(Watch, "finalizer-watch")     /* likewise */
 
 enum class Type : jd_type {
   Ephemeron = JD_EPHEMERON_TYPE,
@@ -106,7 +106,9 @@ inline Value cdr(Value pair) { return load(pair_slots(pair)[1]); }
 
 inline uint8_t* bytes(Value bytevector) { return reinterpret_cast<uint8_t*>(slots(bytevector)); }
 inline size_t byte_count(Value v) { return jd_raw_size(jd_deref(v - kObjectTag)); }
-inline std::string_view raw_bytes(Value v) { return {static_cast<char*>(jd_raw(object_of(v))), byte_count(v)}; }
+inline std::string_view raw_bytes(Value v) {
+  return {static_cast<char*>(jd_raw(object_of(v))), byte_count(v)};
+}
 
 // A C++ address, which must be aligned, as a fixnum.
 inline Value from_address(const void* address) { return reinterpret_cast<uintptr_t>(address); }

@@ -66,4 +66,12 @@
          (set! results (cons result results))
          (case (length results) ((1) ((list-ref returns 2) 'a)) ((2) ((car returns) 'c)) (else (reverse results))))
        => (#(1 2 3) #(a 2 3) #(1 2 c)))
+;; Calling a parameter with a value sets its innermost binding.
+(check (let* ((p (make-parameter 1 -)) (inner (begin (p 2) (parameterize ((p 3)) (p 4) (p))))) (list inner (p))) => (-4 -2))
+(check (let ((port (open-output-string)) (old (current-output-port)))
+         (current-output-port port)
+         (write-string "here")
+         (current-output-port old)
+         (get-output-string port))
+       => "here")
 (finish)

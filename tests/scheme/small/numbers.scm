@@ -78,4 +78,11 @@
 (check (list (- (- (expt 2 61) 1) (expt 2 62) -1) (expt -3 63) (expt 0 0))
        => (-2305843009213693952 -1144561273430837494885949696427 1))
 (check (exact-integer-sqrt 4503599627370495) => 67108863 134217726)
+;; An exact number beyond the flonums meets one, and the result is an ordinary flonum.
+(define huge (expt 10 400))
+(check (list (* huge 1e-300) (/ 1e300 huge) (* (/ huge) 1e300) (* huge 0.) (* (/ huge) -inf.0) (+ huge -inf.0)
+             (- (expt 2 1024) (expt 2. 1023)) (* huge (make-rectangular 0. 1e-300)) (atan huge huge) (atan huge -inf.0))
+       => (1e100 1e-100 1e-100 0. -inf.0 -inf.0 8.98846567431158e307 0.+1e100i .7853981633974483 3.141592653589793))
+(check (let ((big (expt 3 5000))) (list (inexact (/ (+ big 1) (* 2 big))) (inexact (/ (- -1 big) (* 3 big))))) => (.5 -.3333333333333333))
+(check (list (log -0.) (log 0.)) => (-inf.0+3.141592653589793i -inf.0))
 (finish)

@@ -50,4 +50,8 @@
 (check (call-with-input-file path read-char) => #\a)
 (check-error (call-with-input-file path (lambda (port) (read-string 5 port))) "invalid UTF-8")
 (check (begin (delete-file path) (file-exists? path)) => #f)
+(check (string->list (read (open-input-string (string #\" #\return #\")))) => (#\return))
+(check (read (open-input-string "#\\nul")) => #\null)
+(check (let ((port (open-output-string))) (write (guard (e (#t e)) (error "no" 1 "two")) port) (get-output-string port))
+       => "#<error-object \"no\" 1 \"two\">")
 (finish)

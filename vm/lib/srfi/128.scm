@@ -1,4 +1,4 @@
-;;; SRFI 128: comparators. Their record type is in tables.scm.
+;;; SRFI 128: comparators, with the additions of SRFI 162. Their record type is in tables.scm.
 
 (define (make-comparator test? same? less? hash)
   (%make-comparator (if (eq? test? #t) (lambda (x) #t) test?)
@@ -160,3 +160,16 @@
 (define (make-eq-comparator) (make-comparator #t eq? %default<? hash-by-identity))
 (define (make-eqv-comparator) (make-comparator #t eqv? %default<? hash-by-identity))
 (define (make-equal-comparator) (make-comparator #t equal? %default<? hash))
+
+(%define-computed eq-comparator (make-eq-comparator))
+(%define-computed eqv-comparator (make-eqv-comparator))
+(%define-computed equal-comparator (make-equal-comparator))
+(%define-computed boolean-comparator (make-comparator boolean? eq? %default<? boolean-hash))
+(%define-computed real-comparator (make-comparator real? = < number-hash))
+(%define-computed char-comparator (make-comparator char? char=? char<? char-hash))
+(%define-computed char-ci-comparator (make-comparator char? char-ci=? char-ci<? char-ci-hash))
+(%define-computed string-comparator (make-comparator string? string=? string<? string-hash))
+(%define-computed string-ci-comparator (make-comparator string? string-ci=? string-ci<? string-ci-hash))
+(%define-computed pair-comparator (make-pair-comparator default-comparator default-comparator))
+(%define-computed list-comparator (make-list-comparator default-comparator list? null? car cdr))
+(%define-computed vector-comparator (make-vector-comparator default-comparator vector? vector-length vector-ref))

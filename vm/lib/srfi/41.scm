@@ -157,7 +157,9 @@
     (%as-number past)
     (stream-take-while (lambda (x) (before? x past)) (stream-from first step))))
 
-(define (stream-length s) (stream-fold (lambda (count x) (+ count 1)) 0 s))
+(define (stream-length s)
+  (do ((s (%as-stream s) (stream-cdr s)) (count 0 (+ count 1))) ((stream-null? s) count)))
+
 (define (stream-ref s index) (stream-car (stream-drop index s)))
 
 (define (stream-reverse s)

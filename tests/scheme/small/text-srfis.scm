@@ -1,0 +1,35 @@
+;;; SRFIs 13 and 14, and Unicode's character classes.
+(import (srfi 13) (srfi 14) (scheme base) (scheme char) (check))
+
+(check (list (char-alphabetic? #\x0941) (char-alphabetic? #\x064E) (char-alphabetic? #\x0301) (char-alphabetic? #\x0f3e)
+             (char-lower-case? #\x02B0) (char-upper-case? #\x1F130) (char-upper-case? #\x01C8) (char-lower-case? #\xDF))
+       => (#t #t #f #f #t #t #f #t))
+
+(check (list (string-pad "325" 5) (string-pad "12345" 3) (string-pad-right "ab" 3 #\.) (string-trim-both "  a b ")
+             (string-trim "xxa" #\x) (string-join '("a" "b") ", ") (string-join '() ":" 'suffix) (xsubstring "abc" 2 7))
+       => ("  325" "345" "ab." "a b" "a" "a, b" "" "cabca"))
+(check (list (string-tokenize " one  two ") (string-tokenize "a1b22" char-set:digit)) => (("one" "two") ("1" "22")))
+(check (list (string-index "abc" #\c) (string-index "aλc" #\λ) (string-index "abc" #\λ) (string-index "a b" char-whitespace? 2))
+       => (2 1 #f #f))
+(check (list (string-contains "aabaabaaab" "aaab") (string-contains "λλaλλλa" "λλλa") (string-contains "abc" "" 3)
+             (string-contains "abcabc" "bc" 2) (string-contains "abc" "bc" 0 2) (string-contains-ci "xAB" "ab"))
+       => (6 3 3 4 #f 1))
+(check (list (string-prefix? "ab" "abc") (string-suffix-ci? "BC" "abc") (string< "ab" "abc") (string<> "a" "a")) => (#t #t #t #f))
+(check (list (string-filter char-numeric? "a1b2") (string-delete "a1b2" char-set:digit) (string-titlecase "one tWO"))
+       => ("12" "ab" "One Two"))
+(check-error (string-index "abc" #\a 2 1) "range")
+
+;; Whichever is imported first, these take the arguments of both R7RS and the SRFI.
+(check (list (string-map char-upcase "abc" 1) (string-map (lambda (a b) b) "ab" "xyz") (string-upcase "straße"))
+       => ("BC" "xy" "STRASSE"))
+
+(check (char-set->string (char-set-xor (string->char-set "abcd") (ucs-range->char-set 99 103))) => "abef")
+(check (list (char-set-size char-set:full)
+             (char-set-contains? char-set:punctuation #\¿) (char-set<= char-set:hex-digit char-set:ascii)
+             (char-set= (char-set-complement char-set:full) (char-set)) (eq? char-set:empty char-set:empty))
+       => (1112064 #t #t #t #t))
+(check (let ((set (char-set #\z #\a #\b #\a)))
+         (do ((at (char-set-cursor set) (char-set-cursor-next set at)) (seen '() (cons (char-set-ref set at) seen)))
+             ((end-of-char-set? at) seen)))
+       => (#\z #\b #\a))
+(finish)
