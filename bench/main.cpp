@@ -204,10 +204,7 @@ class Program {
                     "A result of --json; a log of Jackdaw, HotSpot or Go; or a folder of repeats")
         ->required();
     CLI::Option* pool = command.add_flag("--pool", report_.pool, "Take all the files as repeats of one run");
-    add_number(command, "--fail-above", report_.fail_above, 0.0, kMaxPercent,
-               "Given BASE and NEW, exit with 1 if NEW is worse by more than this, or lacks or failed a case")
-        ->type_name("PERCENT")
-        ->excludes(pool);
+    add_gate_option(command, "Given BASE and NEW, exit with 1 if NEW is worse by more than this, or lacks or failed a case")->excludes(pool);
     add_output_options(command);
     command.callback([this] { status_ = report(report_, outputs_) ? 0 : 1; });
   }
@@ -237,8 +234,13 @@ class Program {
   }
 
   void add_baseline_option(CLI::App& command) {
-    command.add_option("--baseline", settings_.baseline, "Also run on the Jackdaw that is installed here")
+    CLI::Option* baseline = command.add_option("--baseline", settings_.baseline, "Also run on the Jackdaw that is installed here")
         ->type_name("PREFIX");
+    add_gate_option(command, "Exit with 1 if this build is worse than the baseline by more than this")->needs(baseline);
+  }
+
+  CLI::Option* add_gate_option(CLI::App& command, const char* help) {
+    return add_number(command, "--fail-above", report_.fail_above, 0.0, kMaxPercent, help)->type_name("PERCENT");
   }
 
   void add_peer_options(CLI::App& command) {
@@ -296,6 +298,7 @@ class Program {
     if (!outputs_.json.empty()) write_file(outputs_.json, to_json_text(result));
     present({result}, outputs_);
     status_ = list_failures(result).empty() ? 0 : 1;
+    if (report_.fail_above && !gate_against_baseline(result, *report_.fail_above, outputs_)) status_ = 1;
   }
 
   CLI::App app_{"Measures Jackdaw's pauses, beside other collectors.", "jackdaw-bench"};

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <set>
 
+#include "bench/lab/machine.hpp"
 #include "bench/lab/text.hpp"
 
 namespace jackdaw::bench {
@@ -30,7 +32,12 @@ Command words_for(const std::vector<std::string>& peer_flags, const std::string&
 
 Run attempt(const Contender& contender) {
   try {
-    return contender.run();
+    const double hop_before_ns = measure_core_hop_ns();
+    Run run = contender.run();
+    if (!run.figures.contains("paused_ms") && !run.figures.contains("pause_ms")) return run;
+    if (const double ns = std::max(hop_before_ns, measure_core_hop_ns()); ns > 0)
+      run.figures["core_hop_ns"] = ns;
+    return run;
   } catch (const std::exception& failure) {
     Run failed;
     failed.error = failure.what();
@@ -108,7 +115,7 @@ std::vector<Build> Settings::builds() const {
   all.reserve(gc.size() + 1);
   for (const std::string& options : gc) all.push_back({own_series(options), options, program_folder()});
   if (!baseline.empty())
-    all.push_back({{"baseline", "baseline", baseline}, "", absolute(Path(baseline)) / "bin"});
+    all.push_back({{kBaseline, kBaseline, baseline}, "", absolute(Path(baseline)) / "bin"});
   return all;
 }
 
@@ -141,23 +148,30 @@ std::string last_option(const std::string& options, const std::string& name) {
 
 void interleave(Result& result, const std::string& group, const std::string& name,
                 const std::vector<Contender>& contenders, int repeat) {
-  for (const Contender& contender : contenders) add_once(result.series, contender.series);
+  interleave(result, {{group, name, contenders}}, repeat);
+}
 
-  fmt::print(stderr, "{} ", name);
-  std::vector<bool> failed(contenders.size());
+void interleave(Result& result, const std::vector<Case>& cases, int repeat) {
+  std::set<const Contender*> failed;
+  const Case* shown = nullptr;
   for (int round = 0; round < repeat; ++round) {
-    for (size_t turn = 0; turn < contenders.size(); ++turn) {
-      const size_t next = (round + turn) % contenders.size();
-      if (failed[next]) continue;
-      Run& run = result.runs.emplace_back(attempt(contenders[next]));
-      run.group = group;
-      run.name = name;
-      run.series = contenders[next].series.name;
-      failed[next] = !run.error.empty();
-      std::fputc(failed[next] ? 'x' : '.', stderr);
+    for (const Case& one : cases) {
+      if (shown != &one) fmt::print(stderr, "{}{} ", shown ? "\n" : "", one.name);
+      shown = &one;
+      for (size_t turn = 0; turn < one.contenders.size(); ++turn) {
+        const Contender& next = one.contenders[(round + turn) % one.contenders.size()];
+        if (failed.contains(&next)) continue;
+        add_once(result.series, next.series);
+        Run& run = result.runs.emplace_back(attempt(next));
+        run.group = one.group;
+        run.name = one.name;
+        run.series = next.series.name;
+        if (!run.error.empty()) failed.insert(&next);
+        std::fputc(run.error.empty() ? '.' : 'x', stderr);
+      }
     }
   }
-  std::fputc('\n', stderr);
+  if (shown) std::fputc('\n', stderr);
 }
 
 void note(Result& result, const std::string& text) {

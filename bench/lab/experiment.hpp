@@ -17,6 +17,8 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+inline constexpr const char* kBaseline = "baseline";  // the series and the family of --baseline
+
 // A series that runs on Jackdaw: this build with one --gc, or the baseline.
 struct Build {
   Series series;
@@ -77,6 +79,15 @@ struct Contender {
 // starts one further on, so that a drift in the machine's speed favours none. One that fails is not repeated.
 void interleave(Result& result, const std::string& group, const std::string& name,
                 const std::vector<Contender>& contenders, int repeat);
+
+struct Case {
+  std::string group, name;
+  std::vector<Contender> contenders;
+};
+
+// The same, but each round goes through all the cases, so that a slow spell of the machine spoils one repeat
+// of several cases, and not every repeat of one.
+void interleave(Result& result, const std::vector<Case>& cases, int repeat);
 
 // Records a remark in the result, once, and shows it at once.
 void note(Result& result, const std::string& text);

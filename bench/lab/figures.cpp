@@ -159,6 +159,7 @@ std::string figure_title(const std::string& figure) {
       {"walk_ms", "A walk after the collection, ms"},
       {"walk_before_ms", "A walk before the collection, ms"},
       {"walk_slowdown", "A walk after the collection, over one before"},
+      {"core_hop_ns", "A cache line's time between two CPUs, ns"},
       {"simulated_ms", "Simulated pause, ms"},
       {"least_heap_over_live", "Least heap, as a multiple of the live data"}};
   if (titles.contains(figure)) return titles.at(figure);
@@ -175,8 +176,8 @@ std::string figure_title(const std::string& figure) {
 }
 
 Better better_way(const std::string& figure) {
-  constexpr std::array kDescriptive{"heap_mib",      "pauses",          "workers",
-                                    "offered_per_s", "old_collections", "huge_pages_mib"};
+  constexpr std::array kDescriptive{"heap_mib",        "pauses",         "workers",    "offered_per_s",
+                                    "old_collections", "huge_pages_mib", "core_hop_ns"};
   if (std::ranges::count(kDescriptive, figure) > 0) return Better::neither;
   const bool is_gain =
       figure.starts_with("mmu_") || figure.starts_with("speedup") || figure.ends_with("_per_s");

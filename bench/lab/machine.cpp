@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <ctime>
 #include <fstream>
+#include <future>
 #include <system_error>
 
 #include "bench/lab/experiment.hpp"
@@ -75,6 +77,38 @@ Histogram measure_idle_hiccups() {
   Histogram hiccups;
   gaps.for_each([&](int64_t ns, uint64_t count) { hiccups[ns / 1e6] = count; });
   return hiccups;
+}
+
+double measure_core_hop_ns() {
+  constexpr int kRounds = 4, kHops = 400;
+  constexpr int64_t kPatienceNs = 10'000'000;  // on a busy machine the two threads seldom run together
+  const cpu_set_t allowed = allowed_cpus();
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu)
+    if (CPU_ISSET(cpu, &allowed)) cpus.push_back(cpu);
+  if (cpus.size() < 2) return 0;
+
+  alignas(64) std::atomic<int> turn = 0;
+  const int64_t deadline = now_ns() + kPatienceNs;
+  const auto play = [&turn, deadline](int cpu, int side) {
+    cpu_set_t one{};
+    CPU_SET(cpu, &one);
+    sched_setaffinity(0, sizeof one, &one);
+    double least = 0;
+    for (int round = 0; round < kRounds; ++round) {
+      const int64_t start = now_ns();
+      for (int hop = round * kHops + side; hop < (round + 1) * kHops; hop += 2) {
+        for (unsigned spins = 1; turn != hop; ++spins)
+          if (spins % 4096 == 0 && now_ns() > deadline) return least;
+        turn = hop + 1;
+      }
+      const double ns = static_cast<double>(now_ns() - start) / kHops;
+      if (round > 0) least = least == 0 ? ns : std::min(least, ns);  // the first waits for the other thread
+    }
+    return least;
+  };
+  const auto other = std::async(std::launch::async, play, cpus.back(), 1);
+  return std::async(std::launch::async, play, cpus.front(), 0).get();
 }
 
 void require_memory(size_t heap_mib) {

@@ -17,6 +17,11 @@ void restrict_cpus(int count);
 // Reads the clock in a loop for half a second. Each gap is a delay that no collector caused.
 Histogram measure_idle_hiccups();
 
+// The time that a cache line takes between the first CPU and the last, or 0 if that cannot be measured. A
+// virtual machine's host moves its CPUs every few seconds, and parallel collection is slower while they are
+// far apart.
+double measure_core_hop_ns();
+
 // Throws a UsageError if the machine's memory cannot hold such a heap.
 void require_memory(size_t heap_mib);
 

@@ -22,6 +22,8 @@ Estimate Estimate::median(std::vector<double> samples) {
   const size_t count = samples.size();
   Estimate estimate;
   estimate.value_ = (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+  estimate.least_ = samples.front();
+  estimate.greatest_ = samples.back();
   estimate.variance_ = NAN;
   if (count < 2 || samples.front() <= 0) return estimate;
 
@@ -39,9 +41,11 @@ Estimate Estimate::median(std::vector<double> samples) {
 Estimate Estimate::geometric_mean(const std::vector<Estimate>& factors) {
   const auto count = static_cast<double>(factors.size());
   Estimate mean;
-  mean.value_ = 1;
+  mean.value_ = mean.least_ = mean.greatest_ = 1;
   for (const Estimate& factor : factors) {
     mean.value_ *= std::pow(factor.value_, 1 / count);
+    mean.least_ *= std::pow(factor.least_, 1 / count);
+    mean.greatest_ *= std::pow(factor.greatest_, 1 / count);
     mean.variance_ += factor.variance_ / std::pow(count, 2);
     mean.uncertainty_ += factor.uncertainty_ / std::pow(count, 4);
     mean.degrees_ += factor.degrees_;
@@ -52,16 +56,12 @@ Estimate Estimate::geometric_mean(const std::vector<Estimate>& factors) {
 Estimate operator/(const Estimate& a, const Estimate& b) {
   Estimate ratio;
   ratio.value_ = a.value_ / b.value_;
+  ratio.least_ = a.least_ / b.least_;
+  ratio.greatest_ = a.greatest_ / b.greatest_;
   ratio.variance_ = a.variance_ + b.variance_;
   ratio.uncertainty_ = a.uncertainty_ + b.uncertainty_;
   ratio.degrees_ = a.degrees_ + b.degrees_;
   return ratio;
-}
-
-Estimate Estimate::inverse() const {
-  Estimate turned = *this;
-  turned.value_ = 1 / value_;
-  return turned;
 }
 
 bool Estimate::has_interval() const { return std::isfinite(variance_); }

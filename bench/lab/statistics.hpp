@@ -14,9 +14,11 @@ class Estimate {
   static Estimate geometric_mean(const std::vector<Estimate>& factors);
   friend Estimate operator/(const Estimate& a, const Estimate& b);
 
-  Estimate inverse() const;
-
   double value() const { return value_; }
+
+  // What the value would be from the least sample of each part, and from the greatest.
+  double of_least() const { return least_; }
+  double of_greatest() const { return greatest_; }
 
   // False if any part of the estimate rests on one sample, or on one that is not positive.
   bool has_interval() const;
@@ -30,7 +32,7 @@ class Estimate {
  private:
   double margin() const;
 
-  double value_ = 0;
+  double value_ = 0, least_ = 0, greatest_ = 0;
   double variance_ = 0;     // of the value's logarithm; NaN where unknown
   double uncertainty_ = 0;  // the sum of variance squared over degrees of freedom, for Welch's formula
   double degrees_ = 0;      // the sum of the degrees of freedom

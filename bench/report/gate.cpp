@@ -1,7 +1,15 @@
-// A figure fails if it is worse by more than the limit, and worse at all beyond noise. Noise gets one chance
-// in fifty to fail the whole comparison, shared equally among its figures (Bonferroni's rule). That leaves
-// little for each of many cases, so their geometric mean is judged too: it shows a broad loss that no single
-// case can.
+// A figure fails if it is worse by more than the limit, and that is beyond noise, of which there are three
+// kinds.
+//
+// A slow spell of the machine only ever makes samples worse. So the best samples must differ by the limit
+// too.
+//
+// A virtual machine's CPUs may be further apart for a whole run, which lengthens parallel pauses. Where the
+// samples show that, the limit leaves room for it, in the paused share of the figure alone.
+//
+// Scatter gets one chance in fifty to fail the whole comparison, shared equally among its figures
+// (Bonferroni's rule). That leaves little for each of many cases, so their geometric mean is judged too: it
+// shows a broad loss that no single case can.
 
 #include "bench/report/gate.hpp"
 
@@ -18,12 +26,29 @@ namespace jackdaw::bench {
 namespace {
 
 constexpr double kFalseAlarmChance = 0.02;
+constexpr double kFarHopFactor = 2;    // for CPUs to count as further apart
+constexpr double kFarPauseFactor = 2;  // the most that this is taken to lengthen a pause
 
 struct Change {
   std::string name, series, figure;
-  double was, is;
-  Estimate loss;  // above 1 is worse, whichever way the figure is better
+  Estimate was, is;
+  double room;  // a factor on the limit
+
+  // Above 1 if `a` is worse than `b`, whichever way the figure is better.
+  Estimate times_worse(const Estimate& a, const Estimate& b) const {
+    if (a.value() == 0 && b.value() == 0) return Estimate::median({1});
+    return better_way(figure) == Better::lower ? a / b : b / a;
+  }
+  Estimate loss() const { return times_worse(is, was); }
 };
+
+double paused_share(const Grid& grid, const std::string& name, const Series& series,
+                    const std::string& figure) {
+  if (figure.starts_with("pause") || figure.starts_with("latency")) return 1;
+  const auto paused = grid.median(name, series, "paused_ms"), total = grid.median(name, series, "total_ms");
+  const bool is_speed = figure == "total_ms" || figure == "requests_per_s";
+  return is_speed && paused && total && total->value() > 0 ? paused->value() / total->value() : 0;
+}
 
 class Gate {
  public:
@@ -49,20 +74,25 @@ class Gate {
     verdict_.figures = {fmt::format("NEW against BASE, with a limit of {}%", percent),
                         {{"case", "series", "figure", "BASE", "NEW", "times worse", "verdict"}}};
     for (const Change& change : changes_) {
-      const std::string word = word_for(change.loss, 1 + percent / 100);
-      verdict_.figures.rows.push_back({change.name, change.series, change.figure, format_number(change.was),
-                                       format_number(change.is), format_with_interval(change.loss), word});
+      const std::string word = word_for(change, 1 + percent / 100);
+      verdict_.figures.rows.push_back({change.name, change.series, change.figure,
+                                       format_number(change.was.value()), format_number(change.is.value()),
+                                       format_with_interval(change.loss()), word});
       if (word == "worse" || word == "better")
         verdict_.figures.marks[{verdict_.figures.rows.size() - 1, 6}] =
             word == "worse" ? Mark::loss : Mark::win;
       if (word == "worse")
         verdict_.faults.push_back(fmt::format("{} on {}: {} is worse, from {} to {}.", change.name,
-                                              change.series, change.figure, format_number(change.was),
-                                              format_number(change.is)));
-      if (!change.loss.has_interval())
+                                              change.series, change.figure, format_number(change.was.value()),
+                                              format_number(change.is.value())));
+      if (!change.loss().has_interval())
         add_once(verdict_.warnings, std::string("Figures with one sample, or a zero, have no measure of "
                                                 "noise, and are judged as they stand."));
     }
+    if (!far_cases_.empty())
+      verdict_.warnings.push_back(
+          "Warning: the CPUs were further apart in NEW, so a loss in the pauses can hide in the noise of: " +
+          join(far_cases_, ", ") + ". Measure again to be sure.");
     return std::move(verdict_);
   }
 
@@ -81,7 +111,7 @@ class Gate {
                const std::vector<std::string>& figures) {
     for (const std::string& figure : figures) {
       if (better_way(figure) == Better::neither) continue;
-      std::vector<Estimate> were, are;
+      std::vector<Estimate> were, are, rooms;
       for (const std::string& name : before.cases) {
         const auto was = before.median(name, old_series, figure), is = after.median(name, series, figure);
         if (!was) continue;
@@ -93,36 +123,41 @@ class Gate {
           add_once(verdict_.faults, fmt::format("NEW lacks {}{} on {}.", lacks_case ? "" : figure + " of ",
                                                 name, series.name));
         } else {
-          add(name, series, figure, *was, *is);
+          const auto hop = before.median(name, old_series, "core_hop_ns"),
+                     later_hop = after.median(name, series, "core_hop_ns");
+          const bool is_far = hop && later_hop && later_hop->of_greatest() > kFarHopFactor * hop->of_least();
+          const double room =
+              is_far ? 1 + (kFarPauseFactor - 1) * paused_share(before, name, old_series, figure) : 1;
+          if (is_far) add_once(far_cases_, name);
+          changes_.push_back({name, series.name, figure, *was, *is, room});
+
           if (was->value() <= 0 || is->value() <= 0) continue;
           were.push_back(*was);
           are.push_back(*is);
+          rooms.push_back(Estimate::median({room}));
         }
       }
       if (were.size() > 1)
-        add("geometric mean of " + before.group, series, figure, Estimate::geometric_mean(were),
-            Estimate::geometric_mean(are));
+        changes_.push_back({"geometric mean of " + before.group, series.name, figure,
+                            Estimate::geometric_mean(were), Estimate::geometric_mean(are),
+                            Estimate::geometric_mean(rooms).value()});
     }
   }
 
-  void add(const std::string& name, const Series& series, const std::string& figure, const Estimate& was,
-           const Estimate& is) {
-    const Estimate one = Estimate::median({1});
-    const Estimate loss = better_way(figure) == Better::lower ? is / was : was / is;
-    changes_.push_back({name, series.name, figure, was.value(), is.value(),
-                        was.value() == 0 && is.value() == 0 ? one : loss});
-  }
-
-  std::string word_for(const Estimate& loss, double limit) const {
-    const bool is_loss = loss.value() > 1;
-    const Estimate size = is_loss ? loss : loss.inverse();
+  std::string word_for(const Change& change, double limit) const {
+    const bool is_loss = change.loss().value() > 1;
+    const Estimate size = is_loss ? change.loss() : change.times_worse(change.was, change.is);
     if (size.value() <= limit) return "within the limit";
-    if (size.has_interval() && !size.exceeds_one(kFalseAlarmChance / changes_.size())) return "within noise";
+    const double at_best = better_way(change.figure) == Better::lower ? size.of_least() : size.of_greatest();
+    if (!(at_best > limit * (is_loss ? change.room : 1)) ||
+        (size.has_interval() && !size.exceeds_one(kFalseAlarmChance / changes_.size())))
+      return "within noise";
     return is_loss ? "worse" : "better";
   }
 
   const Grid none_;
   std::vector<Change> changes_;
+  std::vector<std::string> far_cases_;
   Verdict verdict_;
 };
 

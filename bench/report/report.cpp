@@ -100,7 +100,7 @@ Result read_repeats(const std::vector<std::string>& files, const std::string& na
   return pool(std::move(repeats), name);
 }
 
-bool gate(const std::vector<Result>& results, double percent, const Outputs& outputs) {
+Verdict gate(const std::vector<Result>& results, double percent, const Outputs& outputs) {
   require_figures({results.begin(), results.begin() + 1}, outputs.figures);
   const Verdict verdict = judge(results[0], results[1], percent, outputs.figures);
   if (verdict.figures.rows.size() > 1) print(verdict.figures);
@@ -108,8 +108,7 @@ bool gate(const std::vector<Result>& results, double percent, const Outputs& out
   print_remarks(verdict.warnings);
   fmt::print("\n{}\n", headline(verdict));
   for (const std::string& fault : verdict.faults) fmt::print("- {}\n", printable(fault));
-  write_files(results, outputs, &verdict);
-  return verdict.faults.empty();
+  return verdict;
 }
 
 }  // namespace
@@ -143,9 +142,23 @@ bool report(const ReportSettings& settings, const Outputs& outputs) {
     results.push_back(read_repeats(files, fmt::format("{} logs", files.size())));
   else
     for (const std::string& input : settings.inputs) results.push_back(read_repeats(files_in(input), input));
-  if (settings.fail_above) return gate(results, *settings.fail_above, outputs);
+  if (settings.fail_above) {
+    const Verdict verdict = gate(results, *settings.fail_above, outputs);
+    write_files(results, outputs, &verdict);
+    return verdict.faults.empty();
+  }
   present(join_pieces(std::move(results)), outputs);
   return true;
+}
+
+bool gate_against_baseline(const Result& result, double percent, const Outputs& outputs) {
+  const auto only = [&](const std::string& name) {
+    Result part;
+    part.series = {{name, std::string(kOwnFamily), ""}};
+    std::ranges::copy_if(result.runs, std::back_inserter(part.runs), [&](const Run& run) { return run.series == name; });
+    return part;
+  };
+  return gate({only(kBaseline), only(result.series.at(0).name)}, percent, outputs).faults.empty();
 }
 
 void present(const std::vector<Result>& results, const Outputs& outputs) {

@@ -28,6 +28,9 @@ struct ReportSettings {
 // Returns false if the gate fails.
 bool report(const ReportSettings& settings, const Outputs& outputs);
 
+// The gate within one result: its series kBaseline is BASE, and Jackdaw's first is NEW.
+bool gate_against_baseline(const Result& result, double percent, const Outputs& outputs);
+
 // Prints tables in Markdown, and writes the files.
 void present(const std::vector<Result>& results, const Outputs& outputs);
 

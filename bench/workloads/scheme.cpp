@@ -122,9 +122,12 @@ void measure_scheme(const Settings& settings, const WorkloadSettings& workloads,
   const SchemeExperiment experiment(settings, result);
   const std::string group =
       workloads.programs.empty() ? workloads.group("Scheme workloads") : "Scheme programs";
-  for (const Program& program : programs_for(workloads))
+  const std::vector<Program> programs = programs_for(workloads);
+  std::vector<Case> cases;
+  for (const Program& program : programs)
     if (settings.wants_case(program.name))
-      interleave(result, group, program.name, experiment.contenders(program), settings.repeat);
+      cases.push_back({group, program.name, experiment.contenders(program)});
+  interleave(result, cases, settings.repeat);
 }
 
 }  // namespace jackdaw::bench

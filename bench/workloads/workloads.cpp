@@ -101,14 +101,20 @@ class NativeExperiment {
     }
   }
 
-  void measure(const Workload& workload) {
+  void measure() {
+    for (const Workload& workload : kWorkloads) add_cases(workload);
+    interleave(result_, cases_, settings_.repeat);
+  }
+
+ private:
+  void add_cases(const Workload& workload) {
     const int threads = workload.copy_per_worker ? settings_.workers : 1;
     const double live_mib = std::ldexp(workload.live_mib * threads, -workloads_.shrink);
     const Command arguments{workload.program, std::to_string(workloads_.shrink),
                             std::to_string(workloads_.shrink + kWarmUpShrink), std::to_string(threads)};
     if (workloads_.least_heap) {
-      run_case(workload, workload.name,
-               [&](const Runner& runner) { return find_least_heap(runner, arguments, live_mib); });
+      add_case(workload, workload.name,
+               [=](const Runner& runner) { return find_least_heap(runner, arguments, live_mib); });
       return;
     }
     for (const double factor :
@@ -117,7 +123,7 @@ class NativeExperiment {
           std::max(kLeastHeapMib, static_cast<size_t>(std::ceil(live_mib * factor / 2)) * 2);
       const std::string name = fmt::format("{}/{}x", workload.name, factor);
       if (settings_.wants_case(name)) require_memory(heap_mib);
-      run_case(workload, name, [&](const Runner& runner) {
+      add_case(workload, name, [=](const Runner& runner) {
         Run run = runner.run(arguments, heap_mib);
         add_figures(run);
         if (runner.has_heap_limit) run.figures["heap_mib"] = heap_mib;
@@ -126,18 +132,17 @@ class NativeExperiment {
     }
   }
 
- private:
-  void run_case(const Workload& workload, const std::string& name,
+  void add_case(const Workload& workload, const std::string& name,
                 const std::function<Run(const Runner&)>& sample) {
     if (!settings_.wants_case(name)) return;
     std::vector<Contender> contenders;
     for (const Runner& runner : runners_) {
       if (workload.needs_weak_references && !runner.has_weak_references) continue;
       if (workloads_.least_heap && !runner.has_heap_limit) continue;
-      contenders.push_back({runner.series, [&] { return sample(runner); }});
+      contenders.push_back({runner.series, [sample, &runner] { return sample(runner); }});
     }
     const std::string group = workloads_.group(workloads_.least_heap ? "Least heaps" : "Workloads");
-    interleave(result_, group, name, contenders, settings_.repeat);
+    cases_.push_back({group, name, contenders});
   }
 
   const Settings& settings_;
@@ -145,6 +150,7 @@ class NativeExperiment {
   Result& result_;
   HotSpot hotspot_;
   std::vector<Runner> runners_;
+  std::vector<Case> cases_;
 };
 
 }  // namespace
@@ -166,10 +172,7 @@ void measure_workloads(const Settings& settings, const WorkloadSettings& workloa
 
   result.idle_hiccups = measure_idle_hiccups();
   if (!workloads.embedder.empty()) measure_embedder(settings, workloads.embedder, result);
-  if (native) {
-    NativeExperiment experiment(settings, workloads, result);
-    for (const Workload& workload : kWorkloads) experiment.measure(workload);
-  }
+  if (native) NativeExperiment(settings, workloads, result).measure();
   if (scheme) measure_scheme(settings, workloads, result);
 }
 

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "bench/lab/experiment.hpp"
+#include "bench/report/report.hpp"
 #include "tests/bench/command.hpp"
 
 namespace jackdaw::bench {
@@ -69,6 +70,39 @@ TEST_F(Gating, TheStatusAndTheWordsFollowTheChange) {
   EXPECT_THAT(gate(base, measured(2, 1.08, 0.001)), passes());
   EXPECT_THAT(gate(base, measured(2, 0.5, 0.001)), AllOf(passes(), HasSubstr("| better")));
   EXPECT_THAT(gate(base, measured(2, 1.12, 0.001)), fails("1", "case1 on Jackdaw: total_ms is worse"));
+}
+
+TEST_F(Gating, ASlowSpellThatSparesOneRepeatPasses) {
+  const Result base = measured(14, 1, 0.001);
+  Result changed = measured(14, 1.3, 0.001);
+  for (size_t index = 0; index < base.runs.size(); index += 3) changed.runs[index] = base.runs[index];
+  EXPECT_THAT(judge(base, changed, 10, {}).faults, IsEmpty());
+}
+
+TEST_F(Gating, CpusThatAreFurtherApartExcuseOnlyThePauses) {
+  const auto with = [this](double hop_ns, double paused_ms, double running_ms) {
+    Result result = measured(1, 1, 0.001);
+    for (bench::Run& one : result.runs)
+      one.figures = {{"core_hop_ns", hop_ns}, {"paused_ms", paused_ms}, {"total_ms", paused_ms + running_ms}};
+    return result;
+  };
+  const Verdict far = judge(with(45, 10, 90), with(170, 15, 90), 10, {});
+  EXPECT_THAT(far.faults, IsEmpty());
+  EXPECT_THAT(far.warnings, ElementsAre(HasSubstr("further apart")));
+  EXPECT_THAT(judge(with(45, 10, 90), with(55, 15, 90), 10, {}).faults, ElementsAre(HasSubstr("paused_ms")));
+  EXPECT_THAT(judge(with(45, 10, 90), with(170, 13, 117), 10, {}).faults, ElementsAre(HasSubstr("total_ms")));
+}
+
+TEST_F(Gating, ABaselineInTheSameRunIsTheBase) {
+  Result result = measured(1, 1.3, 0.001);
+  result.series.push_back({kBaseline, kBaseline, ""});
+  for (bench::Run& one : measured(1, 1, 0.001).runs) {
+    one.series = kBaseline;
+    result.runs.push_back(one);
+  }
+  EXPECT_FALSE(gate_against_baseline(result, 10, {}));
+  EXPECT_TRUE(gate_against_baseline(result, 40, {}));
+  EXPECT_THAT(run("workloads --fail-above 10"), fails("2", "--baseline"));
 }
 
 TEST_F(Gating, FewerRequestsASecondAreWorse) {

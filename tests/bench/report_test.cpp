@@ -65,6 +65,15 @@ TEST(Interleave, SeriesTakeTurnsAndAFailedOneDropsOut) {
   EXPECT_THAT(list_failures(result), ElementsAre("c failed on case: wrong"));
 }
 
+TEST(Interleave, EachRoundGoesThroughAllTheCases) {
+  Result result;
+  const std::vector<Contender> one{{{"a", "", ""}, [] { return bench::Run(); }}};
+  interleave(result, {{"g", "x", one}, {"g", "y", one}}, 2);
+  std::string order;
+  for (const bench::Run& run : result.runs) order += run.name;
+  EXPECT_EQ(order, "xyxy");
+}
+
 TEST(Summary, TheRatioIsToTheBestPeerThatCompletedEachCase) {
   const Series g1{"G1", "HotSpot", ""}, serial{"Serial", "HotSpot", ""};
   Result result = result_of("tree", {10});
