@@ -204,7 +204,10 @@ class Program {
                     "A result of --json; a log of Jackdaw, HotSpot or Go; or a folder of repeats")
         ->required();
     CLI::Option* pool = command.add_flag("--pool", report_.pool, "Take all the files as repeats of one run");
-    add_gate_option(command, "Given BASE and NEW, exit with 1 if NEW is worse by more than this, or lacks or failed a case")->excludes(pool);
+    add_gate_option(
+        command,
+        "Given BASE and NEW, exit with 1 if NEW is worse by more than this, or lacks or failed a case")
+        ->excludes(pool);
     add_output_options(command);
     command.callback([this] { status_ = report(report_, outputs_) ? 0 : 1; });
   }
@@ -234,13 +237,17 @@ class Program {
   }
 
   void add_baseline_option(CLI::App& command) {
-    CLI::Option* baseline = command.add_option("--baseline", settings_.baseline, "Also run on the Jackdaw that is installed here")
-        ->type_name("PREFIX");
-    add_gate_option(command, "Exit with 1 if this build is worse than the baseline by more than this")->needs(baseline);
+    CLI::Option* baseline =
+        command
+            .add_option("--baseline", settings_.baseline, "Also run on the Jackdaw that is installed here")
+            ->type_name("PREFIX");
+    add_gate_option(command, "Exit with 1 if this build is worse than the baseline by more than this")
+        ->needs(baseline);
   }
 
   CLI::Option* add_gate_option(CLI::App& command, const char* help) {
-    return add_number(command, "--fail-above", report_.fail_above, 0.0, kMaxPercent, help)->type_name("PERCENT");
+    return add_number(command, "--fail-above", report_.fail_above, 0.0, kMaxPercent, help)
+        ->type_name("PERCENT");
   }
 
   void add_peer_options(CLI::App& command) {

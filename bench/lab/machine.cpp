@@ -11,6 +11,7 @@
 #include <fstream>
 #include <future>
 #include <system_error>
+#include <thread>
 
 #include "bench/lab/experiment.hpp"
 #include "bench/lab/latency.hpp"
@@ -107,7 +108,7 @@ double measure_core_hop_ns() {
     }
     return least;
   };
-  const auto other = std::async(std::launch::async, play, cpus.back(), 1);
+  const std::jthread other(play, cpus.back(), 1);
   return std::async(std::launch::async, play, cpus.front(), 0).get();
 }
 

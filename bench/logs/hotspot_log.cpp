@@ -46,8 +46,11 @@ struct Decorated {
 // Decorators come in a fixed order, in which the better clocks are the later ones.
 Decorated undecorate(std::string_view line) {
   Decorated found{.message = line, .ms = {}, .uptime_ms = {}};
-  if (!contains(line, "[")) return found;
-  for (line.remove_prefix(line.find('[')); line.starts_with('[') && contains(line, "]");
+  size_t first = line.find('[');
+  while (first > 0 && first != std::string_view::npos && line[first - 1] == '\x1b')
+    first = line.find('[', first + 1);
+  if (first == std::string_view::npos) return found;
+  for (line.remove_prefix(first); line.starts_with('[') && contains(line, "]");
        line = found.message = after(line, "]")) {
     std::string_view field = trim(line.substr(1, line.find(']') - 1), " ");
     if (const auto date = parse_date_ms(field)) found.ms = date;
@@ -60,12 +63,14 @@ Decorated undecorate(std::string_view line) {
   return found;
 }
 
-// The last word of a message, if it is a time.
+// The last word of a message that is a time. A terminal's colour codes may follow it.
 std::optional<double> length_ms(std::string_view message) {
-  std::string_view word = message.substr(message.rfind(' ') + 1);
-  const std::optional<double> number = take_number(word);
-  if (!number || (word != "ms" && word != "s")) return std::nullopt;
-  return word == "s" ? *number * 1e3 : *number;
+  std::optional<double> length;
+  while (!(message = after(message, " ")).empty()) {
+    if (const auto ms = take_number(message, "ms")) length = ms;
+    if (const auto seconds = take_number(message, "s")) length = *seconds * 1e3;
+  }
+  return length;
 }
 
 // From "Young (Normal) (G1 Evacuation Pause) 15M->14M(96M) 7.379ms".
@@ -74,7 +79,7 @@ Pause describe(std::string_view text) {
   std::string_view sizes = after(text, "->");
   pause.live_bytes = take_number(sizes, "M(").value_or(0) * kMiB;
   pause.committed_bytes = take_number(sizes, "M)").value_or(0) * kMiB;
-  text = text.substr(0, text.rfind(' ', text.find("->")));
+  text = text.substr(0, text.rfind(' ', std::min(text.find("->"), text.rfind("ms"))));
   const size_t details = std::min(text.find(" ("), text.size());
   const std::string_view name = text.substr(0, details);
   pause.kind = name == "Young" ? "minor" : lower_case(name);
@@ -102,6 +107,7 @@ class Reader {
 
     if (message.starts_with("Safepoint \"")) return read_safepoint(message, line);
     const std::optional<double> length = length_ms(message);
+    if (!length && !line.has_ending && contains(message, "Pause")) note_cut_off(collections_, path_, line);
     if (!length) return;
     if (!message.starts_with("GC(")) {
       described_.stall_ms += *length;

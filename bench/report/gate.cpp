@@ -1,10 +1,8 @@
-// A figure fails if it is worse by more than the limit, and that is beyond noise, of which there are three
-// kinds.
+// A figure fails if it is worse by more than the limit, and that is beyond three kinds of noise.
 //
-// A slow spell of the machine only ever makes samples worse. So the best samples must differ by the limit
-// too.
+// A slow spell of the machine only ever makes samples worse, so the best samples must differ as well.
 //
-// A virtual machine's CPUs may be further apart for a whole run, which lengthens parallel pauses. Where the
+// A virtual machine's CPUs may be further apart for a while, which lengthens parallel pauses. Where the
 // samples show that, the limit leaves room for it, in the paused share of the figure alone.
 //
 // Scatter gets one chance in fifty to fail the whole comparison, shared equally among its figures

@@ -155,7 +155,8 @@ bool gate_against_baseline(const Result& result, double percent, const Outputs& 
   const auto only = [&](const std::string& name) {
     Result part;
     part.series = {{name, std::string(kOwnFamily), ""}};
-    std::ranges::copy_if(result.runs, std::back_inserter(part.runs), [&](const Run& run) { return run.series == name; });
+    std::ranges::copy_if(result.runs, std::back_inserter(part.runs),
+                         [&](const Run& run) { return run.series == name; });
     return part;
   };
   return gate({only(kBaseline), only(result.series.at(0).name)}, percent, outputs).faults.empty();

@@ -46,6 +46,7 @@ TEST(ForeignLogs, ReadTheSameHoweverTheyWereSaved) {
           .pauses;
     };
     EXPECT_EQ(with("\n", "\r\n"), clean) << name;
+    EXPECT_EQ(with("(.*)\n", "\x1b[32m$1\x1b[0m\n"), clean) << name;
     EXPECT_EQ(with("(.*)\n", "{\"message\":\"the program's own\"}\napp-1  | $1\n"), clean) << name;
     EXPECT_EQ(with("(\\d)\\.(\\d)", "$1,$2"), clean) << name;  // as the JVM writes in some locales
   }
