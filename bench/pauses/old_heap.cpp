@@ -55,7 +55,7 @@ jd_object** allocate_table(size_t count) {
 }  // namespace
 
 TimedHeap::TimedHeap(const std::string& options, size_t live_mib)
-    : heap_(join_options(options, fmt::format("max-heap={}m", memory_mib(live_mib)))) {
+    : heap_(join_options(options, fmt::format("pause-goal=none,max-heap={}m", memory_mib(live_mib)))) {
   jd_on_pause(
       heap_.get(), [](const jd_pause* pause, void* last) { *static_cast<jd_pause*>(last) = *pause; },
       &last_pause_);

@@ -23,11 +23,11 @@ inline jd_heap& enter(jd_mutator* mutator, const jd_object* object, const char* 
   return heap;
 }
 
-// Hands a mutator's notes to the heap if these are full.
-template <class LocalBuffer>
-void make_room(MutatorState& mutator, const LocalBuffer& notes) {
-  if (!notes.full()) return;
-  const std::lock_guard guard(mutator.heap.lock);
+// Empties a mutator's buffers if this one is full.
+template <class Buffer>
+void make_room(MutatorState& mutator, const Buffer& buffer) {
+  if (!buffer.full()) return;
+  const HeapLock lock(mutator.heap);
   mutator.heap.flush_buffers(mutator);
 }
 

@@ -50,7 +50,7 @@ void jd_heap_stats(jd_heap* heap, jd_stats* stats, size_t size) noexcept {
 }
 
 void jd_on_pause(jd_heap* heap, jd_pause_callback callback, void* context) noexcept {
-  const std::lock_guard guard(heap->lock);
+  const HeapLock lock(*heap);
   heap->callback = callback;
   heap->callback_context = context;
 }

@@ -1,7 +1,4 @@
 // The C API for objects: the slow paths behind allocation and stores, and identity hashes.
-#include <algorithm>
-#include <cstring>
-
 #include "gc/api/entry.hpp"
 #include "gc/heap/allocation.hpp"
 
@@ -14,21 +11,6 @@ jd_object* allocate_for(const char* call, jd_mutator* mutator, jd_type type, siz
   MutatorState& state = enter(mutator, call);
   if (type > JD_MAX_TYPE) fatal("%s: %u is not a type from jd_define_type", call, type);
   return as_object(allocate(state, type, slots, raw_bytes, kind));
-}
-
-bool may_be_young(const jd_mutator* mutator, jd_value value) {
-  const size_t word = jd_decode(&mutator->decoder, value);
-  return word < mutator->decoder.words && load_relaxed(mutator->may_be_young[word / region_words]);
-}
-
-// An atomic operation waits for all earlier stores, so one for each store would take the misses of scattered
-// stores one at a time.
-void note_slot(StoreBuffer& notes, const jd_value* slot, RememberedSet& set) {
-  if (notes.full()) {
-    set.add_all(notes.items());
-    notes.clear();
-  }
-  notes.add(slot);
 }
 
 // Serial numbers make the first 2^24 - 1 hashes of a heap distinct. Threads take them in blocks.
@@ -64,11 +46,11 @@ void jd_store_slow(jd_mutator* mutator, jd_object* object, size_t slot, jd_value
     verify_object(heap, object, "jd_store", slot, 1);
     verify_value(heap, value, "jd_store");
   }
-  if (is_young(words_of(object))) return;
-  const jd_value* address = jd_slots(object) + slot;
   MutatorState& state = MutatorState::of(mutator);
-  if (may_be_young(mutator, value)) note_slot(state.stored, address, heap.space.remembered);
-  heap.offload.note_store(state, address);
+  heap.barrier.before_store(state, words_of(object), jd_slots(object) + slot, value);
+  // A program that stores but does not allocate would otherwise pay for marking's barrier for ever.
+  if (state.overwritten.full()) [[unlikely]]
+    Safepoints::request_poll(state);
 }
 
 void jd_bad_slot(const jd_object* object, size_t slot) noexcept {
@@ -85,40 +67,19 @@ void jd_copy_slots(jd_mutator* mutator, jd_object* to, size_t at, const jd_objec
     verify_object(heap, to, "jd_copy_slots", at, count);
     verify_object(heap, from, "jd_copy_slots", start, count);
   }
-  jd_value* target = jd_slots(to) + at;
-  const jd_value* source = jd_slots(from) + start;
-  const bool old = !is_young(words_of(to)), backward = target > source;
-  RememberedSet* written = old ? heap.offload.written() : nullptr;
-
-  // A word at a time, reading each once: another thread's store may then lose a race, but cannot tear a
-  // reference or escape the barrier. Each piece lies within one word of the remembered set.
-  for (size_t left = count; left > 0;) {
-    const size_t edge = backward ? left : count - left;
-    const size_t bit = heap.space.reservation.index_of(target + edge) % 64;
-    const size_t size = std::min(left, backward ? (bit + 63) % 64 + 1 : 64 - bit);
-    const size_t first = backward ? edge - size : edge;
-    left -= size;
-
-    jd_value values[64];
-    for (size_t i = 0; i < size; ++i) values[i] = load_acquire(source[first + i]);
-    uint64_t young = 0;
-    if (old)
-      for (size_t i = 0; i < size; ++i) young |= uint64_t{may_be_young(mutator, values[i])} << i;
-    const size_t first_bit = heap.space.reservation.index_of(target + first) % 64;
-    if (young) heap.space.remembered.add_among_64(target + first - first_bit, young << first_bit);
-    if (written) written->add_among_64(target + first - first_bit, ~uint64_t{0} >> (64 - size) << first_bit);
-    for (size_t i = 0; i < size; ++i) store_release(target[first + i], values[i]);
-  }
+  heap.barrier.copy(MutatorState::of(mutator), words_of(to), {jd_slots(to) + at, count},
+                    jd_slots(from) + start);
 }
 
 uint64_t jd_identity_hash(jd_mutator* mutator, jd_object* object) noexcept {
   const jd_heap& heap = enter(mutator, object, "jd_identity_hash");
   Word header = jd_header_of(object);
-  if (header >> JD_HEADER_HASH_SHIFT == 0) {
-    // Only another thread's hash can make this fail, and then that one stands.
-    const Word hashed = header | next_hash_bits(MutatorState::of(mutator));
-    if (std::atomic_ref(*words_of(object)).compare_exchange_strong(header, hashed, std::memory_order_relaxed))
-      header = hashed;
+  // Another thread's hash may make this fail, and then stands. So may relabelling.
+  for (Word bits = 0; header >> JD_HEADER_HASH_SHIFT == 0;) {
+    if (!bits) bits = next_hash_bits(MutatorState::of(mutator));
+    if (std::atomic_ref(*words_of(object))
+            .compare_exchange_weak(header, header | bits, std::memory_order_relaxed))
+      header |= bits;
   }
   return mix((header >> JD_HEADER_HASH_SHIFT) + (heap.options.seed << (64 - JD_HEADER_HASH_SHIFT)));
 }

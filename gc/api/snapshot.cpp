@@ -12,6 +12,7 @@
 
 #include "gc/api/entry.hpp"
 #include "gc/heap/pause.hpp"
+#include "gc/os/thread.hpp"
 #include "gc/telemetry/output_file.hpp"
 
 namespace jackdaw {
@@ -132,11 +133,12 @@ void write_in_pause(MutatorState& mutator, std::FILE* file) {
       failure = std::current_exception();
     }
   };
-  run_pause(mutator, {.cause = "walk", .kind = JD_FULL, .inspect = inspect});
+  walk(mutator, inspect);
   if (failure) std::rethrow_exception(failure);
 }
 
 void write_snapshot(MutatorState& mutator, const std::string& path) {
+  const QuietWrites quiet;
   const auto close = [](std::FILE* file) { std::fclose(file); };
   try {
     const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "we"), close);

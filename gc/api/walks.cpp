@@ -11,7 +11,7 @@ void jd_walk(jd_mutator* mutator, jd_visitor visit, void* context) noexcept {
   const auto inspect = [&](std::span<const Slots>) {
     for_each_live_object(state.heap.space, [&](Word* object) { visit(as_object(object), context); });
   };
-  run_pause(state, {.cause = "walk", .kind = JD_FULL, .inspect = inspect});
+  run_pause(state, {.cause = Cause::walk, .kind = JD_FULL, .inspect = inspect});
 }
 
 size_t jd_census(jd_mutator* mutator, jd_census_row* rows, size_t capacity) noexcept {
@@ -20,7 +20,7 @@ size_t jd_census(jd_mutator* mutator, jd_census_row* rows, size_t capacity) noex
     std::vector<jd_census_row> all(JD_MAX_TYPE + 1);
     for (jd_type type = 0; type < all.size(); ++type) all[type].type = type;
     const auto inspect = [&](std::span<const Slots>) { heap.full.take_census(all); };
-    run_pause(MutatorState::of(mutator), {.cause = "walk", .kind = JD_FULL, .inspect = inspect});
+    walk(MutatorState::of(mutator), inspect);
     std::erase_if(all, [](const jd_census_row& row) { return row.objects == 0; });
     std::ranges::stable_sort(all, std::greater(), &jd_census_row::bytes);
     for (jd_census_row& row : all) row.name = heap.types.name_or_default(row.type);

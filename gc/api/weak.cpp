@@ -26,6 +26,7 @@ jd_object* jd_ephemeron(jd_mutator* mutator, jd_value key, jd_value value) noexc
   Ephemeron& ephemeron = Ephemeron::of(words_of(object));
   ephemeron.key = held[0];
   ephemeron.value = held[1];
+  ephemeron.set_heap(&heap);
   MutatorState& state = MutatorState::of(mutator);
   return or_zero([&] {
     make_room(state, state.ephemerons);
@@ -36,9 +37,17 @@ jd_object* jd_ephemeron(jd_mutator* mutator, jd_value key, jd_value value) noexc
 
 bool jd_ephemeron_get(const jd_object* object, jd_value* key, jd_value* value) noexcept {
   const Ephemeron& ephemeron = ephemeron_in(object, "jd_ephemeron_get");
-  if (ephemeron.cleared) return false;
-  if (key) *key = ephemeron.key;
-  if (value) *value = load_acquire(ephemeron.value);
+  const jd_heap& heap = *ephemeron.heap();
+  const CyclePhase phase = heap.cycle.phase();
+  if (ephemeron.is_cleared()) return false;
+  const std::array found{ephemeron.key, load_acquire(ephemeron.value)};
+  if (phase == CyclePhase::clearing &&
+      heap.space.snapshot.is_white(jd_decode(&heap.space.reservation.decoder(), found[0])))
+    return false;
+  // The snapshot did not hold these, and the caller may store them where marking has been.
+  if (phase == CyclePhase::marking) heap.barrier.shade(std::array{key ? found[0] : 0, value ? found[1] : 0});
+  if (key) *key = found[0];
+  if (value) *value = found[1];
   return true;
 }
 
@@ -46,32 +55,36 @@ void jd_ephemeron_set_value(jd_mutator* mutator, jd_object* object, jd_value val
   jd_heap& heap = enter(mutator, object, "jd_ephemeron_set_value");
   if (heap.options.verifies()) verify_value(heap, value, "jd_ephemeron_set_value");
   Ephemeron& ephemeron = ephemeron_in(object, "jd_ephemeron_set_value");
-  if (ephemeron.cleared) return;
+  if (ephemeron.is_cleared()) return;
   const Word* target = heap.space.reservation.object_of(value);
-  if (!load_relaxed(ephemeron.recent) && target && is_young(target)) {
-    const std::lock_guard guard(heap.lock);
+  if (!load_relaxed(ephemeron.recent) && target && heap.space.reservation.is_young(target)) {
+    const HeapLock lock(heap);
     heap.weak.ephemerons.note_change(words_of(object));
+    heap.charge_entries(MutatorState::of(mutator), 1);
   }
+  heap.space.candidates.veto(value);
   store_release(ephemeron.value, value);
 }
 
 void jd_finalize_later(jd_mutator* mutator, jd_object* object) noexcept {
   jd_heap& heap = enter(mutator, object, "jd_finalize_later");
-  const std::lock_guard guard(heap.lock);
+  const HeapLock lock(heap);
   heap.weak.finalizers.add(words_of(object));
+  heap.charge_entries(MutatorState::of(mutator), 1);
 }
 
 jd_object* jd_next_finalizable(jd_mutator* mutator) noexcept {
   jd_heap& heap = enter(mutator, "jd_next_finalizable").heap;
-  const std::lock_guard guard(heap.lock);
+  const HeapLock lock(heap);
   return as_object(heap.weak.finalizers.next());
 }
 
 void jd_adjust_external(jd_mutator* mutator, int64_t bytes) noexcept {
   jd_heap& heap = enter(mutator, "jd_adjust_external").heap;
-  const std::lock_guard guard(heap.lock);
-  heap.policy.adjust_external(bytes);
-  if (!heap.policy.external_pressure()) return;
-  heap.due_cause.store("external", std::memory_order_relaxed);
-  store_relaxed(mutator->limit, nullptr);
+  const HeapLock lock(heap);
+  heap.policy.external.adjust(bytes);
+  if (!heap.policy.external_calls_for_pause()) return;
+  heap.request_pause(MutatorState::of(mutator), Cause::external);
+  if (heap.cycle.is_running() && heap.policy.external_steps() >= tuning::external_steps_to_stall)
+    heap.must_finish_cycle = true;
 }

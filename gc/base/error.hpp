@@ -17,4 +17,10 @@ void set_last_error(std::string_view message) noexcept;
 // For a broken contract, after which the heap cannot be trusted.
 [[noreturn, gnu::format(printf, 1, 2)]] void fatal(const char* format, ...) noexcept;
 
+// For the library's own invariants, where that is cheap. The costly checks are the verifier's.
+inline void check(bool holds, const char* invariant) noexcept {
+  if (!holds) [[unlikely]]
+    fatal("internal error: it should hold that %s", invariant);
+}
+
 }  // namespace jackdaw

@@ -16,7 +16,7 @@ class Accelerator : public Marker {
   // Its `mark` sets only the marks that sweeping and compacting need. These ask for more: all, or those of
   // the objects' regions.
   virtual void fetch_all_marks() = 0;
-  virtual void fetch_marks_around(std::span<Word* const> objects) = 0;
+  virtual void fetch_marks_around(std::span<const jd_value> references) = 0;
 
   // The CPU has also marked all that these lead to, for ephemerons and finalizers.
   virtual void catch_up(std::span<const jd_value> late_roots) = 0;

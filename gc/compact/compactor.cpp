@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstring>
-#include <vector>
 
 #include "gc/object/shape.hpp"
 
@@ -84,7 +83,7 @@ void update_listed(const Plan& plan, size_t area) {
 // For the `index`th of the regions that stay.
 [[gnu::flatten]] void update_region(const Space& space, const Plan& plan, size_t index) {
   const RegionIndex region = plan.staying[index];
-  const bool young = space.reservation.generations()[region] != Generation::old;
+  const bool young = space.reservation.generation(region) != Generation::old;
   if (plan.sources.empty() && !young) return;
   if (!plan.to_update.areas.empty() && !young) return update_listed(plan, index);
   SlotUpdater::Batch batch;
@@ -107,8 +106,8 @@ void update_ranges(const Plan& plan, std::span<const Slots> ranges) {
 }
 
 // Cuts long ranges and groups short ones, into jobs of about a region each.
-std::vector<std::vector<Slots>> slot_jobs(std::span<const Slots> ranges) {
-  std::vector<std::vector<Slots>> jobs;
+Vector<Vector<Slots>> slot_jobs(std::span<const Slots> ranges) {
+  Vector<Vector<Slots>> jobs;
   size_t room = 0;
   for (Slots range : ranges) {
     while (!range.empty()) {
@@ -129,7 +128,7 @@ std::vector<std::vector<Slots>> slot_jobs(std::span<const Slots> ranges) {
 
 void compact(Context& context, const Plan& plan, std::span<const Slots> other_slots) {
   const Space& space = context.space;
-  std::vector<std::atomic<bool>> occupied(space.regions.extent());
+  Vector<std::atomic<bool>> occupied(space.regions.extent());
   for (const RegionIndex source : plan.sources) occupied[source].store(true, std::memory_order_relaxed);
 
   const auto move_source = [&](RegionIndex source) {

@@ -10,9 +10,9 @@ namespace jackdaw {
 namespace {
 
 // LocalBuffer the roots that are added to a trace.
-class WatchedTrace final : public Trace {
+class WatchedTrace final : public PauseTrace {
  public:
-  explicit WatchedTrace(Trace& trace) : trace_(trace) {}
+  explicit WatchedTrace(PauseTrace& trace) : trace_(trace) {}
 
   std::vector<jd_value> added;
 
@@ -22,33 +22,21 @@ class WatchedTrace final : public Trace {
     trace_.add_roots(roots);
   }
   void run() override { trace_.run(); }
-  const std::vector<size_t>& run_watched() override { return trace_.run_watched(); }
+  void run_alone(Watcher watcher) override { trace_.run_alone(watcher); }
+  bool abandoned() const override { return false; }
 
  private:
-  Trace& trace_;
+  PauseTrace& trace_;
 };
 
 }  // namespace
 
-void for_each_live_object(const Space& space, const std::function<void(Word*)>& visit) {
+void for_each_live_object(const Space& space, FunctionRef<void(Word*)> visit) {
   for (RegionIndex region = 0; region < space.regions.extent(); ++region)
-    if (space.regions.kind(region) != RegionKind::free) space.marks.for_each_object(region, std::cref(visit));
+    if (space.regions.kind(region) != RegionKind::free) space.marks.for_each_object(region, visit);
   space.large.for_each([&](Word* object) {
     if (space.marks.of(object)) visit(object);
   });
-}
-
-void FullCollector::commit_tables(RegionIndex first, RegionIndex end) const {
-  if (end * region_bytes < tuning::warm_tables_bytes) return;
-  if (first * region_bytes < tuning::warm_tables_bytes) first = 0;
-  commit_pages(space_.marks.of_region(first), (end - first) * Marks::per_region);
-  commit_pages(plan_.blocks_of(first).data(), (end - first) * plan_.blocks_of(first).size_bytes());
-}
-
-void FullCollector::release_tables() {
-  const RegionIndex regions = space_.regions.used_count() + space_.regions.warm_count();
-  space_.marks.release(regions);
-  plan_.release(regions);
 }
 
 void FullCollector::take_census(std::span<jd_census_row> rows) {
@@ -63,21 +51,50 @@ void FullCollector::take_census(std::span<jd_census_row> rows) {
   });
 }
 
-void FullCollector::mark(std::span<const Slots> roots) {
+// Returns the bytes that finalization has revived.
+size_t FullCollector::mark(std::span<const Slots> roots) {
   PauseRecord& pause = context_.pause;
   for (const Slots range : roots) pause.work.root_slots += range.size();
   CpuMarker cpu(context_);
+  const auto start_counting = [&] { cpu.take_marked_bytes(); };
   if (device_ && device_->mark(roots)) {
     if (!weak_.empty()) device_->fetch_all_marks();
     WatchedTrace trace(cpu.trace());
-    weak_.settle(JD_FULL, trace, pause.work);
+    weak_.settle(JD_FULL, trace, pause.work, start_counting);
     pause.end_phase("weak");
-    return device_->catch_up(trace.added);
+    const size_t revived_bytes = cpu.take_marked_bytes();
+    device_->catch_up(trace.added);
+    return revived_bytes;
   }
   cpu.mark(roots);
-  pause.end_phase(MarkVisitor::phase);
-  weak_.settle(JD_FULL, cpu.trace(), pause.work);
+  pause.end_phase(CpuMarker::Visitor::phase);
+  weak_.settle(JD_FULL, cpu.trace(), pause.work, start_counting);
   pause.end_phase("weak");
+  return cpu.take_marked_bytes();
+}
+
+// It is rare, so one thread does it, with a search for each reference to a large object.
+void FullCollector::slide_large_objects(const Request& request) try {
+  const Reservation& reservation = space_.reservation;
+  space_.release_large_now();
+  const Vector<LargeSpace::Move> moves = space_.large.slide(request.is_pinned);
+  const auto moved = [&](jd_value value) {
+    const Word* object = reservation.object_of(value);
+    if (object < reservation.large_part().top) return value;
+    const auto move = std::ranges::lower_bound(moves, object, {}, &LargeSpace::Move::from);
+    return move != moves.end() && move->from == object ? value - (move->from - move->to) * word_bytes : value;
+  };
+  const auto update = [&](Slots slots) {
+    for (jd_value& slot : slots)
+      if (const jd_value value = moved(slot); value != slot) slot = value;
+  };
+  for (const Slots range : request.roots.slots) update(range);
+  for_each_live_object(space_, [&](Word* object) { update(slots_of(object)); });
+  space_.large.for_each([&](Word* object) { update(slots_of(object)); });
+  weak_.relocate(moved);
+  context_.pause.end_phase("compact");
+} catch (
+    const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): nothing has moved, and the allocation fails
 }
 
 size_t FullCollector::count_live_bytes() {
@@ -91,16 +108,18 @@ size_t FullCollector::count_live_bytes() {
 }
 
 void FullCollector::make_plan(const RootSet& roots, size_t allowed_waste_bytes) {
-  std::vector<bool> held(space_.regions.extent());
-  space_.old_gaps.clear();
-  space_.pin_waste_bytes = space_.kept_waste_bytes = 0;
+  Vector<uint8_t> held(space_.regions.extent());
+  for (RegionIndex region = 0; region < held.size(); ++region)
+    space_.holes.set_size_class(region, SizeClass::unknown);
+  space_.pin_waste_bytes = 0;
   if (device_) device_->fetch_marks_around(roots.pinned);
-  for (const Word* object : roots.pinned) {
+  for (const jd_value reference : roots.pinned) {
+    const Word* object = space_.reservation.object_of(reference);
     const RegionIndex region = space_.reservation.region_of(object);
     if (region >= held.size() || held[region] || space_.regions.kind(region) == RegionKind::pinned) continue;
     held[region] = true;
     space_.pin_waste_bytes += (region_words - plan_.live_words[region]) * word_bytes;
-    space_.marks.for_each_gap(region, [&](Span gap) { space_.add_old_gap(gap); });
+    space_.marks.for_each_gap(region, [&](Span gap) { space_.holes.add(gap); });
   }
 
   // A few free regions ahead of the sources keep the workers from waiting for each other.
@@ -109,42 +128,44 @@ void FullCollector::make_plan(const RootSet& roots, size_t allowed_waste_bytes) 
   const size_t spare = stress ? SIZE_MAX : 2 * size_t{context_.scheduler.pool.size()};
   plan_.choose_sources(stress ? 0 : allowed_waste_bytes, held);
   if (!device_ || !device_->index_sources(plan_)) plan_.index_sources();
-  plan_.assign_destinations(std::min(spare, space_.free_bytes() / region_bytes));
+  const size_t free = std::min({spare, plan_.sources.size(), space_.free_bytes() / region_bytes});
+  plan_.assign_destinations(space_.regions.can_take(free) ? free : 0);
 }
 
-size_t FullCollector::collect(const RootSet& roots, size_t usable_bytes, const Inspector& inspect,
-                              Accelerator* device) {
-  device_ = device;
+FullCollector::Result FullCollector::collect(const Request& request) {
+  device_ = request.device;
+  const RootSet& roots = request.roots;
   PauseRecord& pause = context_.pause;
   const auto all_roots = [&] {
-    std::vector<Slots> ranges = roots.slots;
-    ranges.push_back(weak_.finalizers.queued(JD_FULL));
+    Vector<Slots> ranges = roots.slots;
+    weak_.finalizers.for_each_queued(JD_FULL, [&](Slots range) { ranges.push_back(range); });
     return ranges;
   };
-  space_.take_remembered_cards([&](const jd_value* card) { space_.remembered.clear_card(card); });
+  for (const Span memory : space_.extents()) space_.remembered().clear(memory);
   pause.end_phase("roots");
-  mark(all_roots());
-  if (inspect) {
+  const size_t revived_bytes = mark(all_roots());
+  if (request.inspect) {
     if (device_) device_->fetch_all_marks();
-    inspect(all_roots());
+    request.inspect(all_roots());
     pause.end_phase("walk");
   }
 
-  std::vector<Slots> other_slots;
-  space_.large.sweep([&](Word* object) {
-    if (!std::exchange(space_.marks.of(object), 0)) return false;
-    other_slots.push_back(slots_of(object));
-    return true;
+  space_.large.sweep_all();
+  if (request.large == LargeObjects::slide) slide_large_objects(request);
+  Vector<Slots> other_slots;
+  space_.large.for_each([&](Word* object) {
+    if (!slots_of(object).empty()) other_slots.push_back(slots_of(object));
   });
-  space_.pinned.sweep(space_.marks);
+  space_.pinned.sweep_all(space_.marks);
   const size_t live_bytes = count_live_bytes();
-  make_plan(roots, std::min(live_bytes, saturating_minus(usable_bytes, live_bytes)) / tuning::waste_divisor);
+  make_plan(roots, std::min(live_bytes, saturating_minus(request.usable_bytes,
+                                                         live_bytes + space_.charged_list_bytes())) /
+                       tuning::waste_divisor);
   if (device_ && device_->list_slots(plan_, other_slots)) other_slots.clear();
   other_slots.insert(other_slots.end(), roots.slots.begin(), roots.slots.end());
   pause.end_phase("plan");
 
-  weak_.ephemerons.end_full(plan_.relocator());
-  weak_.finalizers.end_full(plan_.relocator());
+  weak_.relocate(plan_.relocator());
   compact(context_, plan_, other_slots);
   for (const RegionIndex source : plan_.sources)
     pause.work.copied_bytes += plan_.live_words[source] * word_bytes;
@@ -152,9 +173,10 @@ size_t FullCollector::collect(const RootSet& roots, size_t usable_bytes, const I
 
   for (const RegionIndex region : space_.young_regions) space_.regions.set_kind(region, RegionKind::old);
   space_.young_regions.clear();
+  space_.young_spans.clear();
   for (const RegionIndex region : plan_.freed) space_.regions.give_back(region);
-  space_.add_old_gap(plan_.last_gap);
-  return live_bytes;
+  space_.holes.add(plan_.last_gap);
+  return {live_bytes, revived_bytes};
 }
 
 }  // namespace jackdaw

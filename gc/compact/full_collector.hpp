@@ -1,8 +1,6 @@
 // The full collection: mark, plan, compact. Afterwards every object is old, and no slot is remembered.
 #pragma once
 
-#include <functional>
-
 #include "gc/compact/accelerator.hpp"
 #include "gc/compact/plan.hpp"
 #include "gc/roots/roots.hpp"
@@ -13,26 +11,38 @@ namespace jackdaw {
 class FullCollector {
  public:
   // Called between marking and moving, with the roots. for_each_live_object works during the call.
-  using Inspector = std::function<void(std::span<const Slots> roots)>;
+  using Inspector = FunctionRef<void(std::span<const Slots> roots)>;
 
   FullCollector(Context& context, WeakObjects& weak)
       : context_(context), space_(context.space), weak_(weak), plan_(context) {}
 
-  // Compacts harder the less of `usable_bytes` the live data leaves. Returns the bytes that are alive.
-  // `device` may be null.
-  size_t collect(const RootSet& roots, size_t usable_bytes, const Inspector& inspect, Accelerator* device);
+  // Large objects move only when one that has room finds no hole, and then without a device.
+  enum class LargeObjects { stay, slide };
+
+  struct Request {
+    const RootSet& roots;
+    size_t usable_bytes;  // it compacts harder the less of them the live data leaves
+    Inspector inspect;    // may be empty
+    Accelerator* device;  // may be null
+    LargeObjects large;
+    FunctionRef<bool(const Word*)> is_pinned;
+  };
+  struct Result {
+    size_t live_bytes;
+    size_t revived_bytes;  // about so many of them are alive only for finalization
+  };
+
+  // No mark may be set, no hole listed and no header stale.
+  Result collect(const Request& request);
 
   // For an Inspector: counts the live objects and their bytes, in the rows of their types.
   void take_census(std::span<jd_census_row> rows);
 
-  // Faults in the marks and the plan's table for these regions, unless the heap is small. From any thread.
-  void commit_tables(RegionIndex first, RegionIndex end) const;
-
-  // Returns their memory beyond what a heap of the size now committed needs.
-  void release_tables();
+  void release_lists() { plan_.to_update = {}; }
 
  private:
-  void mark(std::span<const Slots> roots);
+  size_t mark(std::span<const Slots> roots);
+  void slide_large_objects(const Request& request);
   size_t count_live_bytes();
   void make_plan(const RootSet& roots, size_t allowed_waste_bytes);
 
@@ -45,6 +55,6 @@ class FullCollector {
 };
 
 // In address order within each region.
-void for_each_live_object(const Space& space, const std::function<void(Word*)>& visit);
+void for_each_live_object(const Space& space, FunctionRef<void(Word*)> visit);
 
 }  // namespace jackdaw

@@ -7,9 +7,9 @@
 namespace jackdaw {
 
 Plan::Plan(Context& context)
-    : context_(context),
-      space_(context.space),
-      blocks_(space_.reservation.region_count() * region_plan_blocks, Pages::huge) {}
+    : context_(context), space_(context.space), blocks_(space_.plans_and_holes.as<PlanBlock>()) {
+  static_assert(region_plan_blocks * sizeof(PlanBlock) == Holes::table_bytes);
+}
 
 uint32_t Plan::live_words_of(RegionIndex region) const {
   // Narrow sums, for the vectorizer. Lengths that fit in a mark cannot add up to more than the region.
@@ -50,12 +50,12 @@ void Plan::sort_regions() {
     densest_first[starts[occupancy_bin(live_words[region])]++] = region;
 }
 
-void Plan::choose_sources(size_t allowed_waste_bytes, const std::vector<bool>& held) {
+void Plan::choose_sources(size_t allowed_waste_bytes, std::span<const uint8_t> held) {
   sources.clear();
   staying.clear();
   freed.clear();
   to_update.areas.clear();
-  std::vector<RegionIndex> movable;
+  Vector<RegionIndex> movable;
   for (RegionIndex region = 0; region < live_words.size(); ++region) {
     const RegionKind kind = space_.regions.kind(region);
     if (kind == RegionKind::free || (kind == RegionKind::pinned && live_words[region] == 0)) continue;
@@ -159,7 +159,7 @@ void Plan::assign_destinations(size_t spare_regions) {
 Relocator Plan::relocator() const {
   jd_decoder decoder = space_.reservation.decoder();
   decoder.words = moves_.size() * region_words;
-  return {decoder, moves_.data(), blocks_.data()};
+  return {decoder, moves_.data(), blocks_};
 }
 
 }  // namespace jackdaw

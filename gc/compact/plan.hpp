@@ -51,18 +51,18 @@ class Plan {
  public:
   explicit Plan(Context& context);
 
-  std::vector<uint32_t> live_words;        // by region
-  std::vector<RegionIndex> densest_first;  // every region, by occupancy_bin
-  std::vector<RegionIndex> sources;        // in address order
-  std::vector<RegionIndex> staying;        // those with survivors, pinned regions among them
-  std::vector<RegionIndex> freed;          // in use now, and empty once the sources have moved
-  Span last_gap;                           // what is left of the last destination
+  Vector<uint32_t> live_words;        // by region
+  Vector<RegionIndex> densest_first;  // every region, by occupancy_bin
+  Vector<RegionIndex> sources;        // in address order
+  Vector<RegionIndex> staying;        // those with survivors, pinned regions among them
+  Vector<RegionIndex> freed;          // in use now, and empty once the sources have moved
+  Span last_gap;                      // what is left of the last destination
   SlotList to_update;  // only a device lists them; with no areas, the compactor looks at every slot
 
   // The five steps, in order. A device may fill in the results of the first two and the fourth.
   void count_live_words();
   void sort_regions();
-  void choose_sources(size_t allowed_waste_bytes, const std::vector<bool>& held);
+  void choose_sources(size_t allowed_waste_bytes, std::span<const uint8_t> held);
   void index_sources();
   void assign_destinations(size_t spare_regions);
 
@@ -72,10 +72,6 @@ class Plan {
     return {&blocks_[source * region_plan_blocks], region_plan_blocks};
   }
   Relocator relocator() const;
-  void release(RegionIndex first) {
-    blocks_.release(first * region_plan_blocks);
-    to_update = {};
-  }
 
  private:
   uint32_t live_words_of(RegionIndex region) const;
@@ -84,8 +80,8 @@ class Plan {
 
   Context& context_;
   Space& space_;
-  std::vector<Move> moves_;
-  Table<PlanBlock> blocks_;
+  Vector<Move> moves_;
+  PlanBlock* blocks_;
 };
 
 }  // namespace jackdaw

@@ -11,9 +11,8 @@
 #pragma once
 
 #include <deque>
-#include <vector>
 
-#include "gc/os/atomic.hpp"
+#include "gc/os/spare_memory.hpp"
 #include "gc/space/reservation.hpp"
 
 namespace jackdaw {
@@ -28,8 +27,10 @@ inline constexpr Claim promotes = 1, keeps = 2, flags = promotes | keeps;
 inline constexpr Claim in_place = 0;  // not from-space: the region's young objects are large or pinned
 inline constexpr Claim unowned = 4, shared = 8;
 
-constexpr Claim owned_by(unsigned worker) { return 12 + 4 * worker; }
-constexpr unsigned owner(Claim claim) { return (claim - owned_by(0)) / 4; }
+inline constexpr Claim first_owner = 12, owner_step = flags + 1;
+
+constexpr Claim owned_by(unsigned worker) { return first_owner + owner_step * worker; }
+constexpr unsigned owner(Claim claim) { return (claim - first_owner) / owner_step; }
 constexpr Claim holder(Claim claim) { return claim & ~flags; }
 
 }  // namespace claim
@@ -56,7 +57,7 @@ class Claims {
  private:
   struct alignas(cache_line) Owner {
     std::atomic<bool> asked{false};
-    std::vector<RegionIndex> regions;
+    Vector<RegionIndex> regions;
   };
 
   Table<Claim> claims_;

@@ -7,6 +7,9 @@
 // An object is promoted if it has survived before, or if the slot that leads to it is in an old object. The
 // second rule saves copying twice what an old structure has adopted, and leaves few slots to remember. A long
 // object that stays where it is shares the fate of its region instead.
+//
+// Slots are updated with release stores, since a cycle's marker may be reading an old one. It finds the copy
+// outside its snapshot, or marked.
 #pragma once
 
 #include <cstring>
@@ -15,21 +18,33 @@
 #include "gc/evacuate/deferred_copies.hpp"
 #include "gc/evacuate/long_survivors.hpp"
 #include "gc/evacuate/to_space.hpp"
+#include "gc/evacuate/undo.hpp"
 #include "gc/trace/drain.hpp"
 
 namespace jackdaw {
 
 // The rare paths of one worker's copying, which keeps them out of the Copier and the Copier in registers.
 struct CopyWorker {
+  CopyWorker(Context& shared, Claims& all_claims, DeferredCopies& all_deferred, LongSurvivors& all_long,
+             CopyLimit& copy_limit, unsigned worker)
+      : context(shared),
+        claims(all_claims),
+        deferred(all_deferred),
+        long_survivors(all_long),
+        limit(copy_limit),
+        id(worker) {}
+
   Context& context;
   Claims& claims;
   DeferredCopies& deferred;
   LongSurvivors& long_survivors;
+  CopyLimit& limit;
   unsigned id;
   ToSpace to_space{context.space};
-  size_t contended_copies = 0;
+  UndoLog log;
+  size_t contended_copies = 0, turns = 0;
 
-  [[gnu::noinline]] void remember(const jd_value* slot) { context.space.remembered.add(slot); }
+  [[gnu::noinline]] void remember(const jd_value* slot) { context.space.remembered().add(slot); }
 
   [[gnu::noinline]] void copy_body(Word* to, const Word* from, size_t slots, size_t words) {
     if (words >= tuning::long_words) long_survivors.count(id, from, words);
@@ -44,12 +59,20 @@ struct CopyWorker {
     if ((edge & task::in_old_object) && (header & JD_HEADER_YOUNG)) remember(task::slot(edge));
   }
 
-  // Claims a young object that cannot move by making it old. True for the one worker that does.
-  [[gnu::noinline]] static bool promote_in_place(Word* object) {
+  // For an edge to an object that cannot move.
+  [[gnu::noinline]] void link_in_place(Task edge, Word header) {
+    if ((edge & task::in_old_object) && LargeSpace::stays_young(header)) remember(task::slot(edge));
+  }
+
+  // Claims a young object that cannot move by making it say old. True for the one worker that does.
+  [[gnu::noinline]] static bool claim_in_place(Word* object) {
     return std::atomic_ref(*object).fetch_and(aged(~Word{0}), std::memory_order_relaxed) & JD_HEADER_YOUNG;
   }
 };
 
+enum class Undoable { no, yes };
+
+template <Undoable undoable>
 class Copier {
  public:
   static constexpr jd_collection kind = JD_MINOR;
@@ -65,6 +88,7 @@ class Copier {
         mine_(claim::owned_by(worker.id)),
         worker_(&worker) {}
 
+  static jd_value load(const jd_value& slot) { return slot; }
   size_t decode(jd_value value) const { return jd_decode(&decoder_, value); }
   bool wants(size_t word) const {
     return word < decoder_.words && generations_[word / region_words] == Generation::young;
@@ -84,23 +108,32 @@ class Copier {
   [[gnu::always_inline]] Next visit(const Edge edge, Scan scan) const {
     Word* from = base_ + edge.word;
     const Word header = load_acquire(*from);
-    if (!(header & JD_HEADER_YOUNG))  // forwarded, or old where it is
-      return header & JD_HEADER_FORWARDED ? relink(edge.task, from, header) : Next::repeat;
+    if (!(header & JD_HEADER_YOUNG)) {  // forwarded, or claimed where it is
+      if (header & JD_HEADER_FORWARDED) return relink(edge.task, from, header);
+      worker_->link_in_place(edge.task, header);
+      return Next::repeat;
+    }
 
     Claim claim = load_acquire(claims_[edge.word / region_words]);
     if (claim::holder(claim) != mine_ && claim::holder(claim) != claim::shared) [[unlikely]] {
       if (claim == claim::in_place) {
-        if (!CopyWorker::promote_in_place(from)) return Next::repeat;
+        worker_->link_in_place(edge.task, header);
+        if (!CopyWorker::claim_in_place(from)) return Next::repeat;
         const size_t slots = jd_header_slots(from, header);
-        return scan({{slots, slots + 1}, from + 1, task::at(from + 1, task::in_old_object)});
+        return scan({{slots, slots + 1},
+                     from + 1,
+                     task::at(from + 1, LargeSpace::stays_young(header) ? 0 : task::in_old_object)});
       }
       claim = worker_->claims.acquire(edge.word / region_words, worker_->id);
     }
 
-    static_assert(claim::promotes == ToSpace::old && task::in_old_object == ToSpace::old);
+    static_assert(claim::promotes == 1 && task::in_old_object == 1 && ToSpace::survivor == 0);
     return with_shape(header, [&](Shape shape) __attribute__((always_inline)) {
       const bool stays = shape.words >= tuning::long_words && (claim & claim::keeps);
-      const size_t destination = (claim | (stays ? 0 : edge.task)) & 1;
+      // These are 0 or 1, so that no branch depends on them.
+      const size_t region_promotes = claim & claim::promotes, from_old = edge.task & task::in_old_object;
+      const size_t promoted = region_promotes | (stays ? 0 : from_old);
+      const size_t destination = promoted * worker_->to_space.old_span_for(shape.words);
       Span& span = worker_->to_space.spans[destination];
       if (!stays && span.words() < shape.words) [[unlikely]]
         worker_->to_space.refill(destination, shape.words);
@@ -115,7 +148,7 @@ class Copier {
           return relink(edge.task, from, found);
         ++worker_->contended_copies;
       }
-      const Word new_header = header - destination * JD_HEADER_YOUNG;
+      const Word new_header = header - promoted * JD_HEADER_YOUNG;
       if (stays) {
         worker_->keep(edge.task, from, new_header);
       } else {
@@ -123,22 +156,27 @@ class Copier {
         __builtin_prefetch(to + tuning::copy_ahead_words, 1);
         *to = new_header;
         copy_body(to, from, shape);
-        *task::slot(edge.task) += (to - from) * word_bytes;  // leaves the tag bits as they are
+        update(edge.task, from, to, UndoLog::Forwarded::by_this_worker);
       }
       return scan(
-          {stays ? Shape{shape.slots, shape.slots + 1} : shape, from + 1, task::at(to + 1) + destination});
+          {stays ? Shape{shape.slots, shape.slots + 1} : shape, from + 1, task::at(to + 1) + promoted});
     });
   }
 
   // Takes the cards on top of the stack together, so that the misses on sparse ones overlap.
   size_t expand_cards(TaskStack& stack) const {
-    RememberedSet& remembered = worker_->context.space.remembered;
-    std::array<jd_value*, tuning::cards_at_once> cards{};
-    size_t count = 0;
-    for (; count < cards.size() && stack.size() != 0 && task::is_card(stack.top[-1]); ++count)
-      remembered.prefetch_card(cards[count] = task::slot(task::first(*--stack.top)));
+    RememberedSet& remembered = worker_->context.space.remembered();
+    std::array<RememberedSet::Card, tuning::cards_at_once> cards{};
+    size_t count = 0, lines = 0;
+    for (; count < cards.size() && lines < cards.size() && stack.size() != 0 && task::is_card(stack.top[-1]);
+         ++count) {
+      const Task task = *--stack.top;
+      remembered.prefetch(
+          cards[count] = {task::slot(task::first(task)), static_cast<uint8_t>(task::count(task))});
+      lines += std::popcount(cards[count].lines);
+    }
 
-    stack.reserve(count * RememberedSet::card_slots);
+    stack.reserve(lines * RememberedSet::line_slots);
     Task *const first = stack.top, *end = first;
     while (count > 0)
       remembered.take_slots(cards[--count], [&](jd_value* slot) {
@@ -173,7 +211,15 @@ class Copier {
     copy.mine_ = claim::shared;
     return copy;
   }
-  void between_turns() const { worker_->claims.answer(worker_->id); }
+  bool before_turn() const {
+    worker_->claims.answer(worker_->id);
+    if constexpr (undoable == Undoable::no) return true;
+    if (!worker_->log.make_room_for_turn()) worker_->limit.give_up();
+    return worker_->limit.allows_turn(worker_->turns++);
+  }
+  bool abandoned() const { return worker_->limit.is_passed(); }
+  Overflow* overflow() const { return undoable == Undoable::yes ? &worker_->limit : nullptr; }
+  static bool recover(TaskStack&) { return false; }
   void before_resting() const {
     if (worker_->context.scheduler.pool.invited() != 0) worker_->claims.release(worker_->id);
   }
@@ -188,9 +234,18 @@ class Copier {
             !(load_relaxed(claims_[word / region_words]) & claim::promotes));
   }
 
+  // Leaves the tag bits as they are.
+  [[gnu::always_inline]] void update(Task edge, const Word* from, const Word* to,
+                                     UndoLog::Forwarded forwarded) const {
+    jd_value& slot = *task::slot(edge);
+    const jd_value before = slot;
+    if constexpr (undoable == Undoable::yes) worker_->log.add(&slot, before, forwarded);
+    store_release(slot, before + (to - from) * word_bytes);
+  }
+
   [[gnu::always_inline]] Next relink(Task task, const Word* from, Word forwarding) const {
     const auto* to = reinterpret_cast<const Word*>(forwarding - JD_HEADER_FORWARDED);
-    *task::slot(task) += (to - from) * word_bytes;
+    update(task, from, to, UndoLog::Forwarded::by_another);
     if ((task & task::in_old_object) && stays_young(to - base_)) worker_->remember(task::slot(task));
     return Next::repeat;
   }

@@ -12,7 +12,7 @@ LongSurvivors::LongSurvivors(Context& context)
       has_any_(space_.reservation.region_count()) {}
 
 bool LongSurvivors::should_keep(RegionIndex region, Claim claim, size_t young_bytes) const {
-  if (context_.options.stress != 0) return false;
+  if (context_.options.stress != 0 || space_.candidates.was_emptied(region)) return false;
   const double density = density_[age_of(region)];
   if (density >= tuning::density_to_promote) return true;
   return !(claim & claim::promotes) && density >= tuning::density_to_age &&
@@ -34,12 +34,8 @@ void LongSurvivors::restore_headers() {
     Worker& worker = workers_[index];
     for (size_t i = 0; i < worker.kept.size(); ++i) {
       __builtin_prefetch(worker.kept[std::min(i + tuning::items_ahead, worker.kept.size() - 1)].object, 1);
-      const auto [object, header] = worker.kept[i];
-      *object = header;
-      worker.kept_words += small_object_words(header);
-      if (!(header & JD_HEADER_YOUNG)) worker.promoted_words += small_object_words(header);
+      *worker.kept[i].object = worker.kept[i].header;
     }
-    worker.kept.clear();
   });
 }
 
@@ -54,25 +50,41 @@ void LongSurvivors::measure_density(std::span<const RegionIndex> from_space) {
   }
 }
 
-void LongSurvivors::finish(std::vector<RegionIndex>& from_space, Claims& claims) {
+void LongSurvivors::finish(Vector<RegionIndex>& from_space, Claims& claims) {
   restore_headers();
   measure_density(from_space);
   std::erase_if(from_space, [&](RegionIndex region) {
     const Claim claim = claims.data()[region];
     if (!std::exchange(has_any_[region], 0) || !(claim & claim::keeps)) return false;
     claims.set(region, claim::in_place);
-    space_.regions.set_kind(region, claim & claim::promotes ? RegionKind::old : RegionKind::survivor);
     if (claim & claim::promotes)
-      space_.kept_waste_bytes += region_bytes;
+      space_.promote_region(region);
     else
       space_.young_regions.push_back(region);
     return true;
   });
+  jd_work& work = context_.pause.work;
   for (Worker& worker : workers_) {
-    const size_t promoted_bytes = std::exchange(worker.promoted_words, 0) * word_bytes;
-    context_.pause.work.kept_bytes += std::exchange(worker.kept_words, 0) * word_bytes;
-    context_.pause.work.promoted_bytes += promoted_bytes;
-    space_.kept_waste_bytes -= promoted_bytes;
+    for (const auto [object, header] : worker.kept) {
+      const Span kept{object, object + small_object_words(header)};
+      work.kept_bytes += kept.words() * word_bytes;
+      if (header & JD_HEADER_YOUNG) {
+        space_.add_young_span(kept);
+      } else {
+        work.promoted_bytes += kept.words() * word_bytes;
+        space_.candidates.scan_objects(kept);
+      }
+    }
+    worker.kept.clear();
+  }
+}
+
+void LongSurvivors::undo(std::span<const RegionIndex> from_space) {
+  restore_headers();
+  for (const RegionIndex region : from_space) has_any_[region] = 0;
+  for (Worker& worker : workers_) {
+    worker.kept.clear();
+    worker.words = {};
   }
 }
 

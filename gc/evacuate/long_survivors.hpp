@@ -8,7 +8,6 @@
 
 #include <array>
 #include <deque>
-#include <vector>
 
 #include "gc/evacuate/claims.hpp"
 #include "gc/trace/context.hpp"
@@ -29,7 +28,10 @@ class LongSurvivors {
   void keep(unsigned worker, Word* object, Word header) { workers_[worker].kept.push_back({object, header}); }
 
   // After the trace. Gives each region that has kept objects its new kind, and takes it out of `from_space`.
-  void finish(std::vector<RegionIndex>& from_space, Claims& claims);
+  void finish(Vector<RegionIndex>& from_space, Claims& claims);
+
+  // Instead of finish.
+  void undo(std::span<const RegionIndex> from_space);
 
  private:
   struct Kept {
@@ -37,9 +39,8 @@ class LongSurvivors {
     Word header;
   };
   struct alignas(cache_line) Worker {
-    std::vector<Kept> kept;
+    Vector<Kept> kept;
     std::array<size_t, 2> words{};  // by age
-    size_t kept_words = 0, promoted_words = 0;
   };
 
   size_t age_of(RegionIndex region) const { return space_.regions.kind(region) == RegionKind::survivor; }

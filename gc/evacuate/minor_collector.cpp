@@ -14,18 +14,50 @@ MinorCollector::MinorCollector(Context& context, WeakObjects& weak)
       deferred_(context),
       long_survivors_(context) {
   for (unsigned id = 0; id < context.workers.size(); ++id)
-    workers_.push_back({context, claims_, deferred_, long_survivors_, id});
+    workers_.emplace_back(context, claims_, deferred_, long_survivors_, limit_, id);
 }
 
-unsigned MinorCollector::affordable_workers(const Space& space, unsigned wanted) {
-  const size_t spare =
-      saturating_minus(space.free_bytes() / region_bytes, reserve_regions(space.young_regions.size(), 0));
-  return std::min<size_t>(wanted, spare / reserve_regions(0, 1));
+unsigned MinorCollector::affordable_workers(Space& space, unsigned wanted) {
+  const size_t young = space.young_regions.size();
+  const size_t spare = saturating_minus(space.free_bytes() / region_bytes, reserve_regions(young, 0));
+  unsigned workers = std::min<size_t>(wanted, spare / reserve_regions(0, 1));
+  while (workers != 0 && !space.regions.can_take(reserve_regions(young, workers))) workers /= 2;
+  return workers;
+}
+
+size_t MinorCollector::affordable_extra_regions(Space& space) {
+  const size_t young = space.young_regions.size();
+  const size_t spare = saturating_minus(space.free_bytes() / region_bytes, reserve_regions(young, 1));
+  const size_t extra = std::min(spare * (parts - 1) / parts, tuning::largest_batch_regions);
+  return space.regions.can_take(reserve_regions(young + extra, 1)) ? extra : 0;
+}
+
+// With size classes a worker leaves twice as many regions partly filled.
+void MinorCollector::choose_workers() {
+  WorkerPool& pool = context_.scheduler.pool;
+  const unsigned affordable = affordable_workers(space_, 2 * pool.size());
+  pool.limit_workers(affordable);
+  for (CopyWorker& worker : workers_)
+    worker.to_space.uses_classes = context_.options.has_pause_goal() && affordable == 2 * pool.size();
+}
+
+// A copy without a log cannot be given up, so each worklist gets address space for the worst case first.
+bool MinorCollector::reserve_worklists(const RootSet& roots) {
+  if (context_.options.limits.address_space_is_scarce()) return false;
+  const size_t young_words = from_space_.size() * region_words + space_.large.young_bytes() / word_bytes +
+                             space_.pinned.young_words();
+  size_t tasks = young_words + cards_.size() + weak_.recent_count() + 3 * TaskStack::least_capacity;
+  for (const Slots range : roots.slots) tasks += tuning::inline_slots + range.size() / tuning::range_slots;
+  return std::ranges::all_of(context_.workers,
+                             [&](TraceWorker& worker) { return worker.stack.set_aside(tasks); });
 }
 
 void MinorCollector::take_from_space(Promotion promotion) {
   from_space_.clear();
   from_space_.swap(space_.young_regions);
+  from_spans_.clear();
+  from_spans_.swap(space_.young_spans);
+  if (promotion == Promotion::all) space_.large.age_all();
   for (const RegionIndex region : from_space_) {
     Claim claim = context_.options.forwarding == Forwarding::owned ? claim::unowned : claim::shared;
     if (promotion == Promotion::all || space_.regions.kind(region) == RegionKind::survivor)
@@ -35,91 +67,155 @@ void MinorCollector::take_from_space(Promotion promotion) {
   }
 }
 
+// With more cards than the time allows for, the copy is given up before it starts.
+void MinorCollector::take_cards(double budget_ms) {
+  const size_t most = times(tuning::cards_per_ms * context_.scheduler.pool.limit(), budget_ms);
+  cards_.clear();
+  for (const Span memory : space_.extents())
+    space_.remembered().for_each_card_while(memory, [&](RememberedSet::Card card) {
+      cards_.push_back(card);
+      space_.remembered().take_card(card);
+      return cards_.size() <= most + tuning::cards_cleaned_at_once;
+    });
+  if (cards_.size() > most + tuning::cards_cleaned_at_once) limit_.give_up();
+}
+
 // A pinned object in from-space is made old at once, so the drain loop needs no other test for it.
-std::vector<Word*> MinorCollector::hold_pinned(const RootSet& roots) {
-  std::vector<Word*> held;
-  for (Word* object : roots.pinned) {
+void MinorCollector::hold_pinned(const RootSet& roots) {
+  held_.clear();
+  for (const jd_value reference : roots.pinned) {
+    Word* object = space_.reservation.object_of(reference);
     const RegionIndex region = space_.reservation.region_of(object);
+    if (jd_header_is_large(*object)) LargeSpace::age(object);
     if (claims_.data()[region] == claim::in_place) continue;
     claims_.set(region, claims_.data()[region] & ~claim::keeps);
-    held.push_back(object);
+    held_.push_back(object);
     make_old(object);
   }
-  return held;
+}
+
+template <Undoable undoable>
+void MinorCollector::trace(const RootSet& roots, bool skips_chains) {
+  PauseRecord& pause = context_.pause;
+  const size_t young_bytes = from_space_.size() * region_bytes;
+  const auto make_copier = [&](unsigned id) { return Copier<undoable>(space_.reservation, workers_[id]); };
+  Tracer<Copier<undoable>> tracer(
+      context_, {young_bytes, std::min(young_bytes, last_effort_bytes_), skips_chains}, make_copier);
+  const auto add_roots = [&](Slots range) {
+    tracer.add_roots(range);
+    pause.work.root_slots += range.size();
+  };
+  for (const Slots range : roots.slots) add_roots(range);
+  weak_.finalizers.for_each_queued(JD_MINOR, add_roots);
+  hold_pinned(roots);
+  for (Word* object : held_)
+    tracer.add_slots(task::at(object + 1, task::in_old_object), jd_header_slots_field(*object));
+  // The remembered slots are pushed last, so that what both they and a root lead to is promoted.
+  for (const RememberedSet::Card card : cards_)
+    tracer.add_task(task::range(task::at(card.first, task::card), card.lines));
+  pause.end_phase("roots");
+
+  tracer.run();
+  pause.end_phase(Copier<undoable>::phase);
+  if (!tracer.abandoned()) weak_.settle(JD_MINOR, tracer, pause.work);
+  pause.end_phase("weak");
 }
 
 // Their regions become old, with nothing else in them, and promotion fills the gaps.
-void MinorCollector::retire_pinned_regions(std::vector<Word*>& held) {
-  std::ranges::sort(held);
+void MinorCollector::retire_pinned_regions() {
   Span rest;
   const auto add_gap = [&](Span gap) {
     if (context_.options.poisons()) std::fill(gap.top, gap.end, poison);
-    space_.add_old_gap(gap);
+    space_.holes.add(gap);
     space_.pin_waste_bytes += gap.words() * word_bytes;
   };
-  for (Word* object : held) {
+  for (Word* object : held_) {
     if (object >= rest.end) {
       add_gap(rest);
       const RegionIndex region = space_.reservation.region_of(object);
-      space_.regions.set_kind(region, RegionKind::old);
+      space_.promote_region(region);
       rest = space_.reservation.region(region);
     }
     add_gap({rest.top, object});
-
     rest.top = object + small_object_words(*object);
+    space_.candidates.scan_objects({object, rest.top});
     context_.pause.work.promoted_bytes += small_object_words(*object) * word_bytes;
   }
   add_gap(rest);
 }
 
-void MinorCollector::collect(const RootSet& roots, Promotion promotion) {
-  PauseRecord& pause = context_.pause;
-  WorkerPool& pool = context_.scheduler.pool;
-  pool.limit_workers(affordable_workers(space_, pool.size()));
-
-  take_from_space(promotion);
-
-  // The remembered slots are pushed last, so that what both they and a root lead to is promoted.
-  const size_t young_bytes = from_space_.size() * region_bytes;
-  Tracer<Copier> tracer(context_, {young_bytes, std::min(young_bytes, last_effort_bytes_)},
-                        [&](unsigned id) { return Copier(space_.reservation, workers_[id]); });
-  for (const Slots range : roots.slots) {
-    tracer.add_roots(range);
-    pause.work.root_slots += range.size();
-  }
-  tracer.add_roots(weak_.finalizers.queued(JD_MINOR));
-  pause.work.root_slots += weak_.finalizers.queued(JD_MINOR).size();
-  std::vector<Word*> held = hold_pinned(roots);
-  for (Word* object : held)
-    tracer.add_slots(task::at(object + 1, task::in_old_object), jd_header_slots_field(*object));
-  static_assert(RememberedSet::card_slots <= tuning::range_slots);
-  space_.take_remembered_cards(
-      [&](const jd_value* card) { tracer.add_slots(task::at(card, task::card), RememberedSet::card_slots); });
-  pause.end_phase("roots");
-
-  tracer.run();
-  pause.end_phase(Copier::phase);
-  weak_.settle(JD_MINOR, tracer, pause.work);
-  pause.end_phase("weak");
-
-  claims_.forget_owners();
-  for (CopyWorker& worker : workers_) {
-    worker.to_space.finish(pause.work);
-    pause.work.contended_copies += std::exchange(worker.contended_copies, 0);
-  }
+void MinorCollector::finish() {
+  jd_work& work = context_.pause.work;
+  for (CopyWorker& worker : workers_) worker.log.clear();
   long_survivors_.finish(from_space_, claims_);
-  last_effort_bytes_ = pause.work.copied_bytes + pause.work.kept_bytes / tuning::kept_effort_divisor;
-  retire_pinned_regions(held);
+  retire_pinned_regions();
   for (const RegionIndex region : from_space_) {
     claims_.set(region, claim::in_place);
     if (space_.regions.kind(region) != RegionKind::old) space_.regions.give_back(region);
   }
-  for (const RegionIndex region : space_.young_regions)
-    space_.reservation.generations()[region] = Generation::young;
-  pause.work.promoted_bytes += (space_.large.sweep_young() + space_.pinned.sweep_young()) * word_bytes;
-  weak_.ephemerons.end_minor();
-  weak_.finalizers.end_minor();
-  pool.limit_workers(pool.size());
+  for (const RegionIndex region : space_.young_regions) space_.regions.set_kind(region, RegionKind::survivor);
+  work.promoted_bytes += space_.sweep_young_in_place();
+  weak_.end_minor();
+}
+
+// The copies that were promoted stay behind as garbage, for a cycle to find.
+void MinorCollector::undo() {
+  const auto has_log = [](const CopyWorker& worker) { return !worker.log.empty(); };
+  const size_t grain = std::ranges::count_if(workers_, has_log) > 1 ? 1 : workers_.size();
+  context_.for_each(Activity::copying, workers_.size(), grain,
+                    [&](size_t id) { workers_[id].log.replay(space_.reservation); });
+  long_survivors_.undo(from_space_);
+  weak_.restore();
+  for (Word* object : held_) std::atomic_ref(*object).fetch_or(JD_HEADER_YOUNG, std::memory_order_relaxed);
+  for (const RememberedSet::Card card : cards_) space_.remembered().put_back(card);
+  for (const RegionIndex region : space_.young_regions) space_.regions.give_back(region);
+  for (const RegionIndex region : from_space_) claims_.set(region, claim::in_place);
+  space_.young_regions.swap(from_space_);
+  space_.young_spans.swap(from_spans_);
+  context_.pause.work.promoted_bytes = 0;
+  context_.pause.end_phase("undo");
+}
+
+bool MinorCollector::collect(const RootSet& roots, const Plan& plan) {
+  jd_work& work = context_.pause.work;
+  choose_workers();
+  limit_.set(now_ms() + plan.budget_ms, plan.turns);
+  take_from_space(plan.promotion);
+  take_cards(plan.budget_ms);
+
+  const bool limited = std::isfinite(plan.budget_ms) || plan.turns != SIZE_MAX;
+  if (limited || !reserve_worklists(roots)) {
+    weak_.save();
+    trace<Undoable::yes>(roots, !limited);
+  } else {
+    trace<Undoable::no>(roots, true);
+  }
+
+  claims_.forget_owners();
+  for (CopyWorker& worker : workers_) {
+    worker.to_space.finish(work);
+    worker.turns = 0;
+    work.contended_copies += std::exchange(worker.contended_copies, 0);
+  }
+  const bool copied = !limit_.is_passed();
+  copied ? finish() : undo();
+  last_effort_bytes_ = work.copied_bytes + work.kept_bytes / tuning::kept_effort_divisor;
+  context_.scheduler.pool.limit_workers(most_workers);
+  return copied;
+}
+
+void MinorCollector::drop_old_spans() {
+  for (CopyWorker& worker : workers_) worker.to_space.drop();
+}
+
+bool MinorCollector::has_old_spans() const {
+  return std::ranges::any_of(workers_, [](const CopyWorker& worker) {
+    return std::ranges::any_of(worker.to_space.spans, [](Span span) { return span.top != nullptr; });
+  });
+}
+
+void MinorCollector::release_logs() {
+  for (CopyWorker& worker : workers_) worker.log.release();
 }
 
 }  // namespace jackdaw

@@ -1,7 +1,8 @@
 // The minor collection: copies what the roots and the remembered slots reach among the young objects.
 //
-// It starts only when the free regions can hold every young object, so it cannot fail halfway. Afterwards
-// every old slot that holds a young reference is remembered.
+// It starts only when the free regions can hold every young object, so it cannot run out of room. Afterwards
+// every old slot that holds a young reference is remembered. One that passes its deadline, or is refused
+// memory for a worklist, is undone instead.
 #pragma once
 
 #include <deque>
@@ -12,14 +13,21 @@
 
 namespace jackdaw {
 
-enum class Promotion { by_age, all };
-
 class MinorCollector {
  public:
+  struct Plan {
+    Promotion promotion = Promotion::by_age;
+    double budget_ms = INFINITY;  // from when the roots have been gathered
+    size_t turns = SIZE_MAX;      // of any worker, under `stress`
+  };
+
   MinorCollector(Context& context, WeakObjects& weak);
 
   // The most workers whose copy reserve fits in the free regions. Zero if a minor collection cannot run.
-  static unsigned affordable_workers(const Space& space, unsigned wanted);
+  static unsigned affordable_workers(Space& space, unsigned wanted);
+
+  // How many more regions could be young, and leave the reserve for one worker.
+  static size_t affordable_extra_regions(Space& space);
 
   // The free regions that collecting this many needs: a region may lose a sixteenth to an object that does
   // not fit, and each worker leaves two partly filled.
@@ -32,14 +40,27 @@ class MinorCollector {
     return saturating_minus(free, reserve_regions(young, workers) + 1) * (parts - 1) / (2 * parts - 1);
   }
 
-  void collect(const RootSet& roots, Promotion promotion);
+  // False if it was undone. Every object and slot is then as it was, and the caller must tenure the nursery.
+  bool collect(const RootSet& roots, const Plan& plan);
+
+  // Makes the workers give up the holes and regions that they promote into.
+  void drop_old_spans();
+  bool has_old_spans() const;
+  void release_logs();
 
  private:
   static constexpr size_t parts = region_bytes / JD_LARGE_OBJECT_BYTES;
 
+  void choose_workers();
+  bool reserve_worklists(const RootSet& roots);
   void take_from_space(Promotion promotion);
-  std::vector<Word*> hold_pinned(const RootSet& roots);
-  void retire_pinned_regions(std::vector<Word*>& held);
+  void take_cards(double budget_ms);
+  void hold_pinned(const RootSet& roots);
+  template <Undoable undoable>
+  void trace(const RootSet& roots, bool skips_chains);
+  void retire_pinned_regions();
+  void finish();
+  void undo();
 
   Context& context_;
   Space& space_;
@@ -47,8 +68,12 @@ class MinorCollector {
   Claims claims_;
   DeferredCopies deferred_;
   LongSurvivors long_survivors_;
+  CopyLimit limit_;
   std::deque<CopyWorker> workers_;
-  std::vector<RegionIndex> from_space_;
+  Vector<RegionIndex> from_space_;
+  Vector<Span> from_spans_;
+  Vector<RememberedSet::Card> cards_;
+  Vector<Word*> held_;            // pinned in from-space, in address order
   size_t last_effort_bytes_ = 0;  // copying so many would have taken as long as the last collection
 };
 

@@ -1,58 +1,51 @@
-// One worker's room to copy into: a span for survivors that stay young, and one for those that are promoted.
+// One worker's room to copy into: a span for survivors that stay young, and one for each size class of those
+// that are promoted. It keeps the old ones from one collection to the next.
 #pragma once
 
 #include <array>
 
-#include "gc/space/space.hpp"
+#include "gc/evacuate/hole_filler.hpp"
 
 namespace jackdaw {
 
 class alignas(cache_line) ToSpace {
  public:
-  enum Destination : size_t { survivor, old };
+  static constexpr size_t survivor = 0;  // a size class is the index of its own span
 
-  explicit ToSpace(Space& space) : space_(space) {}
+  explicit ToSpace(Space& space)
+      : space_(space),
+        fillers_{HoleFiller(space, SizeClass::small), HoleFiller(space, SizeClass::medium),
+                 HoleFiller(space, SizeClass::long_objects)} {}
 
-  std::array<Span, 2> spans{};
+  std::array<Span, 1 + size_classes> spans{};
 
-  // Replaces a span by one with room for `words`. The copy reserve guarantees that there is one.
-  [[gnu::noinline]] void refill(size_t destination, size_t words) {
-    retire(destination);
-    const std::lock_guard guard(space_.refill_lock);
-    Span& span = spans[destination];
-    while (destination == old && span.words() < words && !space_.old_gaps.empty()) {
-      span = space_.old_gaps.back();
-      space_.old_gaps.pop_back();
-    }
-    if (span.words() < words) {
-      const RegionIndex region =
-          space_.take_region(destination == old ? RegionKind::old : RegionKind::survivor);
-      if (destination == survivor) space_.reservation.generations()[region] = Generation::to_space;
-      span = space_.reservation.region(region);
-    }
-    starts_[destination] = span.top;
+  // Each class may leave a region partly filled, which a tight heap cannot afford.
+  bool uses_classes = false;
+
+  size_t old_span_for(size_t words) const {
+    return static_cast<size_t>(words <= tuning::small_class_words || !uses_classes ? SizeClass::small
+                                                                                   : size_class_of(words));
   }
 
-  // After a collection: gives up both spans, and adds what was copied to `work`.
-  void finish(jd_work& work) {
-    space_.add_old_gap(spans[old]);
-    retire(survivor);
-    retire(old);
-    work.copied_bytes += (copied_words_[survivor] + copied_words_[old]) * word_bytes;
-    work.promoted_bytes += copied_words_[old] * word_bytes;
-    copied_words_ = {};
-  }
+  // Replaces a span by one with room for `words`.
+  [[gnu::noinline]] void refill(size_t index, size_t words);
+
+  // After a collection: gives up the survivors' span, and adds what was copied to `work`.
+  void finish(jd_work& work);
+
+  // Gives up the others too.
+  void drop();
 
  private:
-  void retire(size_t destination) {
-    copied_words_[destination] += spans[destination].top - starts_[destination];
-    spans[destination] = {};
-    starts_[destination] = nullptr;
-  }
+  void count_copies(size_t index);
+  void report_promoted(Span& stretch);
 
   Space& space_;
-  std::array<Word*, 2> starts_{};
-  std::array<size_t, 2> copied_words_{};
+  std::array<Word*, 1 + size_classes> starts_{};
+  std::array<size_t, 1 + size_classes> copied_words_{};
+  std::array<Span, size_classes>
+      stretches_{};  // within a region, around what the listener has yet to hear of
+  std::array<HoleFiller, size_classes> fillers_;
 };
 
 }  // namespace jackdaw

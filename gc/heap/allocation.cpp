@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "gc/base/error.hpp"
+#include "gc/heap/assist.hpp"
 #include "gc/heap/pause.hpp"
 
 namespace jackdaw {
@@ -17,14 +18,25 @@ enum class Budget { applies, waived };
 // memory.
 template <class Attempt>
 bool satisfy(MutatorState& mutator, size_t large_bytes, Attempt attempt) {
+  jd_heap& heap = mutator.heap;
+  const auto in_pause = [&] { return attempt(Budget::waived); };
   for (;;) {
-    if (const std::lock_guard guard(mutator.heap.lock); attempt(Budget::applies)) return true;
-    const PauseResult result = try_pause(mutator, {.cause = "allocation",
-                                                   .kind = std::nullopt,
-                                                   .allocate = [&] { return attempt(Budget::waived); },
-                                                   .large_bytes = large_bytes});
-    if (result != PauseResult::sat_out_another) return result == PauseResult::done;
+    if (const HeapLock lock(heap);
+        heap.cycle.catch_up(tuning::regions_per_adoption), attempt(Budget::applies))
+      return true;
+    const PauseResult result =
+        try_pause(mutator, {.cause = Cause::allocation, .allocate = in_pause, .large_bytes = large_bytes});
+    if (result == PauseResult::done || result == PauseResult::out_of_memory)
+      return result == PauseResult::done;
+    if (result == PauseResult::wait_for_cycle) {
+      const size_t room_before = (HeapLock(heap), heap.policy.room());
+      wait_for_cycle(mutator, room_before + large_bytes + tuning::least_young_room_bytes);
+    }
   }
+}
+
+bool may_take_region(jd_heap& heap) {
+  return heap.policy.room() >= region_bytes && heap.space.regions.can_take(1);
 }
 
 bool may_take(const jd_heap& heap, size_t bytes, Budget budget) {
@@ -37,7 +49,7 @@ bool take_buffer(MutatorState& mutator, size_t bytes, Budget budget) {
   Span& eden = heap.space.eden;
   if (!may_take(heap, bytes, budget)) return false;
   if (eden.words() * word_bytes < bytes) {
-    if (heap.policy.room() < region_bytes) return false;
+    if (!may_take_region(heap)) return false;
     heap.policy.charge(eden.words() * word_bytes);
     eden = heap.space.reservation.region(heap.space.take_region(RegionKind::eden));
   }
@@ -47,7 +59,7 @@ bool take_buffer(MutatorState& mutator, size_t bytes, Budget budget) {
   const size_t words = std::min(std::max(wanted, bytes) / word_bytes, eden.words());
 
   heap.retire_buffer(mutator);
-  mutator.top = mutator.zeroed_end = reinterpret_cast<char*>(eden.top);
+  mutator.buffer_start = mutator.top = mutator.zeroed_end = reinterpret_cast<char*>(eden.top);
   eden.top += words;
   mutator.buffer_end = reinterpret_cast<char*>(eden.top);
   heap.charge(words * word_bytes);
@@ -58,7 +70,7 @@ bool take_buffer(MutatorState& mutator, size_t bytes, Budget budget) {
 // work.
 void zero_more(MutatorState& mutator, size_t object_bytes) {
   static_assert(tuning::long_zeroing_bytes >= JD_LARGE_OBJECT_BYTES);
-  const bool small = object_bytes <= tuning::zeroing_bytes / 4;
+  const bool small = object_bytes <= tuning::briefly_zeroed_bytes;
   const size_t more = std::min<size_t>(small ? tuning::zeroing_bytes : tuning::long_zeroing_bytes,
                                        mutator.buffer_end - mutator.zeroed_end);
   std::memset(mutator.zeroed_end, 0, more);
@@ -72,21 +84,25 @@ void zero_more(MutatorState& mutator, size_t object_bytes) {
 // again.
 void publish_limit(MutatorState& mutator) {
   if (mutator.heap.options.poisons()) return;  // then every allocation is looked at
-  if (!jd_should_poll(&mutator)) store_relaxed(mutator.limit, mutator.zeroed_end);
+  if (!jd_should_poll(&mutator) && mutator.heap.due_cause.load(std::memory_order_relaxed) == Cause::none)
+    store_relaxed(mutator.limit, mutator.zeroed_end);
 }
 
 Word* allocate_small(MutatorState& mutator, Word header) {
   const auto bytes = static_cast<ptrdiff_t>(small_object_words(header) * word_bytes);
   if (mutator.buffer_end - mutator.top < bytes) {
-    Warmer& warmer = mutator.heap.warmer;
-    Warmer::Chores chores;
+    Committer& committer = mutator.heap.committer;
+    Committer::Jobs jobs;
     const auto refill = [&](Budget budget) {
       if (!take_buffer(mutator, bytes, budget)) return false;
-      chores = warmer.queue_ahead();
+      jobs = committer.queue_ahead();
       return true;
     };
     if (!satisfy(mutator, 0, refill)) return nullptr;
-    warmer.carry_out(chores);
+    if (jobs.commit || jobs.wake_thread) {
+      const Stopwatch stopwatch(mutator.heap.assist_ms);
+      committer.carry_out(jobs);
+    }
   }
   if (mutator.zeroed_end - mutator.top < bytes) zero_more(mutator, bytes);
   auto* object = reinterpret_cast<Word*>(std::exchange(mutator.top, mutator.top + bytes));
@@ -101,6 +117,8 @@ bool take_pinned_run(MutatorState& mutator, size_t words) {
   heap.refund(mutator.pinned_run.rest.words() * word_bytes);
   if (!heap.space.pinned.renew(mutator.pinned_run, words)) return false;
   heap.charge(mutator.pinned_run.rest.words() * word_bytes);
+  heap.charge_entries(mutator, tuning::entries_per_pinned_run + mutator.pinned_run.rest.words() / words /
+                                                                    tuning::pinned_objects_per_entry);
   return true;
 }
 
@@ -110,7 +128,7 @@ Word* allocate_pinned(MutatorState& mutator, Word header) {
   const auto refill = [&](Budget budget) {
     if (!may_take(heap, words * word_bytes, budget)) return false;
     while (!take_pinned_run(mutator, words)) {
-      if (heap.policy.room() < region_bytes) return false;
+      if (!may_take_region(heap)) return false;
       heap.space.pinned.add_region(heap.space.take_region(RegionKind::pinned));
     }
     return true;
@@ -131,13 +149,13 @@ Word* allocate_small_or_pinned(MutatorState& mutator, Word header, AllocationKin
   };
 
   if (load_relaxed(pinned.takes_all)) {
-    const std::lock_guard guard(heap.lock);
+    const HeapLock lock(heap);
     if (Word* object = from_holes()) return object;
   }
   if (Word* object = (kind == AllocationKind::pinned ? allocate_pinned : allocate_small)(mutator, header))
     return object;
 
-  const std::lock_guard guard(heap.lock);
+  const HeapLock lock(heap);
   if (pinned.room_for(words) < heap.options.max_heap / tuning::headroom_divisor) return nullptr;
   heap.policy.set_reserve(Policy::Reserve::held_back);  // the caller sees no failure yet
   store_relaxed(pinned.takes_all, true);
@@ -149,17 +167,23 @@ Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t r
   jd_heap& heap = mutator.heap;
   const size_t words = LargeSpace::block_words(jd_words_for(slots, raw_bytes)), bytes = words * word_bytes;
   const size_t to_zero = kind == AllocationKind::unfilled ? LargeSpace::block_words(1 + slots) : words;
+  const LargeSpace::Request request{type, slots, raw_bytes, kind == AllocationKind::pinned};
+  if (bytes >= tuning::release_bytes &&
+      (HeapLock(heap), heap.policy.room() >= bytes && heap.committer.plan_room_for_large(bytes)))
+    release_memory(mutator);
+
   LargeSpace::Block block;
   Word* object = nullptr;
   const auto reserve = [&](Budget budget) {
-    if (!may_take(heap, bytes, budget) || heap.policy.room() < bytes) return false;
+    if (!may_take(heap, heap.policy.charge_for_large(bytes), budget) || heap.policy.room() < bytes)
+      return false;
     block = heap.space.reserve_large(words);
     if (!block.start) return false;
     heap.totals.allocated_bytes += bytes;
-    // One that fills the nursery alone would be promoted by the very next allocation.
-    if (bytes <= heap.policy.nursery_left() / 2 || budget == Budget::applies) heap.policy.charge(bytes);
+    heap.charge_entries(mutator, tuning::entries_per_large_object);
+    heap.policy.charge_large(bytes);
     if (block.zeroed || to_zero * word_bytes <= tuning::parked_zeroing_bytes)
-      object = heap.space.large.adopt(block, type, slots, raw_bytes);
+      object = heap.space.large.adopt(block, request);
     return true;
   };
   if (!satisfy(mutator, bytes, reserve)) return nullptr;
@@ -172,17 +196,23 @@ Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t r
   heap.safepoints.park(mutator);
   std::fill_n(block.start, to_zero, 0);
   heap.safepoints.unpark(mutator);
-  const std::lock_guard guard(heap.lock);
-  return heap.space.large.adopt(block, type, slots, raw_bytes);
+  const HeapLock lock(heap);
+  return heap.space.large.adopt(block, request);
 }
 
-void run_due_pauses(MutatorState& mutator) {
+void do_due_work(MutatorState& mutator, size_t bytes) {
   jd_heap& heap = mutator.heap;
   if (jd_should_poll(&mutator)) heap.safepoints.poll(mutator);
-  if (const char* cause = heap.due_cause.load(std::memory_order_relaxed))
-    try_pause(mutator, {.cause = cause, .kind = std::nullopt});
+  if (const Cause cause = heap.due_cause.load(std::memory_order_relaxed); cause != Cause::none)
+    try_pause(mutator, {.cause = cause});
+  if (heap.must_finish_cycle.load(std::memory_order_relaxed) && heap.must_finish_cycle.exchange(false))
+    wait_for_cycle(mutator, SIZE_MAX);
   if (heap.options.stress && ++mutator.allocations % heap.options.stress == 0)
-    run_pause(mutator, {.cause = "stress", .kind = std::nullopt, .stress = true});
+    run_pause(mutator, {.cause = Cause::stress});
+
+  // Reading the clock for each kilobyte would show.
+  if (bytes <= tuning::briefly_zeroed_bytes && ++mutator.visits % tuning::visits_per_assist != 0) return;
+  if (heap.cycle.has_work() || heap.committer.has_memory_to_release()) assist(mutator);
 }
 
 }  // namespace
@@ -193,9 +223,11 @@ Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_byt
   Word* object = nullptr;
   // An object that can never fit is refused without a collection. This also rules out overflow.
   if (slots <= max_heap / word_bytes && raw_bytes <= max_heap - slots * word_bytes) {
-    run_due_pauses(mutator);
+    const size_t bytes = jd_words_for(slots, raw_bytes) * word_bytes;
+    do_due_work(mutator, bytes);
     try {
-      if (jd_words_for(slots, raw_bytes) * word_bytes >= JD_LARGE_OBJECT_BYTES)
+      if (mutator.heap.spare.is_running_low()) throw std::bad_alloc();
+      if (bytes >= JD_LARGE_OBJECT_BYTES)
         object = allocate_large(mutator, type, slots, raw_bytes, kind);
       else
         object = allocate_small_or_pinned(mutator, jd_header_make(type, slots, raw_bytes), kind);

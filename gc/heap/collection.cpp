@@ -1,78 +1,215 @@
 #include "gc/heap/collection.hpp"
 
+#include "gc/base/error.hpp"
 #include "gc/heap/verify.hpp"
 
 namespace jackdaw {
 namespace {
 
-void collect_minor(jd_heap& heap) {
-  const RootSet& roots = heap.roots.gather(JD_MINOR);
-  const double start_ms = heap.pause.elapsed_ms();
-  heap.offload.before_minor();
-  heap.minor.collect(roots, heap.policy.promotion());
-  heap.offload.after_minor();
-  heap.roots.after_collection(JD_MINOR);
-  const double end_ms = heap.pause.elapsed_ms();
-  heap.policy.after_minor(heap.pause.work, {.pause_ms = end_ms - heap.pause.start_ms,
-                                            .copying_ms = end_ms - start_ms,
-                                            .end_ms = end_ms,
-                                            .mutators = heap.safepoints.count(),
-                                            .roots = roots.looked_at});
-  heap.pause.kind = JD_MINOR;
-  heap.pause.end_phase("sweep");
+class Collection {
+ public:
+  Collection(jd_heap& heap, const PauseRequest& request)
+      : heap_(heap), request_(request), policy_(heap.policy), cycle_(heap.cycle), pause_(heap.pause) {}
+
+  PauseResult run();
+
+ private:
+  enum class Choice { minor, minor_then_full, full };
+
+  bool is_automatic() const { return !request_.kind; }
+  bool allocates() const { return !request_.allocate || request_.allocate(); }
+
+  Choice choose();
+  Choice choose_under_stress();
+  MinorOutcome copy_or_tenure(NurserySizer::Minor& minor);
+  void collect_minor();
+  bool collect_full(FullCollector::LargeObjects large);
+  PauseResult collect_as_last_resort();
+  void verify(const char* when);
+
+  jd_heap& heap_;
+  const PauseRequest& request_;
+  Policy& policy_;
+  Cycle& cycle_;
+  PauseRecord& pause_;
+};
+
+void Collection::verify(const char* when) {
+  if (!heap_.options.verifies()) return;
+  verify_heap(heap_, when);
+  pause_.end_phase("verify");
 }
 
-void collect_full(jd_heap& heap, const PauseRequest& request) {
-  const size_t usable = saturating_minus(heap.policy.usable_bytes(), request.large_bytes);
-  Accelerator* device = heap.offload.before_full();
-  const size_t live = heap.full.collect(heap.roots.gather(JD_FULL), usable, request.inspect, device);
-  heap.offload.after_full(live);
-  heap.roots.after_collection(JD_FULL);
-  heap.policy.after_full(live, heap.pause.elapsed_ms());
-  heap.pause.kind = JD_FULL;
-  heap.pause.end_phase("sweep");
+// In a larger heap it moves the old objects less often, to keep the cost of each allocation bounded.
+Collection::Choice Collection::choose_under_stress() {
+  const Stress::Old old =
+      heap_.options.has_pause_goal() ? heap_.stress.choose(cycle_.is_running()) : Stress::Old::full;
+  if (old == Stress::Old::cycle) cycle_.start(Cause::stress);
+  const uint64_t pauses = heap_.totals.minor_count + heap_.totals.full_count;
+  const bool affordable = pauses % (1 + policy_.live_bytes() / tuning::stress_full_bytes) == 0;
+  return old == Stress::Old::full && affordable ? Choice::minor_then_full : Choice::minor;
 }
 
-// Stress moves old objects too. In a larger heap it does so less often, to keep the cost of each allocation
-// bounded.
-bool stress_wants_full(const jd_heap& heap) {
-  const uint64_t pauses = heap.totals.minor_count + heap.totals.full_count;
-  return pauses % (1 + heap.policy.live_bytes() / tuning::stress_full_bytes) == 0;
+// Starts a cycle too, if one is due.
+Collection::Choice Collection::choose() {
+  const bool can_copy = MinorCollector::affordable_workers(heap_.space, 1) != 0;
+  if (request_.kind == JD_FULL || cycle_.has_failed()) return Choice::full;
+  const bool defragments = !cycle_.is_running() && cycle_.could_defragment();
+  if (defragments && can_copy) cycle_.start(Cause::fragmentation);
+  if (!can_copy && !(is_automatic() && cycle_.is_running())) return Choice::full;
+  if (is_automatic() && policy_.is_cramped() && !cycle_.is_running()) return Choice::full;
+  if (request_.cause == Cause::stress) return choose_under_stress();
+  if (cycle_.is_running()) return Choice::minor;
+
+  const bool idle = request_.cause == Cause::shrink && heap_.options.has_pause_goal();
+  const Cause due = idle ? Cause::shrink : policy_.reason_to_collect_old(request_.large_bytes);
+  if (due != Cause::none && policy_.prefers_cycle()) {
+    cycle_.start(due);
+  } else if (!is_automatic()) {
+    // Explicit minor collections keep the nursery from filling, and must not put off full ones for ever.
+    heap_.due_cause.store(policy_.overdue(due), std::memory_order_relaxed);
+  } else if (due != Cause::none) {
+    if (due != Cause::allocation) pause_.cause = name_of(due);
+    return Choice::full;
+  }
+  return Choice::minor;
 }
 
-void verify_if_asked(jd_heap& heap, const char* when) {
-  if (!heap.options.verifies()) return;
-  verify_heap(heap, when);
-  heap.pause.end_phase("verify");
+MinorOutcome Collection::copy_or_tenure(NurserySizer::Minor& minor) {
+  const bool limited = is_automatic() && heap_.options.has_pause_goal(), stressed = heap_.options.stress != 0;
+  const bool evacuates = limited && cycle_.phase() == CyclePhase::evacuating;
+  if (limited && (stressed ? heap_.stress.tenures() : policy_.wants_tenure(heap_.roots.pins.recent_count())))
+    return MinorOutcome::tenured;
+  const size_t batch_bytes = evacuates ? cycle_.take_batch() : 0;
+  if (MinorCollector::affordable_workers(heap_.space, 1) == 0) return MinorOutcome::tenured;
+
+  const bool digests = limited && heap_.options.verifies();
+  const uint64_t digest = digests ? digest_graph(heap_) : 0;
+  const RootSet* roots = heap_.roots.gather(JD_MINOR);
+  if (!roots) return MinorOutcome::tenured;
+  minor.fixed_roots = roots->fixed_cost;
+  MinorCollector::Plan plan{.promotion = cycle_.phase() == CyclePhase::preparing ? Promotion::all
+                                                                                 : policy_.promotion()};
+  if (limited && stressed) plan.turns = heap_.stress.turns_to_copy();
+  if (limited && !stressed)
+    plan.budget_ms = policy_.copy_budget_ms(minor.mutators, minor.fixed_roots) *
+                     (batch_bytes ? tuning::evacuating_deadline_factor : 1);
+
+  const double start_ms = now_ms();
+  const bool copied = heap_.minor.collect(*roots, plan);
+  minor.copying_ms = now_ms() - start_ms;
+  if (copied) {  // they were old already
+    jd_work& work = pause_.work;
+    work.evacuated_bytes = std::min<size_t>(batch_bytes, work.promoted_bytes);
+    work.promoted_bytes -= work.evacuated_bytes;
+    policy_.discount_intake(work.evacuated_bytes);
+  }
+  if (!copied && digests) verify_undone(heap_, digest);
+  return copied ? MinorOutcome::copied : MinorOutcome::undone;
+}
+
+void Collection::collect_minor() {
+  NurserySizer::Minor minor{.mutators = heap_.safepoints.stopped_count(), .requested = !is_automatic()};
+  minor.outcome = copy_or_tenure(minor);
+  pause_.kind = JD_MINOR;
+  pause_.tenured = minor.outcome != MinorOutcome::copied;
+  pause_.undone = minor.outcome == MinorOutcome::undone;
+  if (pause_.tenured) {
+    pause_.work.promoted_bytes += heap_.tenure.promote_nursery();
+    heap_.weak.end_minor();
+  }
+  heap_.roots.stacks.after_collection(pause_.tenured ? Stacks::Left::all_old : Stacks::Left::some_young);
+  policy_.after_minor(minor);
+  pause_.end_phase(pause_.tenured ? "tenure" : "sweep");
+
+  if (cycle_.is_running()) {
+    cycle_.advance([&](Cycle::Milestone milestone) {
+      if (heap_.options.verifies()) verify_milestone(heap_, milestone);
+    });
+    pause_.end_phase("cycle");
+  }
+  heap_.roots.after_collection();
+  heap_.publish_barrier();
+  verify("after a minor collection");
+  policy_.set_nursery();
+}
+
+// False if the system refuses the memory to list the roots.
+bool Collection::collect_full(FullCollector::LargeObjects large) {
+  heap_.committer.finish_release();
+  const RootSet* roots = heap_.roots.gather(JD_FULL);
+  if (!roots) return false;
+  const bool fragmented = heap_.space.holes.bytes() >
+                          heap_.space.free_bytes() + heap_.options.max_heap / tuning::headroom_divisor;
+  if (request_.cause == Cause::allocation && fragmented && policy_.is_cramped())
+    pause_.cause = name_of(Cause::fragmentation);
+  cycle_.abandon();
+  policy_.start_old_collection();
+
+  if (large == FullCollector::LargeObjects::slide) heap_.offload.forget_mirror();
+  const auto is_pinned = [&](const Word* object) { return heap_.roots.pins.holds(object); };
+  const FullCollector::Result result =
+      heap_.full.collect({.roots = *roots,
+                          .usable_bytes = saturating_minus(policy_.usable_bytes(), request_.large_bytes),
+                          .inspect = request_.inspect,
+                          .device = heap_.offload.before_full(),
+                          .large = large,
+                          .is_pinned = is_pinned});
+  heap_.offload.after_full(result.live_bytes);
+  heap_.roots.stacks.after_collection(Stacks::Left::all_old);
+  heap_.roots.after_collection();
+  heap_.roots.shrink();
+  policy_.end_full({result.live_bytes, result.revived_bytes});
+  heap_.due_cause.store(Cause::none, std::memory_order_relaxed);
+  pause_.kind = JD_FULL;
+  pause_.end_phase("sweep");
+  heap_.publish_barrier();
+  verify("after a full collection");
+  policy_.set_nursery();
+  return true;
+}
+
+// Only this may report a lack of memory.
+PauseResult Collection::collect_as_last_resort() {
+  if (collect_full(FullCollector::LargeObjects::stay)) {
+    if (!request_.allocate) return PauseResult::done;
+    if (!policy_.exhausted_by(request_.large_bytes)) {
+      if (allocates()) return PauseResult::done;
+      const bool lacks_a_hole = request_.large_bytes != 0 && policy_.room() >= request_.large_bytes;
+      if (lacks_a_hole && collect_full(FullCollector::LargeObjects::slide) && allocates())
+        return PauseResult::done;
+    }
+  }
+  policy_.set_reserve(Policy::Reserve::open);
+  return PauseResult::out_of_memory;
+}
+
+PauseResult Collection::run() {
+  heap_.roots.pins.check_counts();
+  heap_.roots.find_written();
+  cycle_.catch_up(tuning::regions_per_pause);
+  verify("before a collection");
+
+  const Choice choice = choose();
+  if (choice != Choice::full) collect_minor();
+  if (choice == Choice::minor) {
+    if (policy_.is_cramped() && cycle_.is_running() && !cycle_.has_failed()) {
+      policy_.close_nursery();
+      return request_.allocate ? PauseResult::wait_for_cycle : PauseResult::done;
+    }
+    if (allocates()) return PauseResult::done;
+    if (cycle_.is_running() && !cycle_.has_failed()) return PauseResult::wait_for_cycle;
+  }
+  return collect_as_last_resort();
 }
 
 }  // namespace
 
 PauseResult collect(jd_heap& heap, const PauseRequest& request) {
-  Policy& policy = heap.policy;
-  const char* reason = request.kind ? nullptr : policy.reason_for_full(request.cause, heap.pause.start_ms);
-  if (reason) heap.pause.cause = reason;
-  // Explicit minor collections keep the nursery from filling, and must not put off full ones for ever.
-  if (request.kind == JD_MINOR)
-    heap.due_cause.store(policy.overdue_full(heap.pause.start_ms), std::memory_order_relaxed);
-
-  verify_if_asked(heap, "before a collection");
-  if (request.kind != JD_FULL && !reason && MinorCollector::affordable_workers(heap.space, 1) != 0) {
-    collect_minor(heap);
-    verify_if_asked(heap, "after a minor collection");
-    policy.set_nursery();
-    const bool stressed = request.stress && stress_wants_full(heap);
-    if (!stressed && (!request.allocate || request.allocate())) return PauseResult::done;
-  }
-
-  collect_full(heap, request);
-  heap.due_cause.store(nullptr, std::memory_order_relaxed);
-  verify_if_asked(heap, "after a full collection");
-  policy.set_nursery();
-  if (!request.allocate || (!policy.exhausted_by(request.large_bytes) && request.allocate()))
-    return PauseResult::done;
-  policy.set_reserve(Policy::Reserve::open);
-  return PauseResult::out_of_memory;
+  // The verifier reads what steps write.
+  std::optional<Seats::All> seats;
+  if (heap.options.verifies()) seats.emplace(heap.cycle.seats, INFINITY);
+  return Collection(heap, request).run();
 }
 
 }  // namespace jackdaw

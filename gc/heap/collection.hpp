@@ -5,7 +5,8 @@
 
 namespace jackdaw {
 
-// A minor collection if that will do, and a full one if not, or if it leaves too little room.
+// A minor collection, which may also change a cycle's phase, if that will do. A full one if not, or if that
+// leaves too little room and no cycle can help.
 PauseResult collect(jd_heap& heap, const PauseRequest& request);
 
 }  // namespace jackdaw

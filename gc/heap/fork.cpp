@@ -18,6 +18,8 @@ void before_fork() {
   watched().lock.lock();
   for (jd_heap* heap : watched().heaps) {
     heap->lock.lock();
+    heap->committer.finish_release();
+    heap->cycle.seats.take_all(INFINITY);
     heap->safepoints.lock();
     heap->types.lock.lock();
   }
@@ -27,6 +29,7 @@ void after_fork() {
   for (jd_heap* heap : watched().heaps) {
     heap->types.lock.unlock();
     heap->safepoints.unlock();
+    heap->cycle.seats.leave_all();
     heap->lock.unlock();
   }
   watched().lock.unlock();
@@ -34,11 +37,21 @@ void after_fork() {
 
 void in_child() {
   for (jd_heap* heap : watched().heaps) {
+    const SpareMemory::Scope scope(&heap->spare);
+    for (Mutex* lock : {&heap->lock, &heap->space.refill_lock}) lock->forget_sleepers();
     heap->offload.abandon_device();
-    for (const auto& mutator : heap->safepoints.mutators()) heap->retire_all(*mutator);
+    heap->publish_barrier();
+    heap->cycle.forget_threads();
+    heap->committer.forget_thread();
+    heap->idle_timer.forget_thread();
+    for (const auto& mutator : heap->safepoints.mutators()) {
+      heap->retire_all(*mutator);
+      if (!pthread_equal(mutator->thread, pthread_self())) heap->roots.stacks.remove_all_of(*mutator);
+    }
     heap->safepoints.forget_other_threads();
     heap->scheduler.pool.forget_threads();
     heap->timeline.abandon();
+    heap->log.abandon();
   }
   after_fork();
 }

@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <jackdaw/heap.hpp>
 
+#include "gc/base/error.hpp"
+
 using namespace jackdaw;
 
 std::unique_ptr<jd_heap> jd_heap::create(const char* given) {
@@ -13,7 +15,7 @@ std::unique_ptr<jd_heap> jd_heap::create(const char* given) {
     Options options = parsed;
     options.resolve(limits);
     try {
-      return std::make_unique<jd_heap>(options, limits);
+      return std::make_unique<jd_heap>(options);
     } catch (const std::bad_alloc&) {
       const bool smallest =
           parsed.max_heap || options.max_heap <= std::max(options.min_heap, smallest_max_heap);
@@ -25,40 +27,52 @@ std::unique_ptr<jd_heap> jd_heap::create(const char* given) {
   }
 }
 
-jd_heap::jd_heap(const Options& resolved, const Limits& limits)
+jd_heap::jd_heap(const Options& resolved)
     : options(resolved),
       options_text(resolved.to_string()),
-      space(options, limits),
-      scheduler(options, limits.cpus, timeline) {
+      spare(std::min(tuning::least_spare_bytes + options.max_heap / tuning::spare_divisor,
+                     tuning::most_spare_bytes)) {
   const auto last = reinterpret_cast<uintptr_t>(space.reservation.base() + space.reservation.words() - 1);
   if (last & ~options.address_bits())
     throw Error("heap option 'address-mask' does not cover the heap's addresses");
   if (options.min_heap >= tuning::helper_heap_bytes) scheduler.pool.start_threads();
+  publish_barrier();
+}
+
+jd_heap::~jd_heap() {
+  idle_timer.stop();
+  committer.stop_thread();
+  cycle.stop_threads();
+  scheduler.pool.stop_threads();
+}
+
+void jd_heap::publish_barrier() {
+  barrier.listener = offload.store_listener();
+  for (const auto& mutator : safepoints.mutators()) barrier.publish(*mutator);
 }
 
 MutatorState& jd_heap::attach() {
   auto mutator = std::make_unique<MutatorState>(*this);
-  mutator->skip_barrier = options.verifies() ? 0 : JD_HEADER_YOUNG;
   mutator->decoder = space.reservation.decoder();
   mutator->ref_tag = options.ref_tag;
   mutator->address_mask = options.address_bits();
   mutator->may_be_young = reinterpret_cast<const uint8_t*>(space.reservation.generations());
-  mutator->remembered = space.remembered.biased_bits();
   MutatorState& attached = safepoints.attach(std::move(mutator));
-  attached.watch_stores = offload.watches_stores();  // only now can no pause change that
+  barrier.publish(attached);  // only now can no pause change it
   return attached;
 }
 
 void jd_heap::detach(MutatorState& mutator) {
   if (mutator.is_parked()) safepoints.unpark(mutator);
   {
-    const std::lock_guard guard(lock);
+    const HeapLock locked(*this);
     // A thread that attaches for one callback should not use up a buffer each time.
     if (mutator.top && mutator.buffer_end == reinterpret_cast<char*>(space.eden.top)) {
       refund(mutator.buffer_end - mutator.top);
       space.eden.top = reinterpret_cast<Word*>(mutator.buffer_end = mutator.top);
     }
     retire_all(mutator);
+    roots.stacks.remove_all_of(mutator);
   }
   safepoints.detach(mutator);
 }
@@ -73,10 +87,19 @@ void jd_heap::refund(size_t bytes) {
   totals.allocated_bytes -= bytes;
 }
 
+void jd_heap::charge_entries(MutatorState& mutator, size_t entries) {
+  if (policy.charge_entries(entries)) request_pause(mutator, Cause::allocation);
+}
+
+void jd_heap::request_pause(MutatorState& mutator, Cause cause) {
+  due_cause.store(cause, std::memory_order_relaxed);
+  store_relaxed(mutator.limit, nullptr);
+}
+
 void jd_heap::flush_buffers(MutatorState& mutator) {
-  space.remembered.add_all(mutator.stored.items());
-  mutator.stored.clear();
-  offload.take_stores(mutator);
+  check(lock.is_held(), "a mutator's buffers are emptied under the heap's lock");
+  barrier.flush(mutator);
+  if (!mutator.ephemerons.items().empty()) charge_entries(mutator, mutator.ephemerons.items().size());
   mutator.ephemerons.flush([&](Word* object) { weak.ephemerons.note_change(object); });
   mutator.pins.flush([&](Word* object) { roots.pins.add(object, 1); });
 }
@@ -84,7 +107,8 @@ void jd_heap::flush_buffers(MutatorState& mutator) {
 void jd_heap::retire_buffer(MutatorState& mutator) {
   flush_buffers(mutator);
   totals.allocated_bytes -= mutator.buffer_end - mutator.top;
-  mutator.top = mutator.zeroed_end = mutator.buffer_end = nullptr;
+  space.add_young_span({reinterpret_cast<Word*>(mutator.buffer_start), reinterpret_cast<Word*>(mutator.top)});
+  mutator.buffer_start = mutator.top = mutator.zeroed_end = mutator.buffer_end = nullptr;
   store_relaxed(mutator.limit, nullptr);
 }
 
@@ -95,15 +119,20 @@ void jd_heap::retire_all(MutatorState& mutator) {
 }
 
 jd_stats jd_heap::stats() {
-  const std::lock_guard guard(lock);
+  const HeapLock locked(*this);
   jd_stats stats = totals;
   stats.live_bytes = policy.live_bytes();
   stats.committed_bytes = space.committed_bytes();
   stats.max_heap_bytes = options.max_heap;
   stats.nursery_bytes = policy.nursery_bytes();
-  stats.external_bytes = policy.external_bytes();
+  stats.external_bytes = policy.external.bytes();
   stats.pinned_bytes = space.pinned.region_count() * region_bytes;
   stats.pin_waste_bytes = space.pin_waste_bytes;
   stats.workers = options.workers;
+  const auto in_ns = [](double ms) { return static_cast<uint64_t>(ms * 1e6); };
+  stats.step_ns = in_ns(cycle.step_ms());
+  stats.assist_ns = in_ns(assist_ms);
+  stats.stall_ns = in_ns(stall_ms);
+  stats.list_bytes = space.list_bytes;
   return stats;
 }

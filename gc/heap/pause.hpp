@@ -1,7 +1,6 @@
 // One pause, from the stop request to the report.
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "gc/heap/heap.hpp"
@@ -10,23 +9,31 @@ namespace jackdaw {
 
 // Why a mutator wants a pause.
 struct PauseRequest {
-  const char* cause;
-  std::optional<jd_collection> kind;  // the policy's choice if empty
-  bool stress = false;                // if so, a full collection may follow a minor one
+  Cause cause;
+  std::optional<jd_collection> kind = std::nullopt;  // the policy's choice if empty
 
   // An allocation to make before other mutators can take the room, and its size if it is large.
-  std::function<bool()> allocate = nullptr;
+  FunctionRef<bool()> allocate = {};
   size_t large_bytes = 0;
 
-  FullCollector::Inspector inspect = nullptr;
+  FullCollector::Inspector inspect = {};
 };
 
-enum class PauseResult { done, out_of_memory, sat_out_another };
+enum class PauseResult { done, wait_for_cycle, out_of_memory, sat_out_another };
 
 // Does nothing but wait if another thread's pause comes first.
 PauseResult try_pause(MutatorState& mutator, const PauseRequest& request) noexcept;
 
-// Waits for its turn.
-void run_pause(MutatorState& mutator, const PauseRequest& request) noexcept;
+// For the idle timer. False, at once, unless every mutator is parked.
+bool try_pause_while_parked(jd_heap& heap, const PauseRequest& request) noexcept;
+
+// Waits for its turn. After a full collection it also returns the memory that is no longer needed.
+PauseResult run_pause(MutatorState& mutator, const PauseRequest& request) noexcept;
+
+// A full collection with an inspector. Throws std::bad_alloc if there is no memory for one.
+inline void walk(MutatorState& mutator, FullCollector::Inspector inspect) {
+  if (run_pause(mutator, {.cause = Cause::walk, .kind = JD_FULL, .inspect = inspect}) != PauseResult::done)
+    throw std::bad_alloc();
+}
 
 }  // namespace jackdaw

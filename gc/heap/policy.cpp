@@ -1,167 +1,148 @@
 #include "gc/heap/policy.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace jackdaw {
-namespace {
 
-size_t scaled(size_t bytes, double factor) {
-  return static_cast<size_t>(std::min(1e18, static_cast<double>(bytes) * factor));
-}
-double ratio(size_t part, size_t whole) { return static_cast<double>(part) / static_cast<double>(whole); }
-
-}  // namespace
-
-Policy::Policy(const Options& options, const Space& space, unsigned workers)
-    : options_(options),
+Policy::Policy(const Options& options, const Space& space, const WeakObjects& weak, const PauseRecord& pause)
+    : external(options.limits.memory_bytes()),
+      options_(options),
       space_(space),
-      workers_(workers),
+      weak_(weak),
+      pause_(pause),
       emergency_bytes_(std::clamp(options.max_heap / tuning::emergency_divisor, region_bytes,
                                   tuning::max_emergency_bytes)),
-      calm_nursery_(
-          std::clamp(options.min_heap / 2, tuning::first_nursery_bytes, tuning::cached_nursery_bytes)),
-      wanted_nursery_(options.nursery ? options.nursery : calm_nursery_),
-      old_limit_(std::max(options.min_heap, tuning::min_old_growth_bytes)),
+      most_entries_(options.nursery ? SIZE_MAX
+                                    : std::max(times(tuning::entries_per_ms, options.pause_goal_ms),
+                                               tuning::least_entries)),
       room_after_full_(room()) {
   set_nursery();
 }
 
+Usage Policy::usage() const {
+  const size_t taken = space_.old_bytes() + space_.charged_list_bytes();
+  const size_t for_nursery = std::min(options_.max_heap / 8, tuning::least_young_room_bytes);
+  return {.intake_bytes = space_.intake_bytes,
+          .allocated_bytes = allocated_before_ + allocated_,
+          .old_bytes = space_.old_bytes(),
+          .hole_bytes = space_.holes.bytes(),
+          .free_bytes = saturating_minus(usable_bytes(), taken + for_nursery),
+          .has_finalizers = had_finalizers_ || !weak_.finalizers.empty(),
+          .now_ms = pause_.start_ms};
+}
+
 size_t Policy::regions_to_warm(size_t more_bytes) const {
   const size_t more = more_bytes / region_bytes, young = space_.young_regions.size() + more;
-  const size_t copied = scaled(young, std::min(survival_peak_, 1.0));
+  size_t copied = sizer_.wants_tenure() ? 0 : times(young, std::min(sizer_.survival_peak(), 1.0));
+  copied = std::min(copied, times(tuning::most_copied_per_ms / region_bytes * options_.usable_workers(),
+                                  options_.pause_goal_ms));
   const size_t wanted =
-      more + MinorCollector::reserve_regions(copied, std::min<size_t>(workers_, 1 + copied));
+      more + MinorCollector::reserve_regions(copied, std::min<size_t>(options_.usable_workers(), 1 + copied));
   return options_.poisons() ? std::max(wanted, tuning::quarantine_regions) : wanted;
 }
 
-// Finalizers give bytes up after the collection that found them, so growth counts from the lowest point
-// since.
-void Policy::adjust_external(int64_t bytes) {
-  const auto amount = static_cast<size_t>(bytes);
-  external_ =
-      bytes < 0 ? saturating_minus(external_, -amount) : std::min<size_t>(external_ + amount, INT64_MAX);
-  external_low_ = std::min(external_low_, external_);
-  external_low_since_full_ = std::min(external_low_since_full_, external_);
+// The nursery's likely share counts already, so that the assists do not all come after a pause.
+Pacer::Pace Policy::pace(size_t marked_bytes) const {
+  Usage soon = usage();
+  soon.intake_bytes += times(allocated_, sizer_.promoted_share());
+  return pacer_.pace(soon, marked_bytes);
 }
 
-bool Policy::external_pressure() const {
-  return external_ - external_low_ >=
-         std::max(tuning::min_external_step, external_low_ / tuning::external_step_divisor);
+Cause Policy::reason_to_collect_old(size_t large_bytes) const {
+  Usage soon = usage();
+  soon.free_bytes = saturating_minus(soon.free_bytes, large_bytes + space_.large.young_bytes());
+  const Cause cause = pacer_.reason_to_collect(soon);
+  return cause != Cause::allocation && external_steps() >= 1 ? Cause::external : cause;
 }
 
-bool Policy::is_large(size_t live_bytes) const {
-  return live_bytes > options_.min_heap + tuning::shrink_check_bytes;
+bool Policy::prefers_cycle() const {
+  const size_t young_bytes = saturating_minus(allocated_, space_.large.young_bytes());
+  const size_t work_bytes = live_bytes() + young_bytes + space_.used_bytes() / tuning::swept_per_marked;
+  return !cramped_ && work_bytes > times(tuning::full_bytes_per_ms, options_.pause_goal_ms);
 }
 
-// A program that has dropped its data and promotes nothing would otherwise keep the memory for ever.
-bool Policy::should_check_for_shrinking(double now_ms) const {
-  return is_large(old_live_) &&
-         (allocated_since_full_ >= scaled(old_live_, tuning::shrink_check_turnover * shrink_patience_) ||
-          now_ms - last_full_ms_ >= tuning::shrink_check_ms * shrink_patience_);
+Cause Policy::overdue(Cause reason) {
+  allocated_while_due_ = was_due_ ? allocated_while_due_ + allocated_ + external.growth() : 0;
+  was_due_ = reason != Cause::none;
+  return allocated_while_due_ >= nursery_ ? reason : Cause::none;
 }
 
-const char* Policy::reason_for_full(const char* cause, double now_ms) const {
-  if (next_is_full_ || old_load() >= old_limit_) return cause;
-  if (external_low_ - external_low_since_full_ >=
-      std::max({tuning::min_external_step, external_low_since_full_, old_live_}))
-    return "external";
-  if (should_check_for_shrinking(now_ms)) return "shrink";
-  return nullptr;
+bool Policy::wants_tenure(size_t recent_pins) const {
+  return sizer_.wants_tenure() || recent_pins > most_entries_ / tuning::entries_per_pin;
 }
 
-const char* Policy::overdue_full(double now_ms) {
-  const char* reason = reason_for_full("allocation", now_ms);
-  allocated_while_due_ = full_was_due_ ? allocated_while_due_ + allocated_ + (external_ - external_low_) : 0;
-  full_was_due_ = reason != nullptr;
-  return allocated_while_due_ >= nursery_ ? reason : nullptr;
+// One that filled the nursery by itself would live through the pause that the very next allocation brings.
+size_t Policy::charge_for_large(size_t bytes) const {
+  if (options_.nursery || cramped_) return std::min(bytes, nursery_ / 2);
+  const size_t most_young =
+      std::min(std::max(tuning::young_large_bytes, old_live_), room() / tuning::nursery_room_divisor);
+  return std::min(bytes, std::max(nursery_ / tuning::huge_objects_per_nursery,
+                                  times(nursery_, std::min(0.5, ratio(bytes, most_young)))));
 }
 
-// Unless fixed costs call for more, it and its copy reserve take no more than the old generation does, or
-// than `min-heap` has paid for.
-size_t Policy::largest_nursery() const {
-  return std::max(
-      {nursery_for_fixed_costs_, old_load() / 2, saturating_minus(options_.min_heap, old_load()) / 2});
-}
+void Policy::after_minor(NurserySizer::Minor minor) {
+  const jd_work& work = pause_.work;
+  const double end_ms = pause_.elapsed_ms();
+  minor.nursery_bytes = entries_ >= most_entries_ ? allocated_ : nursery_;
+  minor.allocated_bytes = allocated_;
+  minor.copied_bytes = work.copied_bytes;
+  minor.kept_bytes = work.kept_bytes;
+  minor.promoted_bytes = work.promoted_bytes;
+  minor.pause_share = (end_ms - pause_.start_ms) / (end_ms - round_start_ms_);
+  minor.old_bytes = old_live_;
+  if (work.evacuated_bytes == 0) sizer_.after_minor(minor);
 
-void Policy::resize_nursery(double survival, double pause_share) {
-  survival_peak_ = std::max(survival, survival_peak_ * tuning::survival_memory);
-  if (options_.nursery) return;
-  if (pause_share > tuning::costly_pause_share)
-    wanted_nursery_ *= 2;
-  else if (pause_share < tuning::cheap_pause_share && wanted_nursery_ > calm_nursery_)
-    wanted_nursery_ -= wanted_nursery_ / tuning::nursery_decay_divisor;
+  // Tenure takes only free regions. While there are holes, copying keeps the heap from growing.
+  if (space_.holes.bytes() > space_.old_bytes() / tuning::plentiful_holes_divisor ||
+      space_.candidates.is_open())
+    sizer_.cancel_tenures();
 
-  const size_t for_goal =
-      scaled(1, options_.pause_goal_ms * copy_rate_ / std::max(survival_peak_, tuning::assumed_survival));
-  wanted_nursery_ =
-      std::max(std::min({wanted_nursery_, for_goal, largest_nursery()}), tuning::min_nursery_bytes);
-}
-
-// The rate is a harmonic mean. A short pause is mostly fixed costs, and so can only show that copying is
-// faster than thought. Without a sample the rate recovers, so that one disturbed pause does not set it for
-// good.
-void Policy::measure_copy_rate(const jd_work& work, double copying_ms) {
-  const size_t traced_bytes = work.copied_bytes + work.root_slots * JD_MIN_OBJECT_BYTES;
-  const double rate = static_cast<double>(traced_bytes) / copying_ms;
-  const bool telling =
-      rate > copy_rate_ || copying_ms >= options_.pause_goal_ms * tuning::telling_pause_share;
-  if (telling && traced_bytes >= std::max(tuning::copy_rate_sample_bytes, work.kept_bytes))
-    copy_rate_ = 2 / (1 / copy_rate_ + 1 / rate);
-  else
-    copy_rate_ = std::max(copy_rate_, std::midpoint(copy_rate_, tuning::first_copy_rate));
-}
-
-void Policy::after_minor(const jd_work& work, const Minor& minor) {
-  nursery_for_fixed_costs_ =
-      std::max({tuning::free_nursery_bytes,
-                std::min<size_t>(minor.mutators, workers_) * tuning::nursery_bytes_per_core,
-                minor.roots * tuning::nursery_bytes_per_root});
-  measure_copy_rate(work, minor.copying_ms);
-  // A collection that came early says little about a full nursery.
-  if (allocated_ > 0 && allocated_ >= nursery_ / 2) {
-    resize_nursery(ratio(work.copied_bytes, allocated_), minor.pause_ms / (minor.end_ms - round_start_ms_));
-    if (promote_all_left_)
-      --promote_all_left_;
-    else if (ratio(survivor_bytes_, allocated_) > tuning::notable_survival &&
-             ratio(work.promoted_bytes, survivor_bytes_) > tuning::promote_all_survival)
-      promote_all_left_ = tuning::promote_all_collections;
-  }
   old_live_ += work.promoted_bytes;
-  survivor_bytes_ = saturating_minus(work.copied_bytes + work.kept_bytes, work.promoted_bytes);
-  begin_round(minor.end_ms);
-}
-
-void Policy::after_full(size_t live_bytes, double now_ms) {
-  if (live_bytes < old_live_ / 2)
-    shrink_patience_ = 1;
-  else if (should_check_for_shrinking(now_ms))
-    shrink_patience_ = std::min(shrink_patience_ * tuning::shrink_check_backoff, tuning::max_shrink_patience);
-
-  // A program that has dropped most of a large heap should not keep the nursery that it built it with.
-  const bool dropped = is_large(old_live_) && live_bytes < old_live_ / tuning::dropped_divisor;
-  old_live_ = live_bytes;
   survivor_bytes_ = 0;
-  if (!options_.nursery)
-    wanted_nursery_ = std::min(wanted_nursery_, dropped ? calm_nursery_ : largest_nursery());
-  old_limit_ = std::max(options_.min_heap, old_load() + std::max(old_load(), tuning::min_old_growth_bytes));
-  begin_round(now_ms);
-  room_after_full_ = room();
-  allocated_since_full_ = 0;
-  full_was_due_ = false;
-  last_full_ms_ = now_ms;
-  external_low_since_full_ = external_;
+  for (const Span span : space_.young_spans) survivor_bytes_ += span.words() * word_bytes;
+  for (const Word* object : space_.large.young_objects())
+    survivor_bytes_ += object_words(object) * word_bytes;
+  begin_round();
 }
 
-void Policy::begin_round(double now_ms) {
-  allocated_since_full_ += std::exchange(allocated_, 0);
-  round_start_ms_ = now_ms;
-  external_low_ = external_;
+void Policy::start_old_collection() {
+  had_finalizers_ = !weak_.finalizers.empty();  // a cycle borrows their list
+  old_live_at_start_ = old_live_;
+  pacer_.start(usage());
+}
+
+void Policy::end_cycle(Survivors survivors, double cpu_ms) {
+  totals_ = {totals_[1], {usage().allocated_bytes, space_.intake_bytes, space_.large_intake_bytes}};
+  const bool dropped = pacer_.is_large(old_live_at_start_) &&
+                       survivors.live_bytes < old_live_at_start_ / tuning::dropped_divisor;
+  old_live_ += survivors.live_bytes - old_live_at_start_;
+  revived_bytes_ = std::min(survivors.revived_bytes, survivors.live_bytes);
+  had_finalizers_ = was_due_ = false;
+  sizer_.after_old_collection(old_live_, dropped);
+  pacer_.end(usage(), survivors.live_bytes - revived_bytes_, space_.pin_waste_bytes, cpu_ms);
+  external.after_old_collection();
+}
+
+void Policy::end_full(Survivors survivors) {
+  survivor_bytes_ = 0;
+  begin_round();
+  pacer_.forget_intake(space_.intake_bytes);
+  end_cycle(survivors, pause_.elapsed_ms() - pause_.start_ms);
+  room_after_full_ = room();
+}
+
+void Policy::begin_round() {
+  allocated_before_ += std::exchange(allocated_, 0);
+  entries_ = 0;
+  large_round_bytes_ = std::exchange(large_allocated_, 0);
+  round_start_ms_ = pause_.elapsed_ms();
+  external.after_pause();
   reserve_open_ = false;
 }
 
 bool Policy::exhausted_by(size_t bytes) const {
-  return room() < std::max(bytes + options_.max_heap / tuning::headroom_divisor, region_bytes);
+  return room() + revived_bytes_ <
+         std::max(bytes + options_.max_heap / tuning::headroom_divisor, region_bytes);
 }
 
 void Policy::set_reserve(Reserve reserve) {
@@ -169,21 +150,37 @@ void Policy::set_reserve(Reserve reserve) {
   set_nursery();
 }
 
+// With a goal it takes only a part of the free regions, so that tenure is always affordable.
 void Policy::set_nursery() {
   const size_t regions = room() / region_bytes, young = space_.young_regions.size();
-  const unsigned workers = std::clamp<size_t>(regions / tuning::free_regions_per_worker, 1, workers_);
-  const size_t with_reserve = MinorCollector::affordable_eden(regions, young, workers);
-  next_is_full_ = with_reserve * region_bytes <=
-                  std::min(wanted_nursery_, room_after_full_) / tuning::cramped_nursery_divisor;
-  nursery_ = next_is_full_ ? regions * region_bytes : std::min(wanted_nursery_, with_reserve * region_bytes);
+  const unsigned workers =
+      std::clamp<size_t>(regions / tuning::free_regions_per_worker, 1, options_.usable_workers());
+  const size_t affordable = MinorCollector::affordable_eden(regions, young, workers) * region_bytes;
+  size_t wanted = sizer_.wanted_bytes();
+  if (options_.has_pause_goal() && !options_.nursery)
+    wanted = std::min(wanted, std::max(sizer_.floor_bytes(), room() / tuning::nursery_room_divisor));
+  cramped_ = affordable <= std::min(wanted, room_after_full_) / tuning::cramped_nursery_divisor;
+  const size_t all_room = (weak_.finalizers.empty() ? regions : divide_up(regions, 2)) * region_bytes;
+  nursery_ = cramped_ ? all_room : std::min(wanted, affordable);
 }
 
-size_t Policy::free_region_bytes_to_keep() const {
-  return 2 * nursery_ + saturating_minus(old_limit_, old_load());
+// What the program will need before the next collection of the old generation, if it goes on as it has
+// lately.
+Policy::FreeBytes Policy::free_bytes_to_keep() const {
+  const size_t nursery = std::min(nursery_, usage().allocated_bytes - totals_[0].allocated_bytes);
+  const size_t intake = space_.intake_bytes - totals_[0].intake_bytes, room = std::min(old_room(), intake);
+  const size_t large_room =
+      times(room, ratio(space_.large_intake_bytes - totals_[0].large_intake_bytes, intake));
+  return {.regions = 2 * nursery + saturating_minus(room - large_room, space_.holes.bytes()),
+          .large = std::max(nursery, large_round_bytes_) + large_room + space_.large.young_bytes()};
 }
 
-size_t Policy::free_large_bytes_to_keep() const {
-  return nursery_ + saturating_minus(old_limit_, old_load()) + space_.large.young_bytes();
+bool Policy::has_memory_to_spare() const {
+  return options_.has_pause_goal() && space_.committed_bytes() > options_.min_heap + tuning::idle_check_bytes;
+}
+
+bool Policy::is_due_when_idle(double at_ms) const {
+  return has_memory_to_spare() && pacer_.has_waited_long(at_ms - pause_.birth_ms);
 }
 
 }  // namespace jackdaw

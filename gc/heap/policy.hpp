@@ -1,54 +1,82 @@
-// When to collect, which way, and how much memory to keep. The caller holds the heap's lock.
+// Applies the decisions of pacer/ to this heap's memory: how much may be allocated before the next pause, and
+// what that pause should do. The caller holds the heap's lock.
 //
-// The nursery grows while that saves copying, up to what the pause goal allows at the measured speed and
-// survival rate. The old generation may double between full collections. Near `max-heap` the nursery shrinks
-// so that its copy reserve still fits; when too little is left for that, the nursery takes all the room and
-// the next collection is full.
+// Near `max-heap` the nursery shrinks so that its copy reserve still fits. When too little is left for that
+// the heap is *cramped*: the nursery takes all the room, and only the end of a cycle or a full collection can
+// help.
 #pragma once
 
 #include "gc/evacuate/minor_collector.hpp"
-#include "gc/space/space.hpp"
-#include "gc/telemetry/pause_record.hpp"
+#include "gc/pacer/external_memory.hpp"
+#include "gc/pacer/nursery_sizer.hpp"
+#include "gc/pacer/pacer.hpp"
 
 namespace jackdaw {
 
 class Policy {
  public:
-  Policy(const Options& options, const Space& space, unsigned workers);
+  Policy(const Options& options, const Space& space, const WeakObjects& weak, const PauseRecord& pause);
+
+  ExternalMemory external;
 
   // ---- Between pauses ----
   size_t nursery_bytes() const { return nursery_; }
   size_t nursery_left() const { return saturating_minus(nursery_, allocated_); }
   void charge(size_t bytes) { allocated_ += bytes; }
+  size_t charge_for_large(size_t bytes) const;
+  void charge_large(size_t bytes) {
+    const size_t charged = charge_for_large(bytes);
+    charge(charged);
+    allocated_before_ += bytes - charged;
+    large_allocated_ += bytes;
+  }
   void refund(size_t bytes) { allocated_ = saturating_minus(allocated_, bytes); }
+
+  // For what the next pause must look at whatever its deadline, in units of one ephemeron. Says whether there
+  // is so much that it should come now.
+  bool charge_entries(size_t entries) { return (entries_ += entries) >= most_entries_; }
 
   // The free memory that allocation may take.
   size_t room() const { return saturating_minus(space_.free_bytes(), reserve_open_ ? 0 : emergency_bytes_); }
+  bool is_cramped() const { return cramped_; }
 
   // The free regions to keep committed, to allocate `more_bytes` and then collect without page faults.
   size_t regions_to_warm(size_t more_bytes) const;
 
-  size_t external_bytes() const { return external_; }
-  void adjust_external(int64_t bytes);
-  bool external_pressure() const;
+  bool external_calls_for_pause() const { return external.calls_for_pause(space_.committed_bytes()); }
+  double external_steps() const { return external.old_steps(space_.committed_bytes(), old_live_); }
+
+  // For a cycle that is marking.
+  Pacer::Pace pace(size_t marked_bytes) const;
 
   // ---- In a pause ----
-  // For a pause that allocation caused: the cause to log if it should be full, or null.
-  const char* reason_for_full(const char* cause, double now_ms) const;
-  // For an explicit minor collection: the same, once a nursery's worth has been allocated since it fell due.
-  const char* overdue_full(double now_ms);
-  Promotion promotion() const { return promote_all_left_ ? Promotion::all : Promotion::by_age; }
+  // Why the old generation should be collected, before a large object of this size is made.
+  Cause reason_to_collect_old(size_t large_bytes) const;
+  // If not, the collection is a full one.
+  bool prefers_cycle() const;
+  // For an explicit minor collection: a reason that has waited for a nursery's worth of allocation.
+  Cause overdue(Cause reason);
+
+  bool wants_tenure(size_t recent_pins) const;
+  void discount_intake(size_t bytes) { pacer_.discount_intake(bytes); }
+  Promotion promotion() const { return sizer_.promotion(); }
+  double copy_budget_ms(unsigned mutators, size_t fixed_roots) const {
+    return sizer_.budget_ms(mutators, fixed_roots);
+  }
+  size_t old_room() const { return pacer_.room_below_limit(usage()); }
   size_t usable_bytes() const { return options_.max_heap - emergency_bytes_; }
   size_t live_bytes() const { return old_live_ + survivor_bytes_; }
 
-  struct Minor {
-    double pause_ms;
-    double copying_ms;  // the part that a smaller nursery could shorten
-    double end_ms;
-    size_t mutators, roots;
+  // It fills in the sizes and the pause's share.
+  void after_minor(NurserySizer::Minor minor);
+
+  struct Survivors {
+    size_t live_bytes, revived_bytes;  // the second are part of the first
   };
-  void after_minor(const jd_work& work, const Minor& minor);
-  void after_full(size_t live_bytes, double now_ms);
+  void start_old_collection();
+  void start_sweeping() { pacer_.start_sweeping(usage()); }
+  void end_cycle(Survivors survivors, double cpu_ms);
+  void end_full(Survivors survivors);
 
   // After a full collection: whether so little would be left beside `bytes` that the program would do little
   // but collect.
@@ -61,41 +89,47 @@ class Policy {
   // Starts the next round of allocation.
   void set_nursery();
 
+  // For a heap that is cramped while a cycle runs, which will need the last free regions.
+  void close_nursery() { nursery_ = 0; }
+
   // ---- After a pause ----
-  size_t free_region_bytes_to_keep() const;
-  size_t free_large_bytes_to_keep() const;
+  struct FreeBytes {
+    size_t regions, large;
+  };
+  FreeBytes free_bytes_to_keep() const;
+
+  // For the idle timer.
+  bool has_memory_to_spare() const;
+  bool is_due_when_idle(double at_ms) const;
 
  private:
-  size_t old_load() const { return old_live_ + space_.pin_waste_bytes + space_.kept_waste_bytes; }
-  size_t largest_nursery() const;
-  bool is_large(size_t live_bytes) const;
-  bool should_check_for_shrinking(double now_ms) const;
-  void measure_copy_rate(const jd_work& work, double copying_ms);
-  void resize_nursery(double survival, double pause_share);
-  void begin_round(double now_ms);
+  Usage usage() const;
+  void begin_round();
 
   const Options& options_;
   const Space& space_;
-  unsigned workers_;
+  const WeakObjects& weak_;
+  const PauseRecord& pause_;
 
   size_t emergency_bytes_;
-  bool reserve_open_ = false;
+  bool reserve_open_ = false, cramped_ = false, had_finalizers_ = false;
+  size_t nursery_ = 0, allocated_ = 0, allocated_before_ = 0;
+  size_t large_allocated_ = 0, large_round_bytes_ = 0;  // in this round and the last
+  size_t entries_ = 0, most_entries_;
+  double round_start_ms_ = 0;
 
-  size_t nursery_for_fixed_costs_ = tuning::free_nursery_bytes;
-  size_t calm_nursery_;  // the size while little survives
-  size_t wanted_nursery_, nursery_ = 0, allocated_ = 0;
-  bool next_is_full_ = false;
-  double survival_peak_ = 1, copy_rate_ = tuning::first_copy_rate, round_start_ms_ = 0;
-  unsigned promote_all_left_ = 0;
+  size_t old_live_ = 0, survivor_bytes_ = 0, old_live_at_start_ = 0, revived_bytes_ = 0;
+  size_t room_after_full_, allocated_while_due_ = 0;
+  bool was_due_ = false;
 
-  size_t old_live_ = 0, survivor_bytes_ = 0;
-  size_t old_limit_, room_after_full_;
+  // As they were when each of the last two collections of the old generation ended.
+  struct Totals {
+    size_t allocated_bytes = 0, intake_bytes = 0, large_intake_bytes = 0;
+  };
+  std::array<Totals, 2> totals_{};
 
-  size_t allocated_since_full_ = 0, allocated_while_due_ = 0;
-  bool full_was_due_ = false;
-  double last_full_ms_ = 0, shrink_patience_ = 1;
-
-  size_t external_ = 0, external_low_ = 0, external_low_since_full_ = 0;
+  NurserySizer sizer_{options_};
+  Pacer pacer_{options_, usage()};
 };
 
 }  // namespace jackdaw

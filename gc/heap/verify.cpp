@@ -1,3 +1,4 @@
+// The verifier's checks of the whole heap.
 #include "gc/heap/verify.hpp"
 
 #include <algorithm>
@@ -5,43 +6,45 @@
 #include <vector>
 
 #include "gc/base/error.hpp"
-#include "gc/space/index_set.hpp"
 
 namespace jackdaw {
 namespace {
 
-constexpr const char* stale =
-    "a stale reference: its object has moved or died. Keep references in roots across calls that collect";
-
-// What is wrong with a reference to this address in the heap, or null. Safe beside running mutators.
-const char* fault_of(const Space& space, const Word* object) {
-  const Word header = jd_header_of(reinterpret_cast<const jd_object*>(object));
-  if (header & JD_HEADER_FORWARDED) return stale;
-  const size_t region = space.reservation.region_of(object);
-  const bool large = region >= space.reservation.region_count();
-  if (!large && space.regions.kind(region) == RegionKind::free) return stale;
-  if (large && header == 0) return stale;
-
-  constexpr const char* no_object = "a reference to no object: it is stale, or points inside one";
-  if (large != jd_header_is_large(header)) return no_object;
-  if (large) return nullptr;
-  if (object + small_object_words(header) > space.reservation.region(region).end) return no_object;
-  const RegionKind kind = space.regions.kind(region);
-  const bool young_region = kind == RegionKind::eden || kind == RegionKind::survivor;
-  return kind == RegionKind::pinned || young_region == ((header & JD_HEADER_YOUNG) != 0) ? nullptr
-                                                                                         : no_object;
-}
-
-class HeapWalk {
+// Finds all that the roots reach. Each `visit` says what is wrong with a reference, or gives null.
+class Walk {
  public:
-  HeapWalk(jd_heap& heap, const char* when) : heap_(heap), space_(heap.space), when_(when) {}
+  enum class Via { root, clean_stack, clean_global, slot, key, value };
+  struct Reference {
+    Via via;
+    const Word* holder;
+    const jd_value* slot;
+    Word* object;
+  };
+  using Visit = FunctionRef<const char*(const Reference&)>;
+
+  // Nothing has been freed before the sweep, so an ephemeron with a white key may still be followed.
+  enum class WhiteKeys { followed, passed_over };
+
+  Walk(jd_heap& heap, const char* when, Visit visit, WhiteKeys white_keys)
+      : heap_(heap),
+        reservation_(heap.space.reservation),
+        when_(when),
+        visit_(visit),
+        white_keys_(white_keys) {}
 
   void run() {
-    for (const auto& mutator : heap_.safepoints.mutators())
-      for (const jd_stack* stack : mutator->stacks) check_stack(*stack);
-    for (const Slots range : heap_.roots.gather(JD_FULL).slots)
-      for (const jd_value& root : range) reach(root, nullptr, 0);
-    for (const jd_value& root : heap_.weak.finalizers.queued(JD_FULL)) reach(root, nullptr, 0);
+    jd_heap& heap = heap_;
+    heap.roots.stacks.for_each([&](const jd_stack& stack, bool asleep) { check_stack(stack, asleep); });
+    heap.roots.globals.for_each_clean([&](Slots slots) {
+      for (const jd_value& slot : slots) reach(Via::clean_global, nullptr, slot);
+    });
+    const RootSet* roots = heap.roots.gather(JD_FULL);
+    if (!roots) fatal("verify, %s: the system refused memory", when_);
+    const auto reach_roots = [&](Slots range) {
+      for (const jd_value& root : range) reach(Via::root, nullptr, root);
+    };
+    std::ranges::for_each(roots->slots, reach_roots);
+    heap.weak.finalizers.for_each_queued(JD_FULL, reach_roots);
     while (!unscanned_.empty()) {
       Word* object = unscanned_.back();
       unscanned_.pop_back();
@@ -50,92 +53,201 @@ class HeapWalk {
   }
 
  private:
-  [[noreturn]] void fail(const Word* holder, size_t slot, jd_value value, const char* fault) const {
-    if (!holder) fatal("verify, %s: a root holds %#" PRIx64 ", %s", when_, value, fault);
-    fatal("verify, %s: slot %zu of the %s at %p holds %#" PRIx64 ", %s", when_, slot,
-          heap_.types.name_or_default(jd_header_type(*holder)), static_cast<const void*>(holder), value,
-          fault);
-  }
+  void reach(Via via, const Word* holder, const jd_value& slot) {
+    Word* object = reservation_.object_of(slot);
+    if (!object) return;
+    const char* fault = fault_of(heap_, object);
+    if (!fault) fault = visit_({via, holder, &slot, object});
+    if (fault && !holder) fatal("verify, %s: a root holds %#" PRIx64 ", %s", when_, slot, fault);
+    if (fault)
+      fatal("verify, %s: slot %td of the %s at %p holds %#" PRIx64 ", %s", when_, &slot - holder - 1,
+            heap_.types.name_or_default(jd_header_type(*holder)), static_cast<const void*>(holder), slot,
+            fault);
 
-  // Returns whether the value is a young object.
-  bool reach(jd_value value, const Word* holder, size_t slot) {
-    Word* object = space_.reservation.object_of(value);
-    if (!object) return false;
-    if (const char* fault = fault_of(space_, object)) fail(holder, slot, value, fault);
-    if (is_young(object) && !space_.reservation.may_be_young(value))
-      fail(holder, slot, value, "a young object in a region that the write barrier takes for old");
-    if (space_.marks.of(object)) fail(holder, slot, value, "an object whose mark was not cleared");
-
-    const size_t index = space_.reservation.index_of(object),
-                 large_start = space_.reservation.region_count() * region_words;
+    const size_t index = reservation_.index_of(object),
+                 large_start = reservation_.region_count() * region_words;
     IndexSet& seen = index < large_start ? seen_small_ : seen_large_;
     const size_t key =
         index < large_start ? index : (index - large_start) * word_bytes / tuning::large_granule_bytes;
-    if (!seen.contains(key)) {
-      seen.insert(key);
-      unscanned_.push_back(object);
-    }
-    return is_young(object);
+    if (seen.contains(key)) return;
+    seen.insert(key);
+    unscanned_.push_back(object);
   }
 
   void scan(Word* object) {
-    const Slots slots = slots_of(object);
-    for (size_t slot = 0; slot < slots.size(); ++slot)
-      if (reach(slots[slot], object, slot) && !is_young(object) && !space_.remembered.contains(&slots[slot]))
-        fail(object, slot, slots[slot],
-             "a young object that was stored without the write barrier. Use jd_store");
-
-    if (jd_header_type(*object) != JD_EPHEMERON_TYPE || jd_header_raw_field(*object) != sizeof(Ephemeron))
-      return;
+    for (const jd_value& slot : slots_of(object)) reach(Via::slot, object, slot);
+    if (!Ephemeron::is_one(*object)) return;
     const Ephemeron& ephemeron = Ephemeron::of(object);
-    for (const jd_value value : {ephemeron.key, ephemeron.value})
-      if (reach(value, object, 0) && !ephemeron.recent)
-        fail(object, 0, value, "a young object, but minor collections pass this ephemeron over");
+    if (ephemeron.cleared) return;
+    if (white_keys_ == WhiteKeys::passed_over &&
+        heap_.space.snapshot.is_white(jd_decode(&reservation_.decoder(), ephemeron.key)))
+      return;
+    reach(Via::key, object, ephemeron.key);
+    reach(Via::value, object, ephemeron.value);
   }
 
-  void check_stack(const jd_stack& stack) {
+  void check_stack(const jd_stack& stack, bool asleep) {
     if (stack.base > stack.top) fatal("verify, %s: a stack's top is below its base", when_);
-    for (const jd_value value : Roots::clean_part(stack))
-      if (reach(value, nullptr, 0))
-        fail(nullptr, 0, value,
-             "a young object below its stack's clean mark. Lower `clean` before writing below it");
+    for (const jd_value& slot : asleep ? Slots(stack.base, stack.top) : Stacks::clean_part(stack))
+      reach(Via::clean_stack, nullptr, slot);
   }
 
   jd_heap& heap_;
-  const Space& space_;
+  const Reservation& reservation_;
   const char* when_;
-  IndexSet seen_small_, seen_large_;
+  Visit visit_;
+  WhiteKeys white_keys_;
+  IndexSet seen_small_{0}, seen_large_{0};
   std::vector<Word*> unscanned_;
 };
 
+void walk(jd_heap& heap, const char* when, Walk::Visit visit,
+          Walk::WhiteKeys white_keys = Walk::WhiteKeys::followed) {
+  Walk(heap, when, visit, white_keys).run();
+}
+
+bool lies_in_a_hole(const Space& space, const Word* word) {
+  const RegionIndex region = space.reservation.region_of(word);
+  return region < space.regions.extent() && space.holes.is_listed(region) && space.holes.is_free(word);
+}
+
+const char* fault_of_young(const Space& space, const Walk::Reference& reference) {
+  switch (reference.via) {
+    case Walk::Via::root:
+      return nullptr;
+    case Walk::Via::clean_stack:
+      return "a young object below its stack's clean mark. Lower `clean` before writing below it";
+    case Walk::Via::clean_global:
+      return "a young object in a global that was written without jd_global_set";
+    case Walk::Via::slot:
+      return space.reservation.is_young(reference.holder) || space.remembered().contains(reference.slot)
+                 ? nullptr
+                 : "a young object that was stored without the write barrier. Use jd_store";
+    default:
+      return Ephemeron::of(reference.holder).recent
+                 ? nullptr
+                 : "a young object, but minor collections pass this ephemeron over";
+  }
+}
+
+void expect(bool holds, const char* when, const char* otherwise) {
+  if (!holds) fatal("verify, %s: %s", when, otherwise);
+}
+
+void verify_regions(const Space& space, const char* when) {
+  size_t young = 0, pinned = 0, used = 0, hole_bytes = 0;
+  for (RegionIndex region = 0; region < space.regions.extent(); ++region) {
+    const RegionKind kind = space.regions.kind(region);
+    young += kind == RegionKind::eden || kind == RegionKind::survivor;
+    pinned += kind == RegionKind::pinned;
+    used += kind != RegionKind::free;
+    expect(!space.snapshot.is_marking() || !space.snapshot.covers(region * region_words) ||
+               kind >= RegionKind::old,
+           when, "a region of the snapshot is no longer old");
+    if (!space.holes.is_listed(region)) continue;
+    expect(kind == RegionKind::old, when, "a region that is not old is listed for its holes");
+    hole_bytes += space.holes.usable_bytes(region);
+  }
+  expect(young == space.young_regions.size() && pinned == space.pinned.region_count() &&
+             used <= space.regions.used_count() && hole_bytes == space.holes.bytes(),
+         when, "the accounts differ from the region table");
+}
+
+void for_each_remembered(const Space& space, FunctionRef<void(const jd_value*)> visit) {
+  for (const Span memory : space.extents())
+    space.remembered().for_each_card(memory, [&](RememberedSet::Card card) {
+      for (const jd_value* first = card.first; uint64_t bits : space.remembered().bits_of(card.first)) {
+        for (; bits; bits &= bits - 1) visit(first + std::countr_zero(bits));
+        first += 64;
+      }
+    });
+}
+
 }  // namespace
 
-void verify_heap(jd_heap& heap, const char* when) { HeapWalk(heap, when).run(); }
+void verify_heap(jd_heap& heap, const char* when) {
+  const Space& space = heap.space;
+  const bool has_marks = heap.cycle.phase() > CyclePhase::preparing;
+  const auto fault = [&](const Walk::Reference& reference) -> const char* {
+    const Word* object = reference.object;
+    if (space.reservation.is_young(object)) {
+      if (const char* found = fault_of_young(space, reference)) return found;
+      if (space.snapshot.is_marking() && space.snapshot.is_white(space.reservation.index_of(object)))
+        return "a new object in memory of the snapshot that was not marked first";
+    } else if (says_young(object) && !heap.tenure.will_relabel(object)) {
+      return "a young object in a region that the write barrier takes for old";
+    }
+    if (!has_marks && space.marks.of(object)) return "an object whose mark was not cleared";
+    return lies_in_a_hole(space, object) ? "an object that lies in a listed hole" : nullptr;
+  };
+  walk(heap, when, fault);
 
-void verify_thread(const MutatorState& mutator, const char* call) {
-  if (!pthread_equal(mutator.thread, pthread_self()))
-    fatal(
-        "%s: this thread is not attached, or passed another thread's mutator. Call jd_attach on each thread",
-        call);
-  if (mutator.is_parked()) fatal("%s: this thread is parked. Call jd_unpark first", call);
+  verify_regions(space, when);
+  for (const Word* object : space.large.marked_new())
+    expect(!space.snapshot.is_marking() || space.marks.of(object), when,
+           "a large object that died young has lost its mark");
+  for_each_remembered(space, [&](const jd_value* slot) {
+    const RegionIndex region = space.reservation.region_of(slot);
+    const bool old = region >= space.regions.extent() || space.regions.kind(region) >= RegionKind::old;
+    expect(old && !lies_in_a_hole(space, slot), when, "a remembered slot lies in no old object");
+  });
+  for (const auto& mutator : heap.safepoints.mutators()) {
+    expect(heap.barrier.stale_words == 0 || mutator->skip_barrier == 0, when,
+           "a mutator skips the barrier while tenured objects still say young");
+    expect(heap.cycle.phase() != CyclePhase::marking || mutator->watch_stores, when,
+           "a mutator's stores are not watched while a cycle marks");
+  }
 }
 
-void verify_value(jd_heap& heap, jd_value value, const char* call) {
-  const Word* object = heap.space.reservation.object_of(value);
-  if (const char* fault = object ? fault_of(heap.space, object) : nullptr)
-    fatal("%s: the value %#" PRIx64 " is %s", call, value, fault);
+void verify_milestone(jd_heap& heap, Cycle::Milestone milestone) {
+  const Space& space = heap.space;
+  const auto missed = [&](const Walk::Reference& reference) -> const char* {
+    const size_t word = space.reservation.index_of(reference.object);
+    if (!space.snapshot.covers(word) || is_black(space.marks.data()[word / 2])) return nullptr;
+    return "an object that marking has missed. Overwrite references only with jd_store";
+  };
+  const auto expect_no_holes_kept = [&](const char* when) {
+    expect(!heap.minor.has_old_spans(), when, "a worker has kept a hole");
+  };
+  switch (milestone) {
+    case Cycle::Milestone::snapshot:
+      expect(space.young_regions.empty() && space.large.young_bytes() == 0, "at a snapshot",
+             "something is young");
+      for_each_remembered(space,
+                          [&](const jd_value*) { expect(false, "at a snapshot", "a slot is remembered"); });
+      return expect_no_holes_kept("at a snapshot");
+    case Cycle::Milestone::marked:
+      return walk(heap, "at the end of marking", missed, Walk::WhiteKeys::passed_over);
+    case Cycle::Milestone::cleared:
+      return walk(heap, "when clearing ends", missed);
+    case Cycle::Milestone::sweeping:
+      expect(!heap.tenure.will_relabel_snapshot(), "when sweeping starts",
+             "a region would be swept before it is relabelled");
+      expect_no_holes_kept("when sweeping starts");
+      return walk(heap, "when sweeping starts", missed);
+    case Cycle::Milestone::swept:
+      for (RegionIndex region = 0; region < space.regions.extent(); ++region)
+        expect(space.marks.is_clear(region), "after a sweep", "a region's marks were not cleared");
+  }
 }
 
-void verify_object(jd_heap& heap, const jd_object* object, const char* call, size_t first, size_t count) {
-  const Reservation& reservation = heap.space.reservation;
-  const bool inside =
-      reservation.index_of(object) < reservation.words() && reinterpret_cast<uintptr_t>(object) % 8 == 0;
-  if (const char* fault = inside ? fault_of(heap.space, words_of(object)) : "not an object of this heap")
-    fatal("%s: the object %p is %s", call, static_cast<const void*>(object), fault);
-  const size_t slots = jd_slot_count(object);
-  if (first > slots || count > slots - first)
-    fatal("%s: slot %zu is out of range for a %s with %zu slots", call, std::max(first, slots),
-          heap.types.name_or_default(jd_type_of(object)), slots);
+uint64_t digest_graph(jd_heap& heap) {
+  uint64_t digest = 0;
+  const auto add = [&](const Walk::Reference& reference) -> const char* {
+    const uintptr_t from = reference.holder ? reinterpret_cast<uintptr_t>(reference.slot) : 0;
+    digest += mix(mix(from) + *reference.slot) ^ (aged(*reference.object) & ~LargeSpace::aged_flag);
+    return nullptr;
+  };
+  walk(heap, "around a copy", add);
+  return digest;
+}
+
+void verify_undone(jd_heap& heap, uint64_t digest_before) {
+  constexpr const char* when = "after an undo";
+  for (const Span span : heap.space.young_spans)
+    for (const Word* object = span.top; object < span.end; object += small_object_words(*object))
+      expect(!(*object & JD_HEADER_FORWARDED), when, "a header is still forwarded");
+  expect(digest_graph(heap) == digest_before, when, "the graph has changed");
 }
 
 }  // namespace jackdaw

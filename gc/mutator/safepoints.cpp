@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <jackdaw/heap.hpp>
 #include <utility>
 
@@ -41,23 +42,34 @@ void Safepoints::report_stopped(MutatorState& mutator) {
   if (running_ == 1) {
     char name[16] = {};
     prctl(PR_GET_NAME, name);
-    last_thread_ = std::string(name) + " (" + std::to_string(mutator.thread_id) + ")";
+    std::snprintf(last_thread_.data(), last_thread_.size(), "%s (%d)", name, mutator.thread_id);
   }
   if (--running_ == 0) running_.wake();
 }
 
-// Gives up the lock.
+// Reports each running mutator of this one's thread.
+void Safepoints::report_thread_stopped(MutatorState& mutator, const MutatorState* except) {
+  if (!mutator.shares_thread) return &mutator == except ? void() : report_stopped(mutator);
+  for (const auto& other : mutators_)
+    if (other->thread_id == mutator.thread_id && !other->is_parked() && other.get() != except)
+      report_stopped(*other);
+}
+
+// Gives up the lock. It counts itself asleep before it last looks, and resume() ends the pause before it
+// looks for sleepers.
 void Safepoints::sit_out_pause(Guard& guard) {
   const uint32_t ended = pauses_ended_;
   const bool stopping = stopping_;
-  any_waiting_ |= stopping;
   guard.unlock();
-  if (stopping) pauses_ended_.await([&](uint32_t now) { return now != ended; });
+  if (!stopping) return;
+  pool_.stand_by([&] { return pauses_ended_ != ended; });
+  ++sleepers_;
+  while (pauses_ended_ == ended) pauses_ended_.sleep_if(ended);
+  --sleepers_;
 }
 
 MutatorState& Safepoints::attach(std::unique_ptr<MutatorState> mutator) {
   Guard guard(lock_);
-  // A pause would wait for ever for the first mutator while the thread stood in the second.
   if (std::ranges::any_of(mutators_, [&](const auto& other) {
         return other->thread_id == mutator->thread_id && !other->is_parked();
       }))
@@ -72,6 +84,8 @@ MutatorState& Safepoints::attach(std::unique_ptr<MutatorState> mutator) {
     report_stopped(*mutator);
     throw;
   }
+  for (const auto& other : mutators_)
+    if (other->thread_id == mutator->thread_id) other->shares_thread = mutator->shares_thread = true;
   if (stopping_) request_stop(*mutator);
   ++count_;
   return *mutators_.emplace_back(std::move(mutator));
@@ -83,6 +97,7 @@ void Safepoints::detach(MutatorState& mutator) {
   const auto owner = std::move(*entry);
   mutators_.erase(entry);
   --count_;
+  ++activity_;
   report_stopped(mutator);
 }
 
@@ -94,32 +109,39 @@ void Safepoints::park(MutatorState& mutator) {
 }
 
 void Safepoints::unpark(MutatorState& mutator) {
+  store_relaxed(mutator.has_run, true);
   if (uint8_t parked = MutatorState::parked; mutator.status.compare_exchange_strong(parked, 0)) return;
   Guard guard(lock_);
   mutator.status &= MutatorState::held;
+  report_thread_stopped(mutator, &mutator);
   sit_out_pause(guard);
 }
 
-void Safepoints::poll(MutatorState& mutator) {
+bool Safepoints::poll(MutatorState& mutator) {
   require_unparked(mutator);
   Guard guard(lock_);
-  report_stopped(mutator);
+  const bool stopping = stopping_;
+  if (!stopping) store_relaxed(mutator.stop_requested, 0);
+  report_thread_stopped(mutator);
   sit_out_pause(guard);
+  return stopping;
 }
 
 bool Safepoints::stop(MutatorState& leader) {
   require_unparked(leader);
   Guard guard(lock_);
   if (stopping_) {
-    report_stopped(leader);
+    report_thread_stopped(leader);
     sit_out_pause(guard);
     return false;
   }
   stopping_ = true;
-  last_thread_.clear();
   unsigned running = arriving_;
   for (const auto& mutator : mutators_) running += request_stop(*mutator);
+  stopped_count_ = running;
   running_ = running - 1;
+  report_thread_stopped(leader, &leader);
+  last_thread_ = {};
   leader.stopped_ms = requested_ms_ = now_ms();
   guard.unlock();
   static constexpr timespec millisecond{0, 1'000'000};
@@ -130,6 +152,38 @@ bool Safepoints::stop(MutatorState& leader) {
   };
   running_.await(all_stopped, &millisecond);
   return true;
+}
+
+bool Safepoints::stop_if_all_parked() {
+  const Guard guard(lock_);
+  if (stopping_ || arriving_ != 0) return false;
+  stopping_ = std::ranges::all_of(mutators_, [](const auto& mutator) {
+    uint8_t parked = MutatorState::parked;
+    return mutator->status.compare_exchange_strong(parked, MutatorState::parked | MutatorState::held);
+  });
+  for (const auto& mutator : mutators_) {
+    if (stopping_)
+      request_stop(*mutator);
+    else
+      mutator->status &= MutatorState::parked;
+  }
+  if (!stopping_) return false;
+  requested_ms_ = now_ms();
+  stopped_count_ = 0;
+  last_thread_ = {};
+  return true;
+}
+
+void Safepoints::request_polls() {
+  const Guard guard(lock_);
+  for (const auto& mutator : mutators_) request_poll(*mutator);
+}
+
+uint64_t Safepoints::activity() {
+  const Guard guard(lock_);
+  for (const auto& mutator : mutators_)
+    activity_ += std::atomic_ref(mutator->has_run).exchange(false) || !mutator->is_parked();
+  return activity_;
 }
 
 // One may have overwritten its limit just as it was cleared. One that has ended would hold up the pause for
@@ -148,10 +202,9 @@ void Safepoints::resume() {
   Guard guard(lock_);
   stopping_ = false;
   for (const auto& mutator : mutators_) lift_stop(*mutator);
-  const bool waiting = std::exchange(any_waiting_, false);
   ++pauses_ended_;
   guard.unlock();
-  if (waiting) pauses_ended_.wake();
+  if (sleepers_ != 0) pauses_ended_.wake();
 }
 
 void Safepoints::forget_other_threads() {
@@ -162,7 +215,8 @@ void Safepoints::forget_other_threads() {
   std::erase(mutators_, nullptr);
   count_ = mutators_.size();
   stopping_ = false;
-  arriving_ = 0;
+  arriving_ = sleepers_ = 0;
+  lock_.forget_sleepers();
   for (const auto& mutator : mutators_) {
     lift_stop(*mutator);
     mutator->thread_id = gettid();

@@ -3,6 +3,7 @@
 
 #include <jackdaw/jackdaw.h>
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -35,16 +36,24 @@ inline jd_object* as_object(Word* object) { return reinterpret_cast<jd_object*>(
 inline size_t small_object_words(Word header) {
   return jd_words_for(jd_header_slots_field(header), jd_header_raw_field(header));
 }
+
+// Atomic, because beside a running program the hash and the young bit may change.
+inline Word header_of(const Word* object) { return __atomic_load_n(object, __ATOMIC_RELAXED); }
+
 inline size_t object_words(const Word* object) {
-  return jd_words_for(jd_header_slots(object, *object), jd_header_raw(object, *object));
+  const Word header = header_of(object);
+  return jd_words_for(jd_header_slots(object, header), jd_header_raw(object, header));
 }
-inline Slots slots_of(Word* object) { return {object + 1, jd_header_slots(object, *object)}; }
-inline bool is_young(const Word* object) {
-  return jd_header_of(reinterpret_cast<const jd_object*>(object)) & JD_HEADER_YOUNG;
-}
+inline Slots slots_of(Word* object) { return {object + 1, jd_header_slots(object, header_of(object))}; }
+
+// For a while after a tenure an old object may still say so: Reservation::is_young has the truth.
+inline bool says_young(const Word* object) { return header_of(object) & JD_HEADER_YOUNG; }
 inline Word aged(Word header) { return header & ~Word{JD_HEADER_YOUNG}; }
 
-// Atomic, because a parked thread may be reading the sizes of a pinned object.
-inline void make_old(Word* object) { __atomic_store_n(object, aged(*object), __ATOMIC_RELAXED); }
+// Writes only the byte with the young bit, so that it cannot undo another thread's identity hash.
+inline void make_old(Word* object) {
+  static_assert(std::endian::native == std::endian::little);
+  __atomic_store_n(reinterpret_cast<uint8_t*>(object), aged(header_of(object)), __ATOMIC_RELAXED);
+}
 
 }  // namespace jackdaw

@@ -29,4 +29,14 @@ template <class Action>
   return action(Shape{slots, small_object_words(header)});
 }
 
+// Makes the headers of small objects that lie side by side say old.
+inline void relabel(Span objects) {
+  for (Word* object = objects.top; object < objects.end;) {
+    const Word header = header_of(object);
+    __builtin_prefetch(object + tuning::relabel_ahead_words, 1);
+    make_old(object);
+    with_shape(header, [&](Shape shape) __attribute__((always_inline)) { object += shape.words; });
+  }
+}
+
 }  // namespace jackdaw

@@ -13,8 +13,11 @@ size_t hash_of(std::span<T> items) {
   return std::hash<std::string_view>()({reinterpret_cast<const char*>(items.data()), items.size_bytes()});
 }
 
-// The young bit and the hash change with no barrier.
-Word lasting_part(Word header) { return aged(header) << (64 - JD_HEADER_HASH_SHIFT); }
+// The age and the hash change with no barrier.
+Word lasting_part(Word header) {
+  if (jd_header_is_large(header)) header &= ~LargeSpace::aged_flag;
+  return aged(header) << (64 - JD_HEADER_HASH_SHIFT);
+}
 
 // The first word of `object` in `part` of the heap that differs from `copy`, which mirrors that part; or
 // null.

@@ -103,10 +103,12 @@ void DeviceCollection::fetch_all_marks() {
   ok_or_fall_back();
 }
 
-void DeviceCollection::fetch_marks_around(std::span<Word* const> objects) {
-  if (!fetched_ || objects.empty()) return;
+void DeviceCollection::fetch_marks_around(std::span<const jd_value> references) {
+  if (!fetched_ || references.empty()) return;
   std::unordered_set<RegionIndex> regions;
-  for (const Word* object : objects) regions.insert(context_.space.reservation.region_of(object));
+  const Reservation& reservation = context_.space.reservation;
+  for (const jd_value reference : references)
+    regions.insert(reservation.region_of(reservation.object_of(reference)));
   fetched_->fetch_if([&](RegionIndex region) { return regions.contains(region); });
   ok_or_fall_back();
 }
@@ -150,15 +152,15 @@ bool DeviceCollection::rank_regions(Plan& plan) {
   const gpu::Buffer<uint32_t> densest_first(device_, regions);
   kernels::count_live_words(device_, marked_heap(), marker_->regions(), live_words_);
   kernels::sort_regions(device_, live_words_, densest_first);
-  plan.live_words = live_words_.to_host();
-  plan.densest_first = densest_first.to_host();
+  const std::vector<uint32_t> words = live_words_.to_host(), order = densest_first.to_host();
+  plan.live_words.assign(words.begin(), words.end());
+  plan.densest_first.assign(order.begin(), order.end());
 
   if (checked_ && device_.ok()) {
-    const std::vector<uint32_t> words = plan.live_words, order = plan.densest_first;
     plan.count_live_words();
     plan.sort_regions();
-    expect(words == plan.live_words, "counts of live words");
-    expect(order == plan.densest_first, "order of regions");
+    expect(std::ranges::equal(words, plan.live_words), "counts of live words");
+    expect(std::ranges::equal(order, plan.densest_first), "order of regions");
   }
   return ok_or_fall_back();
 }

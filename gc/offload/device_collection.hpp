@@ -19,7 +19,7 @@ class DeviceCollection final : public Accelerator {
 
   bool mark(std::span<const Slots> roots) override;
   void fetch_all_marks() override;
-  void fetch_marks_around(std::span<Word* const> objects) override;
+  void fetch_marks_around(std::span<const jd_value> references) override;
   void catch_up(std::span<const jd_value> late_roots) override;
   bool take_census(std::span<jd_census_row> rows) override;
   bool rank_regions(Plan& plan) override;

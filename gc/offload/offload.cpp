@@ -62,23 +62,16 @@ const char* Offload::reason_for_no_mirror() const {
 void Offload::publish_written() {
   StaleMemory* stale = replica_ ? replica_->stale() : nullptr;
   written_ = stale ? &stale->written() : nullptr;
-  for (const auto& mutator : safepoints_.mutators()) mutator->watch_stores = watches_stores();
+  context_.space.listener = stale;
 }
 
-void Offload::take_stores(MutatorState& mutator) {
-  const std::span slots = mutator.written.items();
-  if (written_ && !slots.empty() && replica_->stale()->log().add(slots, *written_))
-    replica_->background().wake();
+void Offload::take_stores(MutatorState& mutator, std::span<const jd_value* const> slots) {
+  if (replica_->stale()->log().add(slots, *written_)) replica_->background().wake();
   mutator.watched_stores += slots.size();
-  mutator.written.clear();
 }
 
-void Offload::before_minor() {
-  if (written_) replica_->stale()->before_minor();
-}
-
-void Offload::after_minor() {
-  if (written_) replica_->stale()->after_minor();
+void Offload::forget_mirror() {
+  if (written_) drop_mirror();
 }
 
 Arbiter::Verdict Offload::decide() {

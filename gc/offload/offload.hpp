@@ -10,6 +10,7 @@
 #include <string>
 
 #include "gc/compact/accelerator.hpp"
+#include "gc/mutator/barrier.hpp"
 #include "gc/mutator/safepoints.hpp"
 #include "gc/offload/arbiter.hpp"
 
@@ -18,25 +19,17 @@ namespace jackdaw {
 class DeviceCollection;
 class Replica;
 
-class Offload {
+class Offload final : StoreListener {
  public:
   // Throws Error if the options demand a device and there is none.
   Offload(Context& context, const Safepoints& safepoints);
   ~Offload();
 
-  // For the barrier. While there is a mirror, which changes only in a pause, every store into an old object
-  // must first be noted, or added to written().
-  RememberedSet* written() const { return written_; }
-  void note_store(MutatorState& mutator, const jd_value* slot) {
-    if (!written_) return;
-    if (mutator.written.full()) take_stores(mutator);
-    mutator.written.add(slot);
-  }
-  void take_stores(MutatorState& mutator);  // all of which have happened
-  bool watches_stores() const { return written_ || context_.options.verifies(); }
+  // For the barrier. Null unless there is a mirror, which changes only in a pause.
+  StoreListener* store_listener() { return written_ ? this : nullptr; }
 
-  void before_minor();
-  void after_minor();
+  // Before a full collection that the mirror cannot follow.
+  void forget_mirror();
 
   // Null if the CPU is to do it all.
   Accelerator* before_full();
@@ -63,6 +56,9 @@ class Offload {
  private:
   // closed -> opening -> open -> closing -> closed. The replica's thread does the opening and the closing.
   enum class Device { closed, opening, open, closing };
+
+  void take_stores(MutatorState& mutator, std::span<const jd_value* const> slots) override;
+  void expect_stores(const jd_value* first, uint64_t slots) override { written_->add_among_64(first, slots); }
 
   bool is_demanded() const;
   const char* reason_for_no_mirror() const;

@@ -79,8 +79,10 @@ class Replica {
   bool link_is_whole_ = false;
   std::optional<Mirror> mirror_;
   std::optional<StaleMemory> stale_;
-  std::vector<Piece> pieces_;                              // taken from a backlog, and not yet sent
-  Background background_{[this] { return take_step(); }};  // last, so that it ends first
+  std::vector<Piece> pieces_;  // taken from a backlog, and not yet sent
+  Background background_{
+      {"jackdaw-gpu", options_.limits.affinity, Priority::normal, tuning::driver_stack_bytes},
+      [this] { return take_step(); }};  // last, so that it ends first
 };
 
 }  // namespace jackdaw

@@ -6,38 +6,33 @@ namespace jackdaw {
 
 StaleMemory::StaleMemory(const Space& space)
     : space_(space), backlogs_{Backlog(space.reservation), Backlog(space.reservation)} {
-  add_newly_old();
-  for (RegionIndex region = 0; region < space_.regions.extent(); ++region)
-    if (space_.regions.kind(region) == RegionKind::pinned)
-      open_->spans.push_back(space_.reservation.region(region));
+  add_regions([&](RegionIndex region) {
+    return space_.regions.kind(region) == RegionKind::old ||
+           space_.regions.kind(region) == RegionKind::pinned;
+  });
+  space_.large.for_each([&](Word* object) { large_became_old(object); });
   measure();
 }
 
-// Leaves out the raw bytes, so a large buffer costs three words.
-void StaleMemory::add_large(std::span<Word* const> objects) {
-  for (Word* object : objects) {
-    Word* end = std::to_address(slots_of(object).end());
-    open_->spans.push_back({object - LargeSpace::size_words, end});
-    extent_.large = std::max<size_t>(extent_.large, end - space_.reservation.large_part().top);
-  }
-}
-
-void StaleMemory::add_young_pinned() {
+void StaleMemory::add_regions(FunctionRef<bool(RegionIndex)> wanted) {
   for (RegionIndex region = 0; region < space_.regions.extent(); ++region)
-    if (space_.regions.kind(region) == RegionKind::pinned &&
-        space_.reservation.generations()[region] != Generation::old)
-      open_->spans.push_back(space_.reservation.region(region));
+    if (wanted(region)) open_->spans.push_back(space_.reservation.region(region));
 }
 
-void StaleMemory::add_newly_old() {
-  known_regions_.resize(space_.regions.extent());
-  for (RegionIndex region = 0; region < known_regions_.size(); ++region) {
-    if (space_.regions.kind(region) != RegionKind::old || known_regions_[region]) continue;
-    known_regions_[region] = true;
-    open_->spans.push_back(space_.reservation.region(region));
-  }
-  const std::span large = space_.large.old_objects();
-  add_large(large.subspan(std::exchange(known_large_, large.size())));
+void StaleMemory::became_old(Span memory) noexcept {
+  Vector<Span>& spans = open_->spans;
+  if (!spans.empty() && spans.back().end == memory.top)
+    spans.back().end = memory.end;
+  else
+    spans.push_back(memory);
+  extent_.small = std::max(extent_.small, round_up(space_.reservation.index_of(memory.end), region_words));
+}
+
+// Leaves out the raw bytes, so a large buffer costs three words.
+void StaleMemory::large_became_old(Word* object) noexcept {
+  Word* end = std::to_address(slots_of(object).end());
+  open_->spans.push_back({object - LargeSpace::size_words, end});
+  extent_.large = std::max<size_t>(extent_.large, end - space_.reservation.large_part().top);
 }
 
 Extent StaleMemory::measure() {
@@ -48,34 +43,15 @@ Extent StaleMemory::measure() {
   return extent_;
 }
 
-void StaleMemory::before_minor() {
-  add_young_pinned();
-  gaps_before_minor_ = space_.old_gaps;
-  measure();
-}
-
-// Promotion fills new regions, and gaps that it takes from the end of the list.
-void StaleMemory::after_minor() {
-  const auto same = [](Span a, Span b) { return a.top == b.top && a.end == b.end; };
-  const auto taken = std::ranges::mismatch(gaps_before_minor_, space_.old_gaps, same).in1;
-  open_->spans.insert(open_->spans.end(), taken, gaps_before_minor_.end());
-  add_newly_old();
-  measure();
-}
-
 void StaleMemory::before_full() {
-  add_young_pinned();
-  for (const RegionIndex region : space_.young_regions)
-    open_->spans.push_back(space_.reservation.region(region));
-  add_large(space_.large.young_objects());
+  add_regions([&](RegionIndex region) { return space_.reservation.generation(region) != Generation::old; });
+  for (Word* object : space_.large.young_objects()) large_became_old(object);
   measure();
 }
 
 void StaleMemory::after_full() {
   extent_ = {};
-  known_regions_.clear();
-  known_large_ = 0;
-  add_newly_old();
+  space_.large.for_each([&](Word* object) { large_became_old(object); });
   open_->spans.clear();
   measure();
 }
@@ -86,9 +62,10 @@ void StaleMemory::seal() {
 }
 
 void StaleMemory::expect_remembered_slots_to_change() {
-  for (const Span memory : {space_.region_extent(), space_.large.extent()})
-    space_.remembered.for_each_card(memory, [&](const jd_value* card) {
-      for (const uint64_t slots : space_.remembered.bits_of(card)) {
+  for (const Span memory : space_.extents())
+    space_.remembered().for_each_card(memory, [&](RememberedSet::Card whole) {
+      const jd_value* card = whole.first;
+      for (const uint64_t slots : space_.remembered().bits_of(card)) {
         if (slots) open_->slots.add_among_64(card, slots);
         card += 64;
       }
@@ -111,8 +88,10 @@ Extent StaleMemory::take_sealed(std::vector<Piece>& pieces) {
   const Extent extent = sealed_->extent;
   Word *small = space_.reservation.base(), *large = space_.reservation.large_part().top;
   for (const Span memory : {Span{small, small + extent.small}, Span{large, large + extent.large}})
-    sealed_->slots.take_cards(memory,
-                              [&](const Word* card) { pieces.push_back({card, 0, &sealed_->slots}); });
+    sealed_->slots.for_each_card(memory, [&](RememberedSet::Card card) {
+      sealed_->slots.take_card(card);
+      pieces.push_back({card.first, 0, &sealed_->slots});
+    });
   return extent;
 }
 

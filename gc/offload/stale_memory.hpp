@@ -32,7 +32,7 @@ struct Piece {
       among;  // if set, the words are this set's slots of the card, and are yet to be counted or taken
 };
 
-class StaleMemory {
+class StaleMemory final : public PromotionListener {
  public:
   // At first every old object is stale.
   explicit StaleMemory(const Space& space);
@@ -42,8 +42,8 @@ class StaleMemory {
   StoreLog& log() { return log_; }
 
   // ---- In a pause ----
-  void before_minor();
-  void after_minor();
+  void became_old(Span memory) noexcept override;
+  void large_became_old(Word* object) noexcept override;
   void before_full();
   void after_full();  // one that the mirror has followed
 
@@ -67,22 +67,17 @@ class StaleMemory {
   struct Backlog {
     explicit Backlog(const Reservation& reservation) : slots(reservation) {}
     RememberedSet slots;
-    std::vector<Span> spans;
+    Vector<Span> spans;
     Extent extent;
   };
 
-  void add_large(std::span<Word* const> objects);
-  void add_young_pinned();
-  void add_newly_old();
+  void add_regions(FunctionRef<bool(RegionIndex)> wanted);
 
   const Space& space_;
   StoreLog log_{space_.reservation};
   std::array<Backlog, 2> backlogs_;
   Backlog *open_ = &backlogs_[0], *sealed_ = &backlogs_[1];
   Extent extent_;
-  std::vector<bool> known_regions_;  // the old ones that have been accounted for
-  size_t known_large_ = 0;           // likewise, the first so many old large objects
-  std::vector<Span> gaps_before_minor_;
 };
 
 }  // namespace jackdaw

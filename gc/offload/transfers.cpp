@@ -14,7 +14,7 @@ void count_slots(Piece& piece) {
   if (!piece.among || piece.words != 0) return;
   for (const uint64_t slots : piece.among->bits_of(piece.start)) piece.words += std::popcount(slots);
   if (piece.words <= RememberedSet::card_slots / 2) return;
-  std::exchange(piece.among, nullptr)->clear_card(piece.start);
+  std::exchange(piece.among, nullptr)->clear(RememberedSet::Card{const_cast<Word*>(piece.start)});
   piece.words = RememberedSet::card_slots;
 }
 
@@ -32,7 +32,7 @@ void pack_offsets(const Piece& piece, Word* to) {
     } while (slots);
     first += 64;
   }
-  piece.among->clear_card(piece.start);
+  piece.among->clear(RememberedSet::Card{const_cast<Word*>(piece.start)});
   std::memcpy(to + count, offsets.data(), count * sizeof(uint16_t));
   for (const uint16_t offset : std::span(offsets).first(count))
     __builtin_prefetch(piece.start + offset, 0, 2);

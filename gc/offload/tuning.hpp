@@ -21,6 +21,8 @@ inline constexpr size_t pieces_per_send =
 inline constexpr size_t pieces_per_helper = 8;  // of copying, to repay waking one
 inline constexpr size_t jobs_per_worker = 4;    // evens out their shares of a staging buffer
 
+inline constexpr size_t driver_stack_bytes = 8 * MiB;  // what a thread gets by default
+
 // ---- Marking ----
 inline constexpr unsigned slots_per_lane = 4;  // followed at once: the whole of most objects
 inline constexpr unsigned marking_blocks_per_multiprocessor = 4;  // 2 is half as slow again; 6 gains nothing

@@ -90,14 +90,17 @@ Syntax size(size_t Options::* field, size_t least, Zero zero) {
 
 Syntax duration(double Options::* field) {
   const auto read = [=](Options& options, Text text) {
+    if (text == "none") return (options.*field = INFINITY) > 0;
     const auto quantity = read_quantity(text);
     if (!quantity || quantity->amount == 0) return false;
     for (const auto& [unit, ms] : {std::pair{"us", 1e-3}, {"ms", 1.0}, {"s", 1e3}})
       if (quantity->unit == unit) return (options.*field = quantity->amount * ms) > 0;
     return false;
   };
-  return {"TIME", "a time above zero with its unit (us, ms or s), like 5ms", read,
-          [=](const Options& options) { return fmt::format("{}ms", options.*field); }};
+  return {"TIME|none", "a time above zero with its unit (us, ms or s), like 5ms, or none", read,
+          [=](const Options& options) {
+            return std::isinf(options.*field) ? "none" : fmt::format("{}ms", options.*field);
+          }};
 }
 
 Syntax number(uint64_t Options::* field, uint64_t least, uint64_t most) {
@@ -143,7 +146,8 @@ const std::vector<Option>& table() {
       {"min-heap", size(&O::min_heap, 0, Zero::is_a_value), "committed at creation and never returned"},
       {"nursery", size(&O::nursery, tuning::min_buffer_bytes, Zero::means_auto),
        "a fixed amount of allocation between minor collections"},
-      {"pause-goal", duration(&O::pause_goal_ms), "the minor pause that the nursery's size aims for"},
+      {"pause-goal", duration(&O::pause_goal_ms),
+       "bounds every pause that the program did not ask for; none gives the most throughput"},
       {"workers", number(&O::workers, 1, most_workers), "the most threads that take part in a pause"},
       {"wake", choice(&O::wake, {"lazy", "all"}), "whether small collections wake the workers"},
       {"steal", choice(&O::steal, {"best-of-many", "best-of-2"}), "how many queues a thief compares"},
@@ -201,7 +205,8 @@ Options Options::parse(Text variable, Text given) {
   return options;
 }
 
-void Options::resolve(const Limits& limits) {
+void Options::resolve(const Limits& found) {
+  limits = found;
   if (workers == 0) workers = std::min(limits.cpus, most_workers);
   // The side tables add a tenth, and the process needs memory of its own. A heap reserves over twice its
   // size.
@@ -212,7 +217,7 @@ void Options::resolve(const Limits& limits) {
   if (min_heap > max_heap)
     throw Error(fmt::format("heap option 'min-heap' ({}) is above 'max-heap' ({})", size_text(min_heap),
                             size_text(max_heap)));
-  if (const size_t memory = std::min(limits.ram_bytes, limits.cgroup_bytes); min_heap > memory)
+  if (const size_t memory = limits.memory_bytes(); min_heap > memory)
     throw Error(
         fmt::format("heap option 'min-heap' ({}) is above the {}m of memory that this process may use",
                     size_text(min_heap), memory / MiB));

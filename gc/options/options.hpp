@@ -1,6 +1,7 @@
 // A heap's options: one table for the C API, `--gc` and the variable JACKDAW_GC.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -19,9 +20,9 @@ enum class GpuUse { automatic, off, on, emulated, automatic_emulated };
 struct Options {
   size_t max_heap = 0;  // 0 until resolved
   size_t min_heap = 0;
-  size_t nursery = 0;  // 0 follows the pause goal
-  double pause_goal_ms = 5;
-  uint64_t workers = 0;  // 0 until resolved
+  size_t nursery = 0;          // 0 follows the pause goal
+  double pause_goal_ms = 0.5;  // infinite for `none`
+  uint64_t workers = 0;        // 0 until resolved
   WakePolicy wake = WakePolicy::lazy;
   StealPolicy steal = StealPolicy::best_of_many;
   TerminationPolicy termination = TerminationPolicy::spinless;
@@ -38,15 +39,23 @@ struct Options {
   std::string log, trace;
   uint64_t ref_mask = 7, ref_tag = 0, address_mask = ~uint64_t{0};
 
+  Limits limits;  // as they were when the heap was made
+
   // Reads the variable's text, then the caller's, which wins. Throws Error, naming the option at fault.
   static Options parse(std::string_view variable, std::string_view given);
 
   // Fills in the defaults that depend on the machine, and checks the options against each other.
-  void resolve(const Limits& limits);
+  void resolve(const Limits& found);
 
   std::string to_string() const;
   static std::string help();
 
+  bool has_pause_goal() const { return std::isfinite(pause_goal_ms); }
+
+  // Lazy waking never uses more workers than there are CPUs.
+  unsigned usable_workers() const {
+    return wake == WakePolicy::lazy ? std::min<uint64_t>(workers, limits.cpus) : workers;
+  }
   bool verifies() const { return verify == Switch::on; }
   bool emulates_gpu() const { return gpu == GpuUse::emulated || gpu == GpuUse::automatic_emulated; }
   bool poisons() const { return verifies() || stress != 0; }

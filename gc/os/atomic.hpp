@@ -13,6 +13,7 @@
 #include <type_traits>
 
 #include "gc/base/tuning.hpp"
+#include "gc/os/clock.hpp"
 
 namespace jackdaw {
 
@@ -55,15 +56,26 @@ void spin_until(Done done) {
   }
 }
 
+// The same for at most `ms`. Says whether it is done.
+template <class Done>
+bool spin_for(double ms, Done done) {
+  bool finished = done();
+  const double end_ms = finished ? 0 : now_ms() + ms;
+  spin_until([&] { return finished || (finished = done()) || now_ms() >= end_ms; });
+  return finished;
+}
+
 // A lock that is held briefly, so that a thread does better to spin a little than to sleep at once.
 class Mutex {
  public:
   void lock() {
     for (unsigned spins = 0; spins < tuning::spins_for_lock; ++spins) {
-      if (!held_.load(std::memory_order_relaxed) && mutex_.try_lock()) return note_held();
+      if (!is_held() && mutex_.try_lock()) return note_held();
       for (unsigned wait = 0; wait <= spins / 4; ++wait) cpu_relax();
     }
+    ++went_to_sleep_;
     mutex_.lock();
+    ++woke_;
     note_held();
   }
 
@@ -72,11 +84,27 @@ class Mutex {
     mutex_.unlock();
   }
 
+  // By any thread.
+  bool is_held() const { return held_.load(std::memory_order_relaxed); }
+
+  bool has_sleepers() const { return woke_ < went_to_sleep_; }
+
+  // For a thread that is about to hold it for long, perhaps once again: waits until as many others have had
+  // it as sleep on it now. They would lose every race with a thread that is awake.
+  void let_sleepers_in() const {
+    const uint64_t sleepers = went_to_sleep_;
+    spin_until([&] { return woke_ >= sleepers; });
+  }
+
+  // In a forked child.
+  void forget_sleepers() { woke_ = went_to_sleep_.load(); }
+
  private:
   void note_held() { held_.store(true, std::memory_order_relaxed); }
 
   std::mutex mutex_;
   std::atomic<bool> held_{false};  // a hint that waiters can read without taking the cache line
+  std::atomic<uint64_t> went_to_sleep_{0}, woke_{0};
 };
 
 // A word to sleep on. Unlike a condition variable it has no hidden state, so it survives a fork.
@@ -93,13 +121,8 @@ struct Futex : std::atomic<uint32_t> {
   // Spins briefly, then sleeps, until `done(value)`. It asks again at least once in each `period`.
   template <class Done>
   void await(Done done, const timespec* period = nullptr) {
-    uint32_t value = 0;
-    for (unsigned spins = 0; !done(value = load()); ++spins) {
-      if (spins < tuning::spins_before_yield)
-        cpu_relax();
-      else
-        sleep_if(value, period);
-    }
+    if (spin_for(tuning::spin_before_sleep_ms, [&] { return done(load()); })) return;
+    for (uint32_t value = 0; !done(value = load());) sleep_if(value, period);
   }
 };
 

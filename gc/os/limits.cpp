@@ -31,11 +31,6 @@ void for_each_ancestor(const std::string& mount, std::string path, Visit visit) 
   }
 }
 
-unsigned affinity_cpus() {
-  cpu_set_t sets[8];  // 8,192 CPUs, the most that Linux is built for
-  return sched_getaffinity(0, sizeof sets, sets) == 0 ? CPU_COUNT_S(sizeof sets, sets) : 1;
-}
-
 }  // namespace
 
 void Limits::apply_cgroups(const std::string& root) {
@@ -73,10 +68,12 @@ void Limits::apply_cgroups(const std::string& root) {
 
 Limits Limits::of_this_process() {
   Limits limits;
-  limits.cpus = affinity_cpus();
+  if (sched_getaffinity(0, sizeof limits.affinity, limits.affinity.data()) == 0)
+    limits.cpus = CPU_COUNT_S(sizeof limits.affinity, limits.affinity.data());
   limits.ram_bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
   if (rlimit address{}; getrlimit(RLIMIT_AS, &address) == 0 && address.rlim_cur != RLIM_INFINITY)
     limits.address_bytes = address.rlim_cur;
+  limits.strict_commit = Numbers("/proc/sys/vm/overcommit_memory").first == 2;
   limits.apply_cgroups("");
   return limits;
 }

@@ -1,11 +1,17 @@
 // What this process may use of the machine.
 #pragma once
 
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 
 namespace jackdaw {
+
+using CpuSet = std::array<cpu_set_t, 8>;  // 8,192 CPUs, the most that Linux is built for
 
 struct Limits {
   static constexpr size_t none = SIZE_MAX;
@@ -14,6 +20,12 @@ struct Limits {
   size_t ram_bytes = none;
   size_t cgroup_bytes = none;   // the strictest of this cgroup and its ancestors
   size_t address_bytes = none;  // RLIMIT_AS
+
+  bool strict_commit = false;  // the kernel promises no more memory than it has
+  CpuSet affinity{};
+
+  bool address_space_is_scarce() const { return address_bytes != none || strict_commit; }
+  size_t memory_bytes() const { return std::min(ram_bytes, cgroup_bytes); }
 
   static Limits of_this_process();
 

@@ -1,7 +1,6 @@
-// Address space that reads as zero and costs memory only where it is written.
+// Address space that reads as zero and costs memory only where it is written, even under mlockall.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 
 #include "gc/base/tuning.hpp"
@@ -12,10 +11,14 @@ inline constexpr size_t huge_page_bytes = 2 * MiB;
 
 enum class Pages { small, huge };
 
+// Closed memory may not be touched until it is opened. Until then it counts toward no commit limit, and a
+// core dump leaves it out.
+enum class Access { open, closed };
+
 class Mapping {
  public:
   // Throws std::bad_alloc. With huge pages the start is aligned to one.
-  Mapping(size_t bytes, Pages pages);
+  Mapping(size_t bytes, Pages pages, Access access = Access::open);
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping();
@@ -23,12 +26,16 @@ class Mapping {
   char* start() const { return start_; }
   size_t bytes() const { return bytes_; }
 
-  // Keeps the contents, but may move them. Throws std::bad_alloc.
-  void resize(size_t bytes);
+  // Opens the pages that hold these bytes. False if the system refuses.
+  bool open(size_t offset, size_t bytes);
+
+  // Keeps the contents, but may move them. False if the system refuses.
+  bool resize(size_t bytes);
 
  private:
-  char* start_;
+  char* start_ = nullptr;
   size_t bytes_;
+  Pages pages_;
 };
 
 size_t page_bytes();
@@ -39,6 +46,14 @@ void commit_pages(void* start, size_t bytes);
 // Returns the whole pages within the range to the system. They then read as zero.
 void release_pages(void* start, size_t bytes);
 
+// The same within a mapping of huge pages. One that is returned only in part stops being huge, or the kernel
+// would fill it again while the program sleeps.
+void release_huge_pages(void* start, size_t bytes);
+
+// The first is for all huge pages that hold any of these bytes.
+void allow_huge_pages(void* start, size_t bytes);
+void forbid_huge_pages(void* start, size_t bytes);
+
 // An array of zero-initialised entries, of which only those in use cost memory.
 template <class T>
 class Table {
@@ -47,12 +62,6 @@ class Table {
 
   T* data() const { return reinterpret_cast<T*>(memory_.start()); }
   T& operator[](size_t index) const { return data()[index]; }
-  // Returns the memory of the entries from `first` on, splitting no huge page.
-  void release(size_t first = 0) {
-    const size_t kept = std::min(
-        memory_.bytes(), (first * sizeof(T) + huge_page_bytes - 1) / huge_page_bytes * huge_page_bytes);
-    release_pages(memory_.start() + kept, memory_.bytes() - kept);
-  }
 
  private:
   Mapping memory_;

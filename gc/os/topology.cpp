@@ -10,7 +10,7 @@
 
 namespace jackdaw {
 
-Topology Topology::discover(const char* synthetic) {
+Topology Topology::discover(const char* synthetic) noexcept try {
   Topology result;
   hwloc_topology_t machine = nullptr;
   if (hwloc_topology_init(&machine) != 0) return result;
@@ -27,6 +27,8 @@ Topology Topology::discover(const char* synthetic) {
                                      .cache = static_cast<uint16_t>(cache ? cache->logical_index : 0)};
   }
   return result;
+} catch (const std::bad_alloc&) {
+  return {};
 }
 
 Place Topology::here() const { return place_of(sched_getcpu()); }

@@ -27,7 +27,7 @@ class Topology {
 
   // Asks hwloc, which takes a few milliseconds: about this machine, or about one described in its synthetic
   // syntax.
-  static Topology discover(const char* synthetic = nullptr);
+  static Topology discover(const char* synthetic = nullptr) noexcept;
 
   size_t cpus() const { return places_.size(); }
   Place place_of(size_t cpu) const { return cpu < places_.size() ? places_[cpu] : Place{}; }

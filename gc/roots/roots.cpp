@@ -6,7 +6,7 @@ namespace jackdaw {
 namespace {
 
 // A thread's frames come in address order, so merging the runs that are already there is nearly linear.
-void sort_by_address(std::vector<Slots>& ranges) {
+void sort_by_address(Vector<Slots>& ranges) {
   while (!std::ranges::is_sorted(ranges, {}, &Slots::data)) {
     for (auto first = ranges.begin(); first != ranges.end();) {
       const auto middle = std::ranges::is_sorted_until(first, ranges.end(), {}, &Slots::data);
@@ -16,7 +16,7 @@ void sort_by_address(std::vector<Slots>& ranges) {
   }
 }
 
-void merge_overlaps(std::vector<Slots>& ranges) {
+void merge_overlaps(Vector<Slots>& ranges) {
   std::erase_if(ranges, [](Slots range) { return range.empty(); });
   sort_by_address(ranges);
   size_t kept = 0;
@@ -33,51 +33,61 @@ void merge_overlaps(std::vector<Slots>& ranges) {
 
 }  // namespace
 
-// The owner may pop below `clean` without lowering it.
-Slots Roots::clean_part(const jd_stack& stack) {
-  return {stack.base, std::clamp(stack.clean, stack.base, stack.top)};
-}
-
-const RootSet& Roots::gather(jd_collection kind) {
-  std::vector<Slots>& slots = gathered_.slots;
-  slots.clear();
-  for (const auto& mutator : safepoints_.mutators()) {
+void Roots::add_frames_and_handles(Vector<Slots>& slots) const {
+  for (const auto& mutator : safepoints_.mutators())
     for (const jd_frame* frame = mutator->frames; frame; frame = frame->older)
       slots.emplace_back(frame->first, frame->count);
-    for (const jd_stack* stack : mutator->stacks)
-      slots.emplace_back(stack->base + (kind == JD_MINOR ? clean_part(*stack).size() : 0), stack->top);
-  }
   handles.add_to(slots);
+}
 
-  gathered_.looked_at = slots.size();
+const RootSet* Roots::gather(jd_collection kind) try {
+  Vector<Slots>& slots = gathered_.slots;
+  slots.clear();
+  add_frames_and_handles(slots);
+  gathered_.fixed_cost = stack_count_ + slots.size();
+  for (const Slots range : slots) gathered_.fixed_cost += range.size();
+  stacks.add_to(kind, slots);
+  globals.add_to(kind, slots);
 
-  gathered_.pinned = pins.objects(kind);
-  gathered_.pinned_references.clear();
-  for (const Word* object : gathered_.pinned)
-    gathered_.pinned_references.push_back(reservation_.reference_to(object));
-  slots.emplace_back(gathered_.pinned_references);
+  pins.gather(kind, gathered_.pinned);
+  slots.emplace_back(gathered_.pinned);
 
   merge_overlaps(slots);
 
-  for (const Slots range : slots) gathered_.looked_at += range.size();
-
   // These overlap nothing, and may be very many.
-  for (const auto& mutator : safepoints_.mutators())
-    for (jd_root_link* link = mutator->roots.next; link != &mutator->roots; link = link->next) {
-      ++gathered_.looked_at;
-      if (kind == JD_FULL || reservation_.may_be_young(link->value)) slots.emplace_back(&link->value, 1);
-    }
-  return gathered_;
+  for_each_link([&](jd_value& value) {
+    ++gathered_.fixed_cost;
+    if (kind == JD_FULL || reservation_.may_be_young(value)) slots.emplace_back(&value, 1);
+  });
+  return &gathered_;
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 
-void Roots::after_collection(jd_collection kind) {
-  pins.after_collection();
-  for (const auto& mutator : safepoints_.mutators())
-    for (jd_stack* stack : mutator->stacks)
-      stack->clean = kind == JD_FULL
-                         ? stack->top
-                         : std::find_if(stack->base + clean_part(*stack).size(), stack->top,
-                                        [&](jd_value value) { return reservation_.may_be_young(value); });
+void Roots::shrink() {
+  if (gathered_.slots.capacity() * sizeof(Slots) + gathered_.pinned.capacity() * word_bytes >
+      tuning::kept_list_bytes)
+    gathered_ = {};
+}
+
+void Roots::begin_copying() {
+  pins.begin_copying();
+  globals.begin_copying();
+  stacks.begin_copying();
+}
+
+bool Roots::copy_some(RootCopy& copy) {
+  // Each must see every pause, for what has changed since the last.
+  const bool has_pins = pins.copy_some(copy), has_globals = globals.copy_some(copy);
+  return has_pins && has_globals && stacks.copy_some(copy);
+}
+
+void Roots::copy_the_rest(RootCopy& copy) {
+  end_copying();
+  gathered_.slots.clear();
+  add_frames_and_handles(gathered_.slots);
+  for (const Slots range : gathered_.slots) copy.add(range);
+  for_each_link([&](const jd_value& value) { copy.add({&value, 1}); });
 }
 
 }  // namespace jackdaw

@@ -1,45 +1,79 @@
-// Finds the roots of a pause.
+// Finds the roots of a pause, and copies them for a cycle's snapshot.
 #pragma once
-
-#include <vector>
 
 #include "gc/mutator/safepoints.hpp"
 #include "gc/roots/handles.hpp"
 #include "gc/roots/pins.hpp"
-#include "gc/space/reservation.hpp"
+#include "gc/roots/stacks.hpp"
 
 namespace jackdaw {
 
 // What one collection starts from. The finalization queue is not among them, since it changes during the
 // collection.
 struct RootSet {
-  std::vector<Slots> slots;  // no slot twice, however the embedder's frames overlap
-  std::vector<Word*> pinned;
-  std::vector<jd_value> pinned_references;  // one of the ranges in `slots`
-  size_t looked_at = 0;                     // ranges and slots, with those that this collection can pass over
+  Vector<Slots> slots;      // no slot twice, however the embedder's frames overlap
+  Vector<jd_value> pinned;  // one of the ranges in `slots`
+
+  // How many every pause must look at, however little the program has done.
+  size_t fixed_cost = 0;
 };
 
 class Roots {
  public:
-  Roots(const Reservation& reservation, const Safepoints& safepoints)
-      : reservation_(reservation), safepoints_(safepoints) {}
+  Roots(Space& space, const Safepoints& safepoints)
+      : handles(space.list_bytes),
+        globals(space.reservation, space.list_bytes),
+        pins(space),
+        stacks(space),
+        reservation_(space.reservation),
+        safepoints_(safepoints) {}
 
   Handles handles;
+  Globals globals;
   Pins pins;
+  Stacks stacks;
+
+  // Before each collection.
+  void find_written() { stack_count_ = stacks.find_written(); }
 
   // Valid until the next call. For a minor collection it leaves out the clean parts of stacks, and each C++
-  // Root that holds nothing young.
-  const RootSet& gather(jd_collection kind);
+  // Root that holds nothing young. Null if the system refuses the memory.
+  const RootSet* gather(jd_collection kind);
 
-  // Raises each stack's `clean` mark past the slots that now hold nothing young.
-  void after_collection(jd_collection kind);
+  // Returns the memory of a large RootSet.
+  void shrink();
 
-  static Slots clean_part(const jd_stack& stack);
+  // For a snapshot, when nothing is young. copy_some goes on where it left off, and says whether it has got
+  // to the end. The roots that have no barrier must then be copied in the same pause. Both throw
+  // std::bad_alloc.
+  void begin_copying();
+  bool copy_some(RootCopy& copy);
+  void copy_the_rest(RootCopy& copy);
+  void end_copying() {
+    pins.end_copying();
+    globals.end_copying();
+  }
+
+  // The last thing in a collection: after copy_some, if a snapshot is being prepared.
+  void after_collection() {
+    pins.after_collection();
+    globals.after_collection();
+  }
 
  private:
+  void add_frames_and_handles(Vector<Slots>& slots) const;
+
+  template <class Visit>
+  void for_each_link(Visit visit) const {
+    for (const auto& mutator : safepoints_.mutators())
+      for (jd_root_link* link = mutator->roots.next; link != &mutator->roots; link = link->next)
+        visit(link->value);
+  }
+
   const Reservation& reservation_;
   const Safepoints& safepoints_;
   RootSet gathered_;
+  size_t stack_count_ = 0;
 };
 
 }  // namespace jackdaw

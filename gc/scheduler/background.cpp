@@ -1,65 +1,60 @@
 #include "gc/scheduler/background.hpp"
 
-#include <pthread.h>
-
-#include <csignal>
-#include <system_error>
-
 namespace jackdaw {
 
-Background::~Background() {
-  if (!thread_.joinable()) return;
-  {
-    const std::lock_guard guard(lock_);
-    quitting_ = true;
+// A second caller does not wait for the first, which wakes the thread anyway.
+bool Background::start() {
+  if (state_.fetch_or(starting) & (starting | quitting)) return state_ & started;
+  const auto main = [](void* self) -> void* {
+    static_cast<Background*>(self)->serve();
+    return nullptr;
+  };
+  const std::optional<pthread_t> thread = start_thread(settings_, main, this);
+  if (thread) thread_ = *thread;
+  state_ ^= thread ? started : starting;
+  return thread.has_value();
+}
+
+bool Background::wake() {
+  if (!(state_ & started) && !start()) return false;
+  if (!(state_.fetch_or(wanted) & (wanted | running))) state_.wake();
+  return true;
+}
+
+void Background::await(uint32_t flags) {
+  state_ |= flags;
+  state_.await([&](uint32_t state) { return !(state & running) && (state & halting || !(state & wanted)); });
+  state_ &= ~(flags | wanted);
+}
+
+bool Background::sleep(double ms) {
+  const double end_ms = now_ms() + ms;
+  for (uint32_t state = state_; !(state & quitting); state = state_) {
+    const auto left_ns = static_cast<long>((end_ms - now_ms()) * 1e6);
+    if (left_ns <= 0) return true;
+    const timespec left{left_ns / 1'000'000'000, left_ns % 1'000'000'000};
+    state_.sleep_if(state, &left);
   }
-  changed_.notify_all();
-  thread_.join();
+  return false;
 }
 
-bool Background::idle() const {
-  const std::lock_guard guard(lock_);
-  return !wanted_ && !running_;
-}
-
-void Background::wake() {
-  std::unique_lock guard(lock_);
-  if (!thread_.joinable()) {
-    // The host's handlers run on the host's threads: not on this one, nor on those that the driver starts.
-    sigset_t all_signals, before;
-    sigfillset(&all_signals);
-    pthread_sigmask(SIG_SETMASK, &all_signals, &before);
-    try {
-      thread_ = std::thread([this] { serve(); });
-    } catch (const std::system_error&) {
-      thread_ = {};
-    }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  }
-  wanted_ = thread_.joinable();
-  guard.unlock();
-  changed_.notify_all();
-}
-
-void Background::await(bool halting) {
-  std::unique_lock guard(lock_);
-  halting_ = halting;
-  changed_.wait(guard, [&] { return !running_ && (halting || !wanted_); });
-  wanted_ = halting_ = false;
+void Background::stop() {
+  if (!(state_.fetch_or(quitting) & started)) return;
+  state_.wake();
+  pthread_join(thread_, nullptr);
+  state_ = quitting;
 }
 
 void Background::serve() {
-  pthread_setname_np(pthread_self(), "jackdaw-gpu");
-  for (std::unique_lock guard(lock_);; changed_.notify_all()) {
-    changed_.wait(guard, [&] { return (wanted_ && !halting_) || quitting_; });
-    if (quitting_) return;
-    wanted_ = false;
-    running_ = true;
-    guard.unlock();
-    const bool more = step_();
-    guard.lock();
-    running_ = false;
-    wanted_ |= more;
+  for (uint32_t state = state_; !(state & quitting); state = state_) {
+    if ((state & (wanted | halting)) != wanted) {
+      state_.sleep_if(state);
+    } else if (state_.compare_exchange_strong(state, state ^ (wanted | running))) {
+      if (step_()) state_ |= wanted;
+      if (state_.fetch_and(~running) & awaited) state_.wake();
+      // The scheduler gives even an idle thread a whole time slice now and then.
+      if (settings_.priority == Priority::idle) sched_yield();
+    }
   }
 }
 

@@ -51,6 +51,14 @@ class StealQueue {
     return count && head_.compare_exchange_strong(head, head + count, std::memory_order_acq_rel) ? count : 0;
   }
 
+  // While nobody pushes or takes.
+  template <class Test>
+  bool any_of(Test test) const {
+    for (uint64_t place = head_.load(); place != tail_.load(); ++place)
+      if (test(slots_[place & mask_].load())) return true;
+    return false;
+  }
+
  private:
   alignas(cache_line) std::atomic<uint64_t> head_{0};
   std::atomic<uint64_t> tail_{0};

@@ -1,4 +1,5 @@
-// The threads that help with a pause. Worker 0 is the thread that collects; the others sleep until invited.
+// The threads that help with a pause. Worker 0 is the thread that collects. Stopped mutators stand by to
+// help, since they are awake and have a CPU each; the pool's own threads sleep until more are invited.
 //
 // An invitation is a ticket. A helper counts itself inside before it takes one, and the leader withdraws the
 // tickets before it waits for that count to fall, so a job never waits for a thread that has not woken yet,
@@ -7,19 +8,20 @@
 
 #include <pthread.h>
 
-#include <deque>
-#include <functional>
+#include <vector>
 
-#include "gc/options/policies.hpp"
+#include "gc/base/function_ref.hpp"
+#include "gc/options/options.hpp"
 #include "gc/os/atomic.hpp"
+#include "gc/os/spare_memory.hpp"
 #include "gc/os/topology.hpp"
 
 namespace jackdaw {
 
 class WorkerPool {
  public:
-  // Lazy waking never uses more workers than there are CPUs.
-  WorkerPool(unsigned workers, unsigned cpus, WakePolicy wake);
+  // Helpers run their jobs in the scope of `spare`, which may be null.
+  WorkerPool(const Options& options, SpareMemory* spare);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool() { stop_threads(); }
@@ -34,13 +36,11 @@ class WorkerPool {
 
   void stop_threads();
 
-  // Work for a helper between pauses. It calls `errand` until that returns false. Set before the threads
-  // start.
-  void set_errand(std::function<bool()> errand) { errand_ = std::move(errand); }
-  void start_errand() { wake(1); }
-
   // In a forked child, where they do not exist.
   void forget_threads();
+
+  // For a stopped mutator: takes part in jobs until the pause is `over`, or has had none for it for a while.
+  void stand_by(FunctionRef<bool()> over);
 
   // Until end_pause, at most `limit` workers join a job, and helpers stay awake briefly between jobs.
   void begin_pause();
@@ -56,37 +56,33 @@ class WorkerPool {
   // Calls `job(0)`, and `job(worker)` on each helper that accepts an invitation. Returns when all have
   // returned. Workers are numbered as they join, so under a limit every job uses the same few workers' state,
   // whichever threads wake. A thread may join twice. No worker may invite once `job(0)` has returned.
-  void run(const std::function<void(unsigned)>& job);
+  void run(FunctionRef<void(unsigned)> job);
   void invite(unsigned helpers);
   unsigned invited() const { return invited_.load(std::memory_order_relaxed); }
 
   // Calls `body(index, worker)` for each index below `count`, starting them in order.
   // Invites a helper for each `grain` of them.
-  void for_each(size_t count, size_t grain, const std::function<void(size_t, unsigned)>& body);
+  void for_each(size_t count, size_t grain, FunctionRef<void(size_t, unsigned)> body);
 
  private:
-  struct Helper {
-    WorkerPool* pool;
-    pthread_t thread{};
-    bool took_part = false;
-    double cpu_ms = 0;
-  };
-
-  void serve(Helper& helper);
+  void serve();
+  void join_job();
   bool take_ticket();
   void wake(unsigned helpers);
 
-  unsigned size_, limit_;
-  WakePolicy wake_;
+  const Options& options_;
+  SpareMemory* spare_;
+  unsigned size_, limit_, most_joined_ = 0;
   bool started_ = false;
   Topology topology_;
-  std::deque<Helper> helpers_;
-  const std::function<void(unsigned)>* job_ = nullptr;
-  std::function<bool()> errand_ = [] { return false; };
+  std::vector<pthread_t> threads_;
+  FunctionRef<void(unsigned)> job_;
   std::atomic<bool> in_pause_{false}, quitting_{false};
+  std::atomic<double> helper_cpu_ms_{0};
   alignas(cache_line) std::atomic<unsigned> invited_{0};
   std::atomic<unsigned> joined_{0};
   alignas(cache_line) std::atomic<uint32_t> tickets_{0};
+  std::atomic<unsigned> standing_by_{0};
   Futex wakeups_{0};  // changes after anything that a sleeping helper should see
   Futex inside_{0};
 };

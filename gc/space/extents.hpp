@@ -1,11 +1,11 @@
 // Free ranges of memory, merged with their neighbours and found by best fit.
 #pragma once
 
-#include <map>
-#include <set>
+#include <new>
 #include <utility>
 
 #include "gc/object/object.hpp"
+#include "gc/os/spare_memory.hpp"
 
 namespace jackdaw {
 
@@ -14,19 +14,24 @@ class Extents {
   enum class Reach { anywhere, within_a_region };
   explicit Extents(Reach reach = Reach::anywhere) : reach_(reach) {}
 
-  const std::map<Word*, Word*>& ranges() const { return by_start_; }
+  const Map<Word*, Word*>& ranges() const { return by_start_; }
   size_t words() const { return words_; }
   size_t longest() const { return by_length_.empty() ? 0 : by_length_.rbegin()->first; }
 
-  // Returns the range that `span` has become part of.
+  // Returns the range that `span` has become part of; or nothing, if it is lost for lack of memory to list
+  // it.
   Span add(Span span) {
     if (const auto after = by_start_.find(span.end); after != by_start_.end() && merges_at(span.end))
       span.end = remove(after).end;
-    if (const auto next = by_start_.lower_bound(span.top);
-        next != by_start_.begin() && std::prev(next)->second == span.top && merges_at(span.top))
-      span.top = remove(std::prev(next)).top;
-    by_start_.emplace(span.top, span.end);
-    by_length_.emplace(span.words(), span.top);
+    if (const Span before = merges_at(span.top) ? take_ending_at(span.top) : Span{}; before.top)
+      span.top = before.top;
+    try {
+      by_start_.emplace(span.top, span.end);
+      by_length_.emplace(span.words(), span.top);
+    } catch (const std::bad_alloc&) {
+      by_start_.erase(span.top);
+      return {};
+    }
     words_ += span.words();
     return span;
   }
@@ -50,12 +55,18 @@ class Extents {
     return {found.end - words, found.end};
   }
 
+  // Empty if no range ends there.
+  Span take_ending_at(Word* end) {
+    const auto next = by_start_.lower_bound(end);
+    return next != by_start_.begin() && std::prev(next)->second == end ? remove(std::prev(next)) : Span{};
+  }
+
  private:
   bool merges_at(const Word* joint) const {
     return reach_ == Reach::anywhere || reinterpret_cast<uintptr_t>(joint) % region_bytes != 0;
   }
 
-  Span remove(std::map<Word*, Word*>::iterator entry) {
+  Span remove(Map<Word*, Word*>::iterator entry) {
     const Span span{entry->first, entry->second};
     by_start_.erase(entry);
     by_length_.erase({span.words(), span.top});
@@ -64,8 +75,8 @@ class Extents {
   }
 
   Reach reach_;
-  std::map<Word*, Word*> by_start_;
-  std::set<std::pair<size_t, Word*>> by_length_;
+  Map<Word*, Word*> by_start_;
+  Set<std::pair<size_t, Word*>> by_length_;
   size_t words_ = 0;
 };
 

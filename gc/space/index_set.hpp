@@ -1,4 +1,4 @@
-// A set of small numbers that finds its members in order.
+// A set of numbers below a bound, which finds its members in order and never allocates once it is made.
 #pragma once
 
 #include <algorithm>
@@ -12,6 +12,8 @@ namespace jackdaw {
 class IndexSet {
  public:
   static constexpr size_t none = SIZE_MAX;
+
+  explicit IndexSet(size_t bound) { bits_.reserve(bound / 64 + 1); }
 
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
@@ -31,6 +33,11 @@ class IndexSet {
   void erase(size_t index) {
     bits_[index / 64] &= ~(uint64_t{1} << index % 64);
     --size_;
+  }
+
+  void clear() {
+    bits_.clear();
+    size_ = 0;
   }
 
   size_t first_from(size_t start) const {

@@ -1,101 +1,192 @@
 #include "gc/space/large_space.hpp"
 
 #include <algorithm>
-
-#include "gc/os/atomic.hpp"
+#include <cstring>
 
 namespace jackdaw {
+namespace {
 
-LargeSpace::LargeSpace(const Reservation& reservation, bool poisons)
-    : reservation_(reservation), poisons_(poisons), end_(reservation.large_part().top) {
-  cold_.add(reservation.large_part());
+// Whatever lies between `to` and `from` is zero, and so is all that it leaves behind. Pages that were never
+// written stay without memory.
+void move_down(Span from, Word* to) {
+  const size_t distance = from.top - to;
+  for (Span piece{from.top, from.top}; piece.end != from.end;) {
+    piece = {piece.end, std::min(piece.end + huge_page_bytes / word_bytes, from.end)};
+    if (std::all_of(piece.top, piece.end, [](Word word) { return word == 0; })) continue;
+    std::memmove(piece.top - distance, piece.top, piece.words() * word_bytes);
+    release_and_zero({std::max(piece.top, piece.end - distance), piece.end});
+  }
 }
 
-LargeSpace::Block LargeSpace::reserve(size_t words, const Released& released) {
-  Block block{.start = warm_.take(words), .words = words};
-  if (!block.start) {
-    if (cold_.longest() < words) release(0, released);  // merges the two kinds of hole
-    block.start = cold_.take(words);
-    block.zeroed = true;
-  }
-  if (block.start) {
-    used_words_ += words;
-    end_ = std::max(end_, block.start + words);
-  }
-  return block;
-}
+}  // namespace
 
-Word* LargeSpace::adopt(Block block, jd_type type, size_t slots, size_t raw_bytes) {
-  Word* object = block.start + size_words;
-  young_.push_back(object);
-  young_words_ += block.words;
-  object[-2] = slots;
-  object[-1] = raw_bytes;
-  object[0] = jd_header_make(type, JD_SLOTS_ESCAPE, 0);
-  std::atomic_ref(reservation_.generations()[reservation_.region_of(object)])
-      .store(Generation::young, std::memory_order_relaxed);
-  return object;
+void release_and_zero(Span memory) {
+  const size_t edge = std::min(page_bytes() / word_bytes, memory.words());
+  const auto is_aligned = [](const Word* word) {
+    return reinterpret_cast<uintptr_t>(word) % page_bytes() == 0;
+  };
+  if (!is_aligned(memory.top)) std::fill_n(memory.top, edge, 0);
+  if (!is_aligned(memory.end)) std::fill_n(memory.end - edge, edge, 0);
+  release_huge_pages(memory.top, memory.words() * word_bytes);
 }
 
 // Neighbours are merged here first, since they tend to die together and `warm_` is slow.
-void LargeSpace::free_all(const std::vector<Word*>& objects) {
-  Span run;
-  for (Word* object : objects) {
-    Word* start = object - size_words;
-    const size_t words = block_words(object_words(object));
-    if (poisons_) std::fill_n(start, JD_LARGE_OBJECT_BYTES / word_bytes, poison);
-    used_words_ -= words;
-    if (run.end != start) {
-      if (run.top) warm_.add(run);
-      run.top = start;
+class LargeSpace::Freeing {
+ public:
+  explicit Freeing(LargeSpace& space) : space_(space) {}
+  Freeing(const Freeing&) = delete;
+  Freeing& operator=(const Freeing&) = delete;
+  ~Freeing() { flush(); }
+
+  void add(Word* object) {
+    const Span block = block_of(object);
+    if (space_.poisons_) std::fill_n(block.top, JD_LARGE_OBJECT_BYTES / word_bytes, poison);
+    space_.used_words_ -= block.words();
+    if (run_.end != block.top) {
+      flush();
+      run_.top = block.top;
     }
-    run.end = start + words;
+    run_.end = block.end;
   }
-  if (run.top) warm_.add(run);
+
+ private:
+  void flush() {
+    if (!run_.top) return;
+    if (const Span lost = space_.warm_.add(run_); !lost.top) release_and_zero(run_);
+  }
+
+  LargeSpace& space_;
+  Span run_;
+};
+
+LargeSpace::LargeSpace(Reservation& reservation, const Marks& marks, const SnapshotMap& snapshot,
+                       bool poisons)
+    : reservation_(reservation),
+      marks_(marks),
+      snapshot_(snapshot),
+      poisons_(poisons),
+      end_(reservation.large_part().top) {
+  if (!cold_.add(reservation.large_part()).top) throw std::bad_alloc();
 }
 
-void LargeSpace::forget_young() {
+LargeSpace::Block LargeSpace::reserve(size_t words) {
+  Block block{.start = warm_.take(words), .words = words};
+  if (!block.start) {
+    block = {.start = cold_.take(words), .words = words, .zeroed = true};
+    if (!block.start) return {};
+    if (!reservation_.open_through(block.start + words - 1)) {
+      cold_.add({block.start, block.start + words});
+      return {};
+    }
+  }
+  used_words_ += words;
+  end_ = std::max(end_, block.start + words);
+  return block;
+}
+
+Word* LargeSpace::adopt(Block block, const Request& request) {
+  Word* object = block.start + size_words;
+  if (snapshot_.is_marking()) {
+    marked_new_.push_back(object);
+    store_relaxed(marks_.of(object), make_mark(reservation_.index_of(object), SIZE_MAX));
+  }
+  young_.push_back(object);
+  young_words_ += block.words;
+  object[-2] = request.slots;
+  object[-1] = request.raw_bytes;
+  object[0] = jd_header_make(request.type, JD_SLOTS_ESCAPE, 0) | (request.pinned ? pinned_flag : 0);
+  reservation_.set_generation(reservation_.region_of(object), Generation::young);
+  return object;
+}
+
+void LargeSpace::sweep_young(FunctionRef<void(Word*)> promoted) {
+  Freeing dead(*this);
   for (const Word* object : young_)
-    reservation_.generations()[reservation_.region_of(object)] = Generation::old;
-  young_.clear();
+    reservation_.set_generation(reservation_.region_of(object), Generation::old);
   young_words_ = 0;
+  std::erase_if(young_, [&](Word* object) {
+    if (says_young(object)) {
+      dead.add(object);
+    } else if (!stays_young(*object)) {
+      old_.push_back(object);
+      promoted(object);
+    } else {
+      store_relaxed(*object, *object | JD_HEADER_YOUNG | aged_flag);
+      reservation_.set_generation(reservation_.region_of(object), Generation::young);
+      young_words_ += block_of(object).words();
+      return false;
+    }
+    return true;
+  });
 }
 
-size_t LargeSpace::sweep_young() {
-  std::vector<Word*> dead;
-  size_t promoted_words = 0;
-  for (Word* object : young_) {
-    (is_young(object) ? dead : old_).push_back(object);
-    if (!is_young(object)) promoted_words += object_words(object);
+void LargeSpace::make_young_old() const {
+  age_all();
+  std::ranges::for_each(young_, make_old);
+}
+
+void LargeSpace::sweep_all() {
+  make_young_old();
+  sweep_young([](Word*) {});
+  take_snapshot();
+  while (sweep_some()) {
   }
-  forget_young();
-  free_all(dead);
-  return promoted_words;
 }
 
-void LargeSpace::sweep(const std::function<bool(Word*)>& live) {
-  for (Word* object : young_) make_old(object);
-  std::vector<Word*> kept, dead;
-  for_each([&](Word* object) { (live(object) ? kept : dead).push_back(object); });
-  old_ = std::move(kept);
-  forget_young();
-  free_all(dead);
-}
-
-void LargeSpace::release(size_t keep_words, const Released& released) {
-  const size_t page_words = page_bytes() / word_bytes;
-  while (warm_.words() > keep_words) {
-    const Span span =
-        warm_.take_last(round_up(warm_.words() - keep_words, tuning::large_granule_bytes / word_bytes));
-    const Span hole = cold_.add(span);
-    // A page at either end goes back only if all of it is now cold; otherwise our part of it is zeroed.
-    const size_t edge = std::min(page_words, span.words());
-    std::fill_n(span.top, edge, 0);
-    std::fill_n(span.end - edge, edge, 0);
-    const Span pages{std::max(hole.top, span.top - page_words), std::min(hole.end, span.end + page_words)};
-    release_pages(pages.top, pages.words() * word_bytes);
-    released(pages);
+bool LargeSpace::sweep_some() {
+  Freeing dead(*this);
+  const size_t count = std::min(unswept_, tuning::large_objects_per_sweep);
+  for (size_t i = 0; i < count; ++i) __builtin_prefetch(&marks_.of(old_[i]), 1);
+  for (size_t i = 0; i < count; ++i, --unswept_) {
+    Word* object = old_.front();
+    old_.pop_front();
+    if (Mark& mark = marks_.of(object)) {
+      mark = 0;
+      old_.push_back(object);
+    } else {
+      dead.add(object);
+    }
   }
+  for (size_t i = count; i < tuning::large_objects_per_sweep && !marked_new_.empty(); ++i) {
+    marks_.of(marked_new_.back()) = 0;
+    marked_new_.pop_back();
+  }
+  return unswept_ != 0 || !marked_new_.empty();
+}
+
+void LargeSpace::abandon_cycle() {
+  for (; unswept_ > 0; --unswept_) marks_.of(old_[unswept_ - 1]) = 0;
+  while (sweep_some()) {
+  }
+}
+
+Vector<LargeSpace::Move> LargeSpace::slide(FunctionRef<bool(const Word*)> held) {
+  Vector<Move> moves;
+  moves.reserve(old_.size());
+  std::ranges::sort(old_);
+  for (Word*& object : old_) {
+    if (*object & pinned_flag || held(object)) continue;
+    const Span block = block_of(object), hole = cold_.take_ending_at(block.top);
+    if (!hole.top) continue;
+    move_down(block, hole.top);
+    cold_.add({block.end - hole.words(), block.end});
+    moves.push_back({object, object - hole.words()});
+    object -= hole.words();
+  }
+  return moves;
+}
+
+Span LargeSpace::take_to_release(size_t most_words) {
+  if (warm_.words() == 0) return {};
+  const Span memory = warm_.take_last(round_up(most_words, tuning::large_granule_bytes / word_bytes));
+  used_words_ += memory.words();
+  return memory;
+}
+
+Span LargeSpace::released(Span memory) {
+  used_words_ -= memory.words();
+  const Span hole = cold_.add(memory);
+  return hole.top ? hole : memory;
 }
 
 }  // namespace jackdaw

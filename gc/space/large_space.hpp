@@ -1,14 +1,13 @@
-// Large objects. They never move, start young, and become old where they are.
+// Large objects. They start young, and become old where they are when they survive a second time.
 //
 // Their part of the reservation is several times `max-heap`, and only memory in use is charged, so holes cost
-// address space alone. Free memory is warm (committed, with old contents) or cold (zero). The caller locks.
+// address space alone. Only when no hole is long enough does a full collection slide them together. Free
+// memory is warm (committed, with old contents) or cold (zero). The caller locks.
 #pragma once
 
-#include <functional>
-#include <vector>
-
+#include "gc/base/function_ref.hpp"
 #include "gc/space/extents.hpp"
-#include "gc/space/reservation.hpp"
+#include "gc/space/snapshot_map.hpp"
 
 namespace jackdaw {
 
@@ -20,42 +19,77 @@ class LargeSpace {
     size_t words = 0;
     bool zeroed = false;
   };
-  using Released = std::function<void(Span)>;
+  struct Request {
+    jd_type type;
+    size_t slots, raw_bytes;
+    bool pinned;
+  };
+  struct Move {
+    Word *from, *to;
+  };
+
+  // A large object's sizes are not in its header, which leaves room for these. Every old one is aged.
+  static constexpr Word pinned_flag = 1 << JD_HEADER_RAW_SHIFT, aged_flag = 2 << JD_HEADER_RAW_SHIFT;
+
+  // For a header that the running minor collection has claimed.
+  static bool stays_young(Word header) { return jd_header_is_large(header) && !(header & aged_flag); }
+
+  // Has the next minor collection promote it, or all of them, if it survives.
+  static void age(Word* object) { std::atomic_ref(*object).fetch_or(aged_flag, std::memory_order_relaxed); }
+  void age_all() const { std::ranges::for_each(young_, age); }
 
   static constexpr size_t size_words = 2;  // before the header
 
-  LargeSpace(const Reservation& reservation, bool poisons);
+  LargeSpace(Reservation& reservation, const Marks& marks, const SnapshotMap& snapshot, bool poisons);
 
   static size_t block_words(size_t object_words) {
     return round_up(size_words + object_words, tuning::large_granule_bytes / word_bytes);
   }
+  static Span block_of(Word* object) {
+    return {object - size_words, object - size_words + block_words(object_words(object))};
+  }
 
-  // Its start is null if no hole is long enough.
-  Block reserve(size_t words, const Released& released);
+  // Its start is null if no hole is long enough, or the system refuses the memory.
+  Block reserve(size_t words);
+
+  bool has_warm_block(size_t bytes) const { return warm_.longest() * word_bytes >= bytes; }
 
   // Makes a zeroed block a young object.
-  Word* adopt(Block block, jd_type type, size_t slots, size_t raw_bytes);
+  Word* adopt(Block block, const Request& request);
 
-  // Frees the objects that a minor collection left young. Returns the words of the others.
-  size_t sweep_young();
+  // After a minor collection: frees the objects that it has not claimed, ages the others, and calls
+  // `promoted` for those that had aged already.
+  void sweep_young(FunctionRef<void(Word*)> promoted);
 
-  // Frees the objects that are not `live`, and makes the others old.
-  void sweep(const std::function<bool(Word*)>& live);
+  // For a tenure, before sweep_young.
+  void make_young_old() const;
 
-  // Returns memory until at most `keep_words` are warm.
-  void release(size_t keep_words, const Released& released);
+  // After a full collection has marked: frees the objects without a mark, and makes the others old.
+  void sweep_all();
+
+  // A cycle sweeps the objects that were old at its snapshot, a few at a time. sweep_some is false once
+  // nothing is left. It clears the marks of these, and of those made since.
+  void take_snapshot() { unswept_ = old_.size(); }
+  bool sweep_some();
+  void abandon_cycle();
+
+  // Moves each object that is not `held` down over the free memory before it, which must all be cold. Lists
+  // the moves in address order. Throws std::bad_alloc before it has moved anything.
+  Vector<Move> slide(FunctionRef<bool(const Word*)> held);
+
+  // Warm memory for the caller to zero and return. released() gives the hole that it has become part of.
+  Span take_to_release(size_t most_words);
+  Span released(Span memory);
 
   template <class Visit>
   void for_each(Visit visit) const {
-    for (const auto* objects : {&old_, &young_})
-      for (Word* object : *objects) visit(object);
+    for (Word* object : old_) visit(object);
+    for (Word* object : young_) visit(object);
   }
-
-  // A minor collection only appends to the old objects.
-  std::span<Word* const> old_objects() const { return old_; }
+  const Deque<Word*>& marked_new() const { return marked_new_; }
   std::span<Word* const> young_objects() const { return young_; }
 
-  size_t used_bytes() const { return used_words_ * word_bytes; }
+  size_t used_bytes() const { return used_words_ * word_bytes; }  // with what is being returned
   size_t young_bytes() const { return young_words_ * word_bytes; }
   size_t warm_bytes() const { return warm_.words() * word_bytes; }
 
@@ -63,15 +97,22 @@ class LargeSpace {
   Span extent() const { return {reservation_.large_part().top, end_}; }
 
  private:
-  void free_all(const std::vector<Word*>& objects);
-  void forget_young();
+  class Freeing;
 
-  const Reservation& reservation_;
+  Reservation& reservation_;
+  const Marks& marks_;
+  const SnapshotMap& snapshot_;
   bool poisons_;
   Extents warm_, cold_;
-  std::vector<Word*> young_, old_;
+  Vector<Word*> young_;
+  Deque<Word*> old_;
+  size_t unswept_ = 0;       // the first so many of old_
+  Deque<Word*> marked_new_;  // even if they have died: a marker's task may still lead there
   size_t used_words_ = 0, young_words_ = 0;
   Word* end_;
 };
+
+// Zeroes heap memory, by returning its whole pages.
+void release_and_zero(Span memory);
 
 }  // namespace jackdaw

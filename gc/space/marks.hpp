@@ -1,4 +1,4 @@
-// The marks of a full collection: a byte for each 16 bytes of heap, all zero between collections.
+// The marks of a full collection or a cycle: a byte for each 16 bytes of heap, all zero between collections.
 //
 // No two objects start in the same 16 bytes, so a worker marks with a plain store. Two workers may then both
 // scan an object, which is why live data is counted from the finished marks. A mark holds enough to plan
@@ -18,14 +18,53 @@ class Marks {
   static constexpr size_t per_region = region_words / 2;
 
   explicit Marks(const Reservation& reservation)
-      : reservation_(reservation), marks_(reservation.words() / 2, Pages::huge) {}
+      : reservation_(reservation),
+        table_(reservation, per_region, SideTable::Covers::everything, Pages::huge) {}
 
-  Mark* data() const { return marks_.data(); }
+  const SideTable& table() const { return table_; }
+  Mark* data() const { return table_.as<Mark>(); }
   Mark* of_region(RegionIndex region) const { return data() + region * per_region; }
-  Mark& of(const Word* object) const { return marks_[reservation_.index_of(object) / 2]; }
+  Mark& of(const Word* object) const { return data()[reservation_.index_of(object) / 2]; }
+
+  bool is_clear(RegionIndex region) const {
+    for (const Mark* line = of_region(region); line != of_region(region + 1); line += 256) {
+      Mark any = 0;
+      for (const Mark mark : std::span(line, 256)) any |= mark;
+      if (any) return false;
+    }
+    return true;
+  }
+
+  // Requests the headers of the objects whose marks do not hold their lengths.
+  void prefetch_long_objects(RegionIndex region) const {
+    Mark any = 0;
+    for (const Mark mark : std::span(of_region(region), per_region))
+      any |= mark_words_field(mark) == 0 ? mark : 0;
+    if (!any) return;
+    for_each_mark(region, [&](size_t word, Mark mark) {
+      if (mark_words_field(mark) == 0) __builtin_prefetch(reservation_.region(region).top + word, 0, 2);
+    });
+  }
 
   void clear(RegionIndex region) const { std::memset(of_region(region), 0, per_region); }
-  void release(RegionIndex first) { marks_.release(first * per_region); }
+
+  // Marks a hole as if it were full of the smallest objects, so that whatever starts in it has a mark and all
+  // of it counts as alive. The 16 bytes at either end may also hold a word of a neighbour. Tiling again what
+  // is left of a hole uncovers nothing.
+  void tile(Span hole) const {
+    const size_t first = reservation_.index_of(hole.top), end = first + hole.words();
+    const size_t last = std::max(first, round_down(end - 2, 2));
+    const auto cover = [&](size_t word, size_t words) {
+      Mark& mark = data()[word / 2];
+      const size_t start = mark ? round_down(word, 2) + std::min(mark_half(mark), word % 2) : word;
+      const size_t covered = mark ? round_down(word, 2) + mark_half(mark) + mark_words_field(mark) : 0;
+      store_relaxed(mark, make_mark(start, std::max(covered, word + words) - start));
+    };
+    if (first < last) cover(first, 2 - first % 2);
+    for (size_t word = round_down(first, 2) + 2; word < last; word += 2)
+      store_relaxed(data()[word / 2], make_mark(0, 2));
+    cover(last, end - last);
+  }
 
   // Calls `visit(word, mark)` for each mark of a region in address order, with the object's offset in the
   // region.
@@ -45,15 +84,18 @@ class Marks {
     for_each_mark(region, [&](size_t word, Mark) { visit(start + word); });
   }
 
-  // Calls `visit` for what lies between the marked objects of a region, which may be nothing.
+  // Calls `visit` for each run of words in a region that no mark covers.
   template <class Visit>
   void for_each_gap(RegionIndex region, Visit visit) const {
     Span rest = reservation_.region(region);
-    for_each_object(region, [&](Word* object) {
-      visit(Span{rest.top, object});
-      rest.top = object + small_object_words(*object);
+    Word* start = rest.top;
+    for_each_mark(region, [&](size_t word, Mark mark) __attribute__((always_inline)) {
+      Word* object = start + word;
+      if (object > rest.top) visit(Span{rest.top, object});
+      const size_t words = mark_words_field(mark);
+      rest.top = std::max(rest.top, object + (words ? words : small_object_words(header_of(object))));
     });
-    visit(rest);
+    if (rest.words() != 0) visit(rest);
   }
 
   // A bit for each of `count` marks that is set. The multiplication gathers the top bit of each of eight
@@ -71,7 +113,7 @@ class Marks {
 
  private:
   const Reservation& reservation_;
-  Table<Mark> marks_;
+  SideTable table_;
 };
 
 }  // namespace jackdaw

@@ -1,22 +1,25 @@
 #include "gc/space/pinned_space.hpp"
 
 #include <algorithm>
-#include <atomic>
 
 namespace jackdaw {
 
 void PinnedSpace::add_hole(Span hole) {
-  if (hole.words() >= long_hole_words)
+  if (hole.words() >= long_hole_words) {
     long_holes_.add(hole);
-  else if (hole.words() * word_bytes >= JD_MIN_OBJECT_BYTES)
-    short_holes_[hole.words()].push_back(hole.top);
+  } else if (hole.words() * word_bytes >= JD_MIN_OBJECT_BYTES) {
+    ShortHoles& list = short_holes_[hole.words()];
+    hole.top[1] = reinterpret_cast<Word>(std::exchange(list.first, hole.top));
+    ++list.count;
+  }
 }
 
 Span PinnedSpace::take_hole(size_t words) {
   for (size_t length = words; length < long_hole_words; ++length) {
-    if (short_holes_[length].empty()) continue;
-    Word* start = short_holes_[length].back();
-    short_holes_[length].pop_back();
+    ShortHoles& list = short_holes_[length];
+    if (list.count == 0) continue;
+    --list.count;
+    Word* start = std::exchange(list.first, reinterpret_cast<Word*>(list.first[1]));
     return {start, start + length};
   }
   return long_holes_.take(words, std::max(words, tuning::pinned_run_words));
@@ -42,64 +45,81 @@ bool PinnedSpace::renew(PinnedRun& run, size_t words) {
   close(run);
   const Span hole = take_hole(words);
   if (!hole.top) return false;
+  snapshot_.mark_new(hole);
   run = {hole.top, hole};
-  std::atomic_ref(reservation_.generations()[reservation_.region_of(run.start)])
-      .store(Generation::young, std::memory_order_relaxed);
+  reservation_.set_generation(reservation_.region_of(run.start), Generation::young);
   return true;
 }
 
 size_t PinnedSpace::room_for(size_t words) const {
   size_t objects = 0;
   for (size_t length = words; length < long_hole_words; ++length)
-    objects += length / words * short_holes_[length].size();
+    objects += length / words * short_holes_[length].count;
   for (const auto& [start, end] : long_holes_.ranges()) objects += (end - start) / words;
   return objects * words * word_bytes;
 }
 
-void PinnedSpace::free_between(Word* start, Word* end) {
-  if (poisons_) std::fill(start, end, poison);
-  add_hole({start, end});
-  if (long_holes_.longest() < region_words) return;
+// While a cycle marks, an empty region may have marks, which only the sweep clears.
+void PinnedSpace::free(Span dead) {
+  if (poisons_) std::fill(dead.top, dead.end, poison);
+  add_hole(dead);
+  if (long_holes_.longest() < region_words || snapshot_.is_marking()) return;
   regions_.give_back(reservation_.region_of(long_holes_.take(region_words)));
   --region_count_;
 }
 
-size_t PinnedSpace::sweep_young() {
+void PinnedSpace::make_young_old() {
+  for (const PinnedRun& run : young_) relabel({run.start, run.rest.top});
+}
+
+void PinnedSpace::sweep_young(FunctionRef<void(Span)> promoted) {
   takes_all = false;
-  size_t promoted_words = 0;
   // Neighbouring runs are swept as one, so that their dead objects make one hole.
   std::ranges::sort(young_, {}, &PinnedRun::start);
   Span dead;
   for (const PinnedRun& run : young_) {
     if (run.start != dead.end || reservation_.index_of(run.start) % region_words == 0) {
-      free_between(dead.top, dead.end);
+      free(dead);
       dead.top = run.start;
     }
-    reservation_.generations()[reservation_.region_of(run.start)] = Generation::old;
+    reservation_.set_generation(reservation_.region_of(run.start), Generation::old);
     for (Word *object = run.start, *next = nullptr; object < run.rest.top; object = next) {
       next = object + small_object_words(*object);
-      if (is_young(object)) continue;
-      free_between(dead.top, object);
-      promoted_words += next - object;
+      if (says_young(object)) continue;
+      free({dead.top, object});
+      promoted({object, next});
       dead.top = next;
     }
     dead.end = run.rest.end;
   }
-  free_between(dead.top, dead.end);
+  free(dead);
   young_.clear();
-  return promoted_words;
 }
 
-void PinnedSpace::sweep(const Marks& marks) {
+void PinnedSpace::drop_holes() {
+  short_holes_ = {};
+  while (discard_some()) {
+  }
+  std::swap(long_holes_, dropped_);
+}
+
+bool PinnedSpace::discard_some() {
+  for (size_t left = tuning::large_objects_per_sweep; left > 0 && dropped_.words() != 0; --left)
+    dropped_.take_last(region_words);
+  return dropped_.words() != 0;
+}
+
+void PinnedSpace::sweep_all(const Marks& marks) {
   takes_all = false;
   young_.clear();
-  short_holes_ = {};
-  long_holes_ = Extents(Extents::Reach::within_a_region);
+  drop_holes();
+  while (discard_some()) {
+  }
   for (RegionIndex region = 0; region < regions_.extent(); ++region) {
     if (regions_.kind(region) != RegionKind::pinned) continue;
-    reservation_.generations()[region] = Generation::old;
+    reservation_.set_generation(region, Generation::old);
     marks.for_each_object(region, make_old);
-    marks.for_each_gap(region, [&](Span gap) { free_between(gap.top, gap.end); });
+    marks.for_each_gap(region, [&](Span gap) { free(gap); });
   }
 }
 

@@ -2,18 +2,17 @@
 // back.
 //
 // Each mutator bumps through a short run of its own, cut from the smallest hole that fits. A minor collection
-// makes holes of the young objects that it did not reach; a full one finds all holes afresh from the marks.
+// makes holes of the young objects that it did not reach; a full one or a cycle finds all holes afresh.
 // The caller of PinnedSpace locks.
 #pragma once
 
 #include <algorithm>
 #include <array>
-#include <vector>
 
-#include "gc/os/atomic.hpp"
+#include "gc/base/function_ref.hpp"
+#include "gc/object/shape.hpp"
 #include "gc/space/extents.hpp"
-#include "gc/space/marks.hpp"
-#include "gc/space/region_pool.hpp"
+#include "gc/space/snapshot_map.hpp"
 
 namespace jackdaw {
 
@@ -35,8 +34,8 @@ struct PinnedRun {
 
 class PinnedSpace {
  public:
-  PinnedSpace(const Reservation& reservation, RegionPool& regions, bool poisons)
-      : reservation_(reservation), regions_(regions), poisons_(poisons) {}
+  PinnedSpace(Reservation& reservation, RegionPool& regions, const SnapshotMap& snapshot, bool poisons)
+      : reservation_(reservation), regions_(regions), snapshot_(snapshot), poisons_(poisons) {}
 
   // Replaces the run by one with room for `words`. If no hole has, leaves it empty and returns false.
   bool renew(PinnedRun& run, size_t words);
@@ -46,13 +45,27 @@ class PinnedSpace {
 
   void add_region(RegionIndex region);
 
-  // Frees the objects that a minor collection left young. Returns the words of the others.
-  size_t sweep_young();
+  // For a tenure, before sweep_young.
+  void make_young_old();
+
+  // Frees the objects that a minor collection left young, and calls `promoted` for each of the others.
+  void sweep_young(FunctionRef<void(Span)> promoted);
 
   // Frees the objects that are not marked, and makes the others old.
-  void sweep(const Marks& marks);
+  void sweep_all(const Marks& marks);
+
+  // A cycle's sweep drops all holes, and then frees each gap that it finds. discard_some destroys the old
+  // lists a little at a time, and says whether more are left.
+  void drop_holes();
+  bool discard_some();
+  void free(Span dead);
 
   size_t region_count() const { return region_count_; }
+  size_t young_words() const {
+    size_t words = 0;
+    for (const PinnedRun& run : young_) words += run.rest.top - run.start;
+    return words;
+  }
 
   // How many bytes of objects of this length the holes would take.
   size_t room_for(size_t words) const;
@@ -62,21 +75,25 @@ class PinnedSpace {
   bool takes_all = false;
 
  private:
-  // Shorter holes may be very many, and have a list for each length.
+  // Shorter holes may be very many. Those of each length are linked through their second words.
   static constexpr size_t long_hole_words = 128;
+  struct ShortHoles {
+    Word* first = nullptr;
+    size_t count = 0;
+  };
 
   // From the shortest that is long enough; or nothing.
   Span take_hole(size_t words);
 
   void add_hole(Span hole);
-  void free_between(Word* start, Word* end);
 
-  const Reservation& reservation_;
+  Reservation& reservation_;
   RegionPool& regions_;
+  const SnapshotMap& snapshot_;
   bool poisons_;
-  std::array<std::vector<Word*>, long_hole_words> short_holes_;
-  Extents long_holes_{Extents::Reach::within_a_region};
-  std::vector<PinnedRun> young_;
+  std::array<ShortHoles, long_hole_words> short_holes_;
+  Extents long_holes_{Extents::Reach::within_a_region}, dropped_{Extents::Reach::within_a_region};
+  Vector<PinnedRun> young_;
   size_t region_count_ = 0;
 };
 

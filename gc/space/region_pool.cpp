@@ -1,25 +1,35 @@
 #include "gc/space/region_pool.hpp"
 
 #include <algorithm>
+#include <new>
 
 #include "gc/base/error.hpp"
-#include "gc/os/atomic.hpp"
 #include "gc/os/topology.hpp"
 
 namespace jackdaw {
 
-RegionPool::RegionPool(const Reservation& reservation, Reuse reuse)
-    : reservation_(reservation), reuse_(reuse), regions_(reservation.region_count()), warm_(1) {}
+RegionPool::RegionPool(Reservation& reservation, Reuse reuse)
+    : reservation_(reservation),
+      reuse_(reuse),
+      kinds_(reservation.region_count()),
+      nodes_(reservation.region_count()),
+      cold_(reservation.region_count()) {
+  warm_.emplace_back(reservation.region_count());
+}
 
 void RegionPool::set_kind(RegionIndex region, RegionKind kind) {
-  regions_[region].kind = kind;
+  kinds_[region] = kind;
   const bool young = kind == RegionKind::eden || kind == RegionKind::survivor;
-  reservation_.generations()[region] = young ? Generation::young : Generation::old;
+  reservation_.set_generation(region, young ? Generation::young : Generation::old);
 }
 
 void RegionPool::make_warm(RegionIndex region, unsigned node) {
-  if (node >= warm_.size()) warm_.resize(node + 1);
-  regions_[region].node = node;
+  try {
+    while (node >= warm_.size()) warm_.emplace_back(reservation_.region_count());
+  } catch (const std::bad_alloc&) {
+    node = 0;
+  }
+  nodes_[region] = node;
   warm_[node].insert(region);
   ++warm_count_;
 }
@@ -29,8 +39,14 @@ IndexSet& RegionPool::nearest_warm(unsigned node) {
   return *std::ranges::max_element(warm_, {}, &IndexSet::size);
 }
 
+bool RegionPool::can_take(size_t count) {
+  const size_t end = used_ + count;  // those below the extent are open already
+  return end <= extent_ ||
+         (end <= reservation_.region_count() && reservation_.open_through(reservation_.region(end - 1).top));
+}
+
 RegionIndex RegionPool::take(RegionKind kind, unsigned node) {
-  if (warm_count_ == 0 && warm_group(node).words() == 0) fatal("internal error: no free region");
+  check(warm_count_ != 0 || warm_group(node).words() != 0, "a region is taken only if one is free");
   IndexSet& warm = nearest_warm(node);
   size_t region = reuse_ == Reuse::poisoned ? warm.first_from(last_taken_ + 1) : IndexSet::none;
   if (region == IndexSet::none) region = warm.first();
@@ -42,15 +58,18 @@ RegionIndex RegionPool::take(RegionKind kind, unsigned node) {
 }
 
 void RegionPool::give_back(RegionIndex region) {
+  check(kind(region) != RegionKind::free, "no region is freed twice");
   if (reuse_ == Reuse::poisoned) std::fill_n(reservation_.region(region).top, region_words, poison);
   set_kind(region, RegionKind::free);
-  make_warm(region, regions_[region].node);
+  make_warm(region, nodes_[region]);
   --used_;
 }
 
 Span RegionPool::warm_group(unsigned node) {
-  if (cold_.empty() && extent_ == reservation_.region_count()) return {};
-  const RegionIndex first = cold_.empty() ? extent_ : cold_.first() / group_regions * group_regions;
+  if (cold_.empty() && (extent_ == reservation_.region_count() ||
+                        !reservation_.open_through(reservation_.region(extent_).top)))
+    return {};
+  const RegionIndex first = cold_.empty() ? extent_ : round_down(cold_.first(), group_regions);
   const RegionIndex end = std::min<size_t>(first + group_regions, reservation_.region_count());
   for (RegionIndex region = first; region < end; ++region) {
     if (region < extent_ && !cold_.contains(region)) continue;
@@ -62,6 +81,7 @@ Span RegionPool::warm_group(unsigned node) {
 }
 
 void RegionPool::commit_start(size_t bytes, const std::vector<unsigned>& nodes) {
+  if (!can_take(divide_up(bytes, region_bytes))) throw std::bad_alloc();
   for (size_t part = 0; part < nodes.size(); ++part) {
     Word* start = reservation_.region(extent_).top;
     size_t part_bytes = 0;
@@ -72,27 +92,34 @@ void RegionPool::commit_start(size_t bytes, const std::vector<unsigned>& nodes) 
   }
 }
 
-void RegionPool::release(size_t keep, Groups groups, const std::function<void(Span)>& released) {
-  for (const RegionIndex unit : {group_regions, RegionIndex{1}}) {
-    if (unit == 1 && groups == Groups::keep_whole) return;
-    for (RegionIndex end = extent_ / unit * unit; end > 0 && warm_count_ >= keep + unit; end -= unit) {
-      size_t warm = 0, cold = 0;
-      for (RegionIndex region = end - unit; region < end; ++region) {
-        warm += is_warm(region);
-        cold += cold_.contains(region);
-      }
-      if (warm == 0 || warm + cold < unit) continue;
-      for (RegionIndex region = end - unit; region < end; ++region) {
-        if (!is_warm(region)) continue;
-        warm_[regions_[region].node].erase(region);
-        cold_.insert(region);
-      }
-      warm_count_ -= warm;
-      const Span run{reservation_.region(end - unit).top, reservation_.region(end).top};
-      release_pages(run.top, run.words() * word_bytes);
-      released(run);
-    }
+bool RegionPool::can_release(RegionIndex region, Groups groups) const {
+  if (!is_warm(region)) return false;
+  const RegionIndex first = round_down(region, group_regions);
+  const std::span group = kinds().subspan(first, std::min(group_regions, extent_ - first));
+  return groups == Groups::split || std::ranges::count(group, RegionKind::free) == std::ssize(group);
+}
+
+// The search goes on where the last one ended, so that a long release reads the table once.
+Span RegionPool::take_to_release(size_t most, Groups groups) {
+  for (RegionIndex end : {last_released_, extent_}) {
+    while (end > 0 && !can_release(end - 1, groups)) --end;
+    RegionIndex first = end;
+    while (first > 0 && end - first < most && can_release(first - 1, groups)) --first;
+    if (groups == Groups::keep_whole && round_up(first, group_regions) < end)
+      first = round_up(first, group_regions);
+    if (first == end) continue;
+    for (RegionIndex region = first; region < end; ++region) warm_[nodes_[region]].erase(region);
+    warm_count_ -= end - first;
+    used_ += end - first;
+    last_released_ = first;
+    return {reservation_.region(first).top, reservation_.region(end).top};
   }
+  return {};
+}
+
+void RegionPool::released(Span run) {
+  for (const Word* region = run.top; region < run.end; region += region_words, --used_)
+    cold_.insert(reservation_.region_of(region));
 }
 
 }  // namespace jackdaw

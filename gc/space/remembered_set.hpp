@@ -1,36 +1,42 @@
-// The old slots that may hold a young reference: a bit for each slot, and a flag for each card of 4,096.
+// The old slots that may hold a young reference: a bit for each slot, and a byte for each card of 4,096 slots
+// that says which of its eight cache lines of bits are in use.
 //
 // The set is exact, has no duplicates, comes out in address order and cannot overflow. Any thread may add to
-// it; only a pause removes. The flag is written before the bit, and a slot is added or in its mutator's notes
-// before it is written, so that a child forked at any moment can make the set sound.
+// it; only a pause removes. The byte is written before the bit, and a slot is added or in its mutator's
+// buffer before it is written, so that a child forked at any moment can make the set sound.
 #pragma once
 
 #include <bit>
 #include <cstring>
 
-#include "gc/os/atomic.hpp"
 #include "gc/space/reservation.hpp"
 
 namespace jackdaw {
 
 class RememberedSet {
  public:
-  static constexpr size_t card_slots = 4096;
+  static constexpr size_t card_slots = 4096, line_slots = card_slots / 8;
+
+  struct Card {
+    jd_value* first;
+    uint8_t lines = 0xff;
+  };
 
   explicit RememberedSet(const Reservation& reservation)
       : reservation_(reservation),
-        bits_(reservation.words() / 64),
+        table_(reservation, region_words / 8, SideTable::Covers::everything, Pages::small),
+        bits_(table_.as<uint64_t>()),
         cards_(reservation.words() / card_slots) {}
 
   // For jd_mutator::remembered.
   uintptr_t biased_bits() const {
-    return reinterpret_cast<uintptr_t>(bits_.data()) - reinterpret_cast<uintptr_t>(reservation_.base()) / 64;
+    return reinterpret_cast<uintptr_t>(bits_) - reinterpret_cast<uintptr_t>(reservation_.base()) / 64;
   }
 
   // Adds the slots `first + i` for each bit i of `slots`. `first` is a multiple of 64 slots into the heap.
   void add_among_64(const jd_value* first, uint64_t slots) {
     const size_t index = reservation_.index_of(first);
-    if (!load_relaxed(cards_[index / card_slots])) store_relaxed(cards_[index / card_slots], 1);
+    raise(index / card_slots, 1 << index / line_slots % 8);
     if (slots & ~load_relaxed(bits_[index / 64]))
       std::atomic_ref(bits_[index / 64]).fetch_or(slots, std::memory_order_release);
   }
@@ -53,66 +59,101 @@ class RememberedSet {
 
   bool contains(const jd_value* slot) const {
     const size_t index = reservation_.index_of(slot);
-    return cards_[index / card_slots] && (bits_[index / 64] >> index % 64 & 1);
+    return (cards_[index / card_slots] >> index / line_slots % 8 & 1) &&
+           (bits_[index / 64] >> index % 64 & 1);
   }
 
-  // Calls `visit` with the first slot of each card within `memory` whose flag is raised.
+  // Calls `visit` with each card in use within `memory`, which starts at a region, until it returns false.
+  // Returns the memory that is left.
+  template <class Visit>
+  Span for_each_card_while(Span memory, Visit visit) const {
+    const size_t end = divide_up(reservation_.index_of(memory.end), card_slots);
+    for (size_t card = reservation_.index_of(memory.top) / card_slots; card < end; ++card) {
+      while (card % 64 == 0 && card + 64 < end && all_zero(&cards_[card])) card += 64;
+      Word* first = reservation_.base() + card * card_slots;
+      if (cards_[card] && !visit(Card{first, cards_[card]})) return {first, memory.end};
+    }
+    return {};
+  }
+
   template <class Visit>
   void for_each_card(Span memory, Visit visit) const {
-    uint8_t* card = &cards_[reservation_.index_of(memory.top) / card_slots];
-    uint8_t* end = &cards_[divide_up(reservation_.index_of(memory.end), card_slots)];
-    for (; (card = static_cast<uint8_t*>(std::memchr(card, 1, end - card))); ++card)
-      visit(reservation_.base() + (card - cards_.data()) * card_slots);
+    for_each_card_while(memory, [&](Card card) { return visit(card), true; });
   }
 
-  // The same, and lowers those flags.
-  template <class Visit>
-  void take_cards(Span memory, Visit visit) {
-    for_each_card(memory, [&](jd_value* card) {
-      cards_[reservation_.index_of(card) / card_slots] = 0;
-      visit(card);
-    });
-  }
+  // A card that has been taken is no longer found, but keeps its bits.
+  void take_card(Card card) { cards_[reservation_.index_of(card.first) / card_slots] = 0; }
+  void put_back(Card card) { raise(reservation_.index_of(card.first) / card_slots, card.lines); }
 
   // A bit for each of the card's slots.
   std::span<const uint64_t> bits_of(const jd_value* card) const {
     return {&bits_[reservation_.index_of(card) / 64], card_slots / 64};
   }
 
-  void prefetch_card(const jd_value* card) const {
-    for (size_t word = 0; word < card_slots / 64; word += line_words)
-      __builtin_prefetch(&bits_[reservation_.index_of(card) / 64 + word]);
+  void prefetch(Card card) const {
+    for_each_line(card, [](const uint64_t* line, jd_value*) { __builtin_prefetch(line, 1); });
   }
 
   // Removes a card's slots and calls `visit` for each, last first. Workers may be adding to the card
   // meanwhile.
   template <class Visit>
-  void take_slots(jd_value* card, Visit visit) {
-    uint64_t* words = &bits_[reservation_.index_of(card) / 64];
-    for (size_t word = card_slots / 64; word-- > 0;) {
-      if (!load_relaxed(words[word])) continue;
-      for (uint64_t bits = std::atomic_ref(words[word]).exchange(0, std::memory_order_acquire); bits;) {
-        const unsigned bit = std::bit_width(bits) - 1;
-        bits ^= uint64_t{1} << bit;
-        visit(card + word * 64 + bit);
+  void take_slots(Card card, Visit visit) {
+    for_each_line(card, [&](uint64_t* line, jd_value* first) {
+      for (size_t word = line_words; word-- > 0;) {
+        if (!load_relaxed(line[word])) continue;
+        for (uint64_t bits = std::atomic_ref(line[word]).exchange(0, std::memory_order_acquire); bits;) {
+          const unsigned bit = std::bit_width(bits) - 1;
+          bits ^= uint64_t{1} << bit;
+          visit(first + word * 64 + bit);
+        }
       }
-    }
+    });
   }
 
-  void clear_card(const jd_value* card) {
-    std::memset(&bits_[reservation_.index_of(card) / 64], 0, card_slots / 8);
+  void clear(Card card) {
+    for_each_line(card, [](uint64_t* line, jd_value*) { std::fill_n(line, line_words, 0); });
+  }
+
+  // Removes all within `memory`, or `cards` cards of it. Returns the memory that is left.
+  Span clear(Span memory, size_t cards = SIZE_MAX) {
+    return for_each_card_while(memory, [&](Card card) {
+      if (cards-- == 0) return false;
+      take_card(card);
+      clear(card);
+      return true;
+    });
   }
 
   // Returns the memory of the bits for `memory`, in which no object lies.
-  void release(Span memory) {
-    const size_t first = divide_up(reservation_.index_of(memory.top), 64),
-                 end = reservation_.index_of(memory.end) / 64;
-    release_pages(&bits_[first], saturating_minus(end, first) * sizeof(uint64_t));
-  }
+  void release(Span memory) const { table_.release(memory); }
 
  private:
+  static bool all_zero(const uint8_t* bytes) {
+    uint64_t words[8], any = 0;
+    std::memcpy(words, bytes, sizeof words);
+    for (const uint64_t word : words) any |= word;
+    return any == 0;
+  }
+
+  void raise(size_t card, uint8_t lines) {
+    if (lines & ~load_relaxed(cards_[card]))
+      std::atomic_ref(cards_[card]).fetch_or(lines, std::memory_order_relaxed);
+  }
+
+  // Calls `visit(bits, first slot)`, for the last line first.
+  template <class Visit>
+  void for_each_line(Card card, Visit visit) const {
+    for (unsigned lines = card.lines; lines;) {
+      const unsigned line = std::bit_width(lines) - 1;
+      lines ^= 1U << line;
+      jd_value* first = card.first + line * line_slots;
+      visit(&bits_[reservation_.index_of(first) / 64], first);
+    }
+  }
+
   const Reservation& reservation_;
-  Table<uint64_t> bits_;
+  SideTable table_;
+  uint64_t* bits_;
   Table<uint8_t> cards_;
 };
 

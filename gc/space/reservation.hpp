@@ -1,11 +1,15 @@
 // A heap's address range, and the translation between references, addresses and indices.
 //
-// The range starts with `max-heap` of regions for small objects. Large objects live in the rest.
-// Side tables are indexed by word or by region from the start of the range.
+// The range starts with `max-heap` of regions for small objects. Large objects live in the rest. Each of the
+// two parts is opened from its start as the heap grows, and its side tables with it.
 #pragma once
+
+#include <array>
+#include <vector>
 
 #include "gc/object/object.hpp"
 #include "gc/options/options.hpp"
+#include "gc/os/atomic.hpp"
 #include "gc/os/mapping.hpp"
 
 namespace jackdaw {
@@ -14,22 +18,16 @@ using RegionIndex = uint32_t;
 
 // What a region's objects are to the write barrier and to a minor collection.
 enum class Generation : uint8_t {
-  old,       // none is young
+  old,       // none is young, whatever its header says
   young,     // all are young; or, among large and pinned objects, those whose header says so
   to_space,  // the running minor collection copied them here, and they stay young
 };
 
+class SideTable;
+
 class Reservation {
  public:
-  Reservation(const Options& options, size_t large_bytes)
-      : memory_(round_up(options.max_heap, huge_page_bytes) + round_up(large_bytes, huge_page_bytes),
-                Pages::huge),
-        region_count_(options.max_heap / region_bytes),
-        ref_tag_(options.ref_tag),
-        decoder_{.mask = options.ref_mask | options.address_bits(),
-                 .origin = reinterpret_cast<uintptr_t>(base()) | ref_tag_,
-                 .words = memory_.bytes() / word_bytes},
-        generations_(words() / region_words) {}
+  Reservation(const Options& options, size_t large_bytes);
 
   Word* base() const { return reinterpret_cast<Word*>(memory_.start()); }
   size_t words() const { return decoder_.words; }
@@ -56,18 +54,77 @@ class Reservation {
   }
   jd_value reference_to(const Word* object) const { return reinterpret_cast<uintptr_t>(object) | ref_tag_; }
 
-  Generation* generations() const { return generations_.data(); }
-  bool may_be_young(jd_value value) const {
-    const Word* object = object_of(value);
-    return object && generations_[region_of(object)] != Generation::old;
+  const Generation* generations() const { return generations_.data(); }
+  Generation generation(RegionIndex region) const {
+    return std::atomic_ref(generations_[region]).load(std::memory_order_relaxed);
+  }
+  // Only for the region pool and the large and pinned spaces.
+  void set_generation(RegionIndex region, Generation generation) {
+    std::atomic_ref(generations_[region]).store(generation, std::memory_order_relaxed);
   }
 
+  bool may_be_young(jd_value value) const {
+    const size_t word = jd_decode(&decoder_, value);
+    return word < words() && generation(word / region_words) != Generation::old;
+  }
+  bool is_young(const Word* object) const {
+    return says_young(object) && generation(region_of(object)) != Generation::old;
+  }
+
+  // Opens a part up to and including this word. False if the system refuses. The caller holds the heap's
+  // lock.
+  bool open_through(const Word* last);
+  bool is_open(const Word* word) const { return word < load_relaxed(open_[word >= open_[1].top].end); }
+
  private:
+  friend class SideTable;
+
+  bool open(Span memory);
+
   Mapping memory_;
   size_t region_count_;
   uint64_t ref_tag_;
   jd_decoder decoder_;
   Table<Generation> generations_;
+  std::array<Span, 2> open_;
+  mutable std::vector<SideTable*> tables_;
+};
+
+// Zeroed memory in a fixed proportion to the heap's. Making or destroying one takes the heap's lock.
+class SideTable {
+ public:
+  enum class Covers { regions, everything };
+
+  // Only the regions' entries may have huge pages: large objects use few of theirs. Throws std::bad_alloc.
+  SideTable(const Reservation& reservation, size_t bytes_per_region, Covers covers, Pages pages);
+  SideTable(const SideTable&) = delete;
+  SideTable& operator=(const SideTable&) = delete;
+  ~SideTable() { std::erase(reservation_.tables_, this); }
+
+  template <class T>
+  T* as() const {
+    return reinterpret_cast<T*>(memory_.start());
+  }
+
+  // Each is for the entries of some open heap memory, and from any thread.
+  void commit(Span memory) const;
+  void release(Span memory) const;
+  void allow_huge(Span memory) const;
+
+ private:
+  friend class Reservation;
+
+  std::span<char> entries_of(Span memory) const;
+  bool open(Span memory);
+  bool is_huge(Span memory) const {
+    return pages_ == Pages::huge && memory.top < reservation_.large_part().top;
+  }
+
+  const Reservation& reservation_;
+  size_t bytes_per_region_;
+  Covers covers_;
+  Pages pages_;
+  Mapping memory_;
 };
 
 }  // namespace jackdaw

@@ -5,35 +5,60 @@
 #include "gc/os/topology.hpp"
 
 namespace jackdaw {
+namespace {
 
-Space::Space(const Options& options, const Limits& limits)
-    : reservation(options, options.max_heap *
-                               (limits.address_bytes == Limits::none ? tuning::large_address_factor : 1)),
+size_t large_address_bytes(const Options& options) {
+  return options.max_heap * (options.limits.address_bytes == Limits::none ? tuning::large_address_factor : 1);
+}
+
+}  // namespace
+
+Space::Space(const Options& options)
+    : reservation(options, large_address_bytes(options)),
       regions(reservation, options.poisons() ? RegionPool::Reuse::poisoned : RegionPool::Reuse::at_once),
-      large(reservation, options.poisons()),
-      pinned(reservation, regions, options.poisons()),
-      remembered(reservation),
-      marks(reservation),
-      max_bytes_(options.max_heap),
-      min_bytes_(options.min_heap) {
-  if (min_bytes_ != 0) regions.commit_start(min_bytes_, memory_nodes());
+      greys(reservation, marks, options.queue_size * tuning::greys_per_queued_task),
+      large(reservation, marks, snapshot, options.poisons()),
+      pinned(reservation, regions, snapshot, options.poisons()),
+      max_bytes_(options.max_heap) {
+  if (options.min_heap != 0) regions.commit_start(options.min_heap, memory_nodes());
 }
 
 RegionIndex Space::take_region(RegionKind kind) {
   const RegionIndex region = regions.take(kind, current_node());
   if (kind == RegionKind::eden || kind == RegionKind::survivor) young_regions.push_back(region);
+  if (kind == RegionKind::old) intake_bytes += region_bytes;
+  holes.set_size_class(region, SizeClass::unknown);
   stay_within_max();
   return region;
 }
 
 LargeSpace::Block Space::reserve_large(size_t words) {
-  const auto block = large.reserve(words, [&](Span run) { remembered.release(run); });
+  LargeSpace::Block block = large.reserve(words);
+  if (!block.start && large.warm_bytes() != 0) {
+    release_large_now();  // which merges the two kinds of hole
+    block = large.reserve(words);
+  }
   stay_within_max();
   return block;
 }
 
-void Space::add_old_gap(Span gap) {
-  if (gap.words() * word_bytes >= tuning::min_gap_bytes) old_gaps.push_back(gap);
+// When few regions are free, smaller objects may cut up the holes that were kept for longer ones.
+std::optional<RegionIndex> Space::take_holes(SizeClass size_class) {
+  std::optional<RegionIndex> region = holes.take(size_class);
+  const bool scarce = free_bytes() < max_bytes_ / tuning::scarce_regions_divisor;
+  for (const SizeClass longer : {SizeClass::medium, SizeClass::long_objects})
+    if (!region && scarce && longer > size_class) region = holes.take(longer);
+  if (region) intake_bytes += holes.usable_bytes(*region);
+  return region;
+}
+
+void Space::add_young_span(Span objects) {
+  if (objects.words() == 0) return;
+  if (!young_spans.empty() && young_spans.back().end == objects.top &&
+      reservation.index_of(objects.top) % region_words != 0)
+    young_spans.back().end = objects.end;
+  else
+    young_spans.push_back(objects);
 }
 
 Span Space::warm_up(size_t count) {
@@ -41,35 +66,100 @@ Span Space::warm_up(size_t count) {
   return regions.warm_group(current_node());
 }
 
-void Space::release_large(size_t keep_bytes) {
-  large.release(keep_bytes / word_bytes, [&](Span run) { remembered.release(run); });
+void Space::promote_region(RegionIndex region) {
+  regions.set_kind(region, RegionKind::old);
+  intake_bytes += region_bytes;
+  if (listener) listener->became_old(reservation.region(region));
 }
 
-void Space::release_regions(size_t keep_bytes, RegionPool::Groups groups) {
-  regions.release(keep_bytes / region_bytes, groups, [&](Span run) { remembered.release(run); });
+void Space::demote_region(RegionIndex region) {
+  regions.set_kind(region, RegionKind::survivor);
+  holes.set_size_class(region, SizeClass::unknown);
+  young_regions.push_back(region);
+}
+
+size_t Space::sweep_young_in_place() {
+  size_t words = 0;
+  large.sweep_young([&](Word* object) {
+    words += object_words(object);
+    large_intake_bytes += object_words(object) * word_bytes;
+    candidates.scan_slots_soon(slots_of(object));
+    if (listener) listener->large_became_old(object);
+  });
+  pinned.sweep_young([&](Span object) {
+    words += object.words();
+    candidates.scan_objects_soon(object);
+    if (listener) listener->became_old(object);
+  });
+  intake_bytes += words * word_bytes;
+  return words * word_bytes;
+}
+
+// While a cycle marks, a large object that has died young keeps its mark.
+std::optional<Space::Leaving> Space::begin_large_release(size_t most_bytes) {
+  const Span memory = large.take_to_release(divide_up(most_bytes, word_bytes));
+  return memory.top ? std::optional(Leaving{memory, !snapshot.is_marking()}) : std::nullopt;
+}
+
+std::optional<Space::Leaving> Space::begin_region_release(size_t most_bytes, RegionPool::Groups groups) {
+  const Span memory = regions.take_to_release(divide_up(most_bytes, region_bytes), groups);
+  return memory.top ? std::optional(Leaving{memory, true}) : std::nullopt;
+}
+
+void Space::release_tables(const Leaving& leaving) const {
+  for (const RememberedSet& set : remembered_) set.release(leaving.memory);
+  plans_and_holes.release(leaving.memory);
+  if (leaving.with_marks) marks.table().release(leaving.memory);
+}
+
+void Space::release(const Leaving& leaving) const {
+  release_and_zero(leaving.memory);
+  release_tables(leaving);
+}
+
+// A page at either end of a large hole could not go back until all of it was cold. Likewise, a huge page may
+// be huge again once all of it is cold.
+void Space::end_release(const Leaving& leaving) {
+  const Span memory = leaving.memory;
+  if (memory.top < reservation.large_part().top) return regions.released(memory);
+  const Span hole = large.released(memory);
+  const auto whole_units = [&](size_t bytes) {
+    const size_t words = bytes / word_bytes, first = reservation.index_of(memory.top),
+                 end = reservation.index_of(memory.end);
+    Word* top = reservation.base() + round_down(first, words);
+    Word* last = reservation.base() + round_up(end, words);
+    top += top < hole.top ? words : 0;
+    return Span{top, std::max(top, last - (last > hole.end ? words : 0))};
+  };
+  if (const Span pages = whole_units(page_bytes()); pages.top < memory.top || pages.end > memory.end)
+    release_huge_pages(pages.top, pages.words() * word_bytes);
+  if (const Span huge = whole_units(huge_page_bytes); huge.words() != 0) {
+    allow_huge_pages(huge.top, huge.words() * word_bytes);
+    if (huge.top < memory.top || huge.end > memory.end) release_tables({huge, !snapshot.is_marking()});
+  }
+}
+
+bool Space::release_now(const std::optional<Leaving>& leaving) {
+  if (!leaving) return false;
+  release(*leaving);
+  end_release(*leaving);
+  return true;
+}
+
+void Space::release_large_now() {
+  while (release_now(begin_large_release(large.warm_bytes()))) {
+  }
 }
 
 // Free memory of one kind makes way for memory in use of the other.
 void Space::stay_within_max() {
-  const auto excess = [&] { return saturating_minus(committed_bytes(), max_bytes_); };
-  if (excess()) release_large(saturating_minus(large.warm_bytes(), excess()));
-  if (excess())
-    release_regions(
-        saturating_minus(regions.warm_count() * region_bytes, round_up(excess(), huge_page_bytes)),
-        RegionPool::Groups::split);
-}
-
-bool Space::release(size_t keep_region_bytes, size_t keep_large_bytes) {
-  const size_t before = committed_bytes();
-  const auto release_some = [&](size_t warm, size_t keep, auto release_to) {
-    keep = std::max(keep, saturating_minus(min_bytes_, committed_bytes() - warm));
-    if (warm > keep + keep / 4 + tuning::release_slack_bytes) release_to(keep);
-  };
-  release_some(large.warm_bytes(), keep_large_bytes, [&](size_t keep) { release_large(keep); });
-  for (const auto groups : {RegionPool::Groups::keep_whole, RegionPool::Groups::split})
-    release_some(regions.warm_count() * region_bytes, keep_region_bytes,
-                 [&](size_t keep) { release_regions(round_up(keep, region_bytes), groups); });
-  return committed_bytes() != before;
+  while (const size_t excess = saturating_minus(committed_bytes(), max_bytes_)) {
+    const size_t groups = round_up(excess, huge_page_bytes);
+    if (!release_now(begin_large_release(excess)) &&
+        !release_now(begin_region_release(groups, RegionPool::Groups::keep_whole)) &&
+        !release_now(begin_region_release(excess, RegionPool::Groups::split)))
+      return;
+  }
 }
 
 }  // namespace jackdaw

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "gc/base/error.hpp"
+#include "gc/os/thread.hpp"
 
 namespace jackdaw {
 
@@ -23,6 +24,8 @@ OutputFile::OutputFile(const char* option, const std::string& path) : path_(path
 }
 
 void OutputFile::write(std::string_view text) {
+  if (!is_open()) return;
+  const QuietWrites quiet;
   while (is_open() && !text.empty()) {
     if (const ssize_t written = ::write(descriptor_, text.data(), text.size()); written >= 0) {
       text.remove_prefix(written);

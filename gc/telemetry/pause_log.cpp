@@ -25,6 +25,7 @@ void PauseLog::write(const PauseRecord& pause) {
                                     {"copied_bytes", work.copied_bytes},
                                     {"kept_bytes", work.kept_bytes},
                                     {"promoted_bytes", work.promoted_bytes},
+                                    {"evacuated_bytes", work.evacuated_bytes},
                                     {"traced_objects", work.traced_objects},
                                     {"root_slots", work.root_slots},
                                     {"remembered_slots", work.remembered_slots},
@@ -44,7 +45,13 @@ void PauseLog::write(const PauseRecord& pause) {
                                       {"gpu_spills", work.gpu_spills},
                                       {"gpu_memory_bytes", pause.gpu_memory_bytes}})
       fmt::format_to(out, R"(,"{}":{})", name, count);
-  if (!pause.last_thread.empty()) fmt::format_to(out, R"(,"last_thread":{})", json_string(pause.last_thread));
+  fmt::format_to(out, R"(,"assist_ms":{:.4f},"stall_ms":{:.4f},"tenured":{},"undone":{},"cycle_phase":"{}")",
+                 pause.assist_ms, pause.stall_ms, pause.tenured, pause.undone, pause.cycle_phase);
+  if (const jd_cycle* cycle = pause.cycle)
+    fmt::format_to(
+        out, R"(,"cycle":{{"marker":"{}","cause":"{}","start_ms":{:.4f},"cpu_ms":{:.4f},"live_bytes":{}}})",
+        cycle->marker, cycle->cause, cycle->start_ms, cycle->cpu_ms, cycle->live_bytes);
+  if (*pause.last_thread) fmt::format_to(out, R"(,"last_thread":{})", json_string(pause.last_thread));
   fmt::format_to(out, "}}\n");
   file_.write({line.data(), line.size()});
 }

@@ -14,6 +14,9 @@ class PauseLog {
   explicit PauseLog(const std::string& path) : file_("log", path) {}
   void write(const PauseRecord& pause);
 
+  // In a forked child, whose lines would be taken for the parent's.
+  void abandon() { file_.close(); }
+
  private:
   OutputFile file_;
 };

@@ -7,11 +7,11 @@
 #include <array>
 #include <bit>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
+#include "gc/base/phases.hpp"
 #include "gc/os/clock.hpp"
+#include "gc/os/spare_memory.hpp"
 
 namespace jackdaw {
 
@@ -24,11 +24,20 @@ struct PauseRecord : jd_pause {
   // Times in the record count from `heap_birth_ms` on the clock of now_ms().
   explicit PauseRecord(double heap_birth_ms) : jd_pause{}, birth_ms(heap_birth_ms) {}
 
+  // The copy is only for the callback, and points into itself.
+  PauseRecord(const PauseRecord& other)
+      : jd_pause(other), birth_ms(other.birth_ms), totals_(other.totals_), cycle_(other.cycle_) {
+    phases = totals_.data();
+    if (cycle) cycle = &cycle_;
+    if (kind == JD_FULL) marker_reason = "the program was idle";
+  }
+  PauseRecord& operator=(const PauseRecord&) = delete;
+
   double elapsed_ms() const { return now_ms() - birth_ms; }
 
-  void begin(const char* why) {
+  void begin(Cause why) {
     static_cast<jd_pause&>(*this) = {};
-    cause = why;
+    cause = name_of(why);
     marker = "cpu";
     marker_reason = "";
     intervals.clear();
@@ -48,12 +57,15 @@ struct PauseRecord : jd_pause {
     return end - start;
   }
 
+  void end_cycle(const jd_cycle& ended) { cycle = &(cycle_ = ended); }
+
   double birth_ms;
-  std::vector<Interval> intervals;
-  std::string last_thread;  // the last other thread to reach the safepoint
+  Vector<Interval> intervals;
+  const char* last_thread = "";  // the last other thread to reach the safepoint
 
  private:
-  std::vector<jd_phase> totals_;
+  Vector<jd_phase> totals_;
+  jd_cycle cycle_{};
 };
 
 // jd_work is nothing but counters.

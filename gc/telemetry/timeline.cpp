@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace jackdaw {
 namespace {
@@ -45,6 +47,8 @@ void Timeline::write(const PauseRecord& pause) {
   if (!is_on()) return;
   const double start = pause.birth_ms + pause.start_ms;
   add_span("pauses", pause.kind == JD_MINOR ? "minor" : "full", start, start + pause.pause_ms);
+  for (const Stop& stop : std::exchange(stops_, {}))
+    add_span(fmt::format("mutator {}", stop.thread), "stopped", stop.start_ms, stop.end_ms);
   for (const auto& phase : pause.intervals)
     add_span("phases", phase.name, pause.birth_ms + phase.start_ms, pause.birth_ms + phase.end_ms);
   for (size_t worker = 0; worker < tracks_.size(); ++worker) {

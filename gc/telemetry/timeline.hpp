@@ -39,9 +39,8 @@ class Timeline {
     if (is_on()) tracks_[worker].changes.push_back({activity, now_ms()});
   }
 
-  // For the collecting thread: a span on the named track, which is made on first use. Times are those of
-  // now_ms().
-  void add_span(const std::string& track, const char* name, double start_ms, double end_ms);
+  // For the collecting thread. Times are those of now_ms().
+  void add_stop(int thread, double start_ms, double end_ms) { stops_.push_back({thread, start_ms, end_ms}); }
 
   void write(const PauseRecord& pause);
 
@@ -54,10 +53,19 @@ class Timeline {
     double ms;
   };
   struct alignas(cache_line) Track {
-    std::vector<Change> changes;
+    Vector<Change> changes;
   };
 
+  struct Stop {
+    int thread;
+    double start_ms, end_ms;
+  };
+
+  // The track is made on first use.
+  void add_span(const std::string& track, const char* name, double start_ms, double end_ms);
+
   OutputFile file_;
+  Vector<Stop> stops_;
   std::vector<Track> tracks_;
   std::vector<std::string> track_names_;
   std::string unwritten_;

@@ -6,7 +6,7 @@
 
 namespace jackdaw {
 
-ChainShape learn_chain(const Reservation& reservation, const std::function<bool(jd_value)>& known,
+ChainShape learn_chain(const Reservation& reservation, FunctionRef<bool(jd_value)> known,
                        std::span<const size_t> heads) {
   struct Found {
     Word* object;
@@ -19,14 +19,15 @@ ChainShape learn_chain(const Reservation& reservation, const std::function<bool(
   const auto consider = [&](jd_value value, size_t parent, uint32_t slot) {
     if (known(value)) return;
     Word* object = reservation.object_of(value);
-    if (!jd_header_is_large(*object) && seen.insert(object).second) found.push_back({object, parent, slot});
+    if (!jd_header_is_large(header_of(object)) && seen.insert(object).second)
+      found.push_back({object, parent, slot});
   };
 
   for (const size_t head : heads) consider(reservation.reference_to(reservation.base() + head), no_parent, 0);
   const size_t limit = found.size() + tuning::probe_objects;
   for (size_t next = 0; next < found.size() && found.size() < limit; ++next) {
     const Slots slots = slots_of(found[next].object);
-    for (uint32_t slot = 0; slot < slots.size(); ++slot) consider(slots[slot], next, slot);
+    for (uint32_t slot = 0; slot < slots.size(); ++slot) consider(load_acquire(slots[slot]), next, slot);
   }
   if (found.size() < limit) return {};
 
@@ -34,7 +35,7 @@ ChainShape learn_chain(const Reservation& reservation, const std::function<bool(
   std::map<ChainLink, size_t> uses;
   size_t length = 0;
   for (const Found* step = &found.back(); step->parent != no_parent; step = &found[step->parent], ++length) {
-    const Word header = *found[step->parent].object;
+    const Word header = header_of(found[step->parent].object);
     ++uses[{jd_header_type(header), step->slot}];
     shape.object_words = std::max(shape.object_words, small_object_words(header));
   }

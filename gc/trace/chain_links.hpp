@@ -1,10 +1,10 @@
 // Learns which slots a chain runs through, by looking a short way ahead.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
+#include "gc/base/function_ref.hpp"
 #include "gc/space/reservation.hpp"
 
 namespace jackdaw {
@@ -28,7 +28,7 @@ struct ChainShape {
 
 // Searches breadth first from `heads`, the words of live objects, through the references that are not
 // `known`, as immediates must be. The path to the last object found is taken for the chain.
-ChainShape learn_chain(const Reservation& reservation, const std::function<bool(jd_value)>& known,
+ChainShape learn_chain(const Reservation& reservation, FunctionRef<bool(jd_value)> known,
                        std::span<const size_t> heads);
 
 }  // namespace jackdaw

@@ -14,9 +14,18 @@ namespace jackdaw {
 struct alignas(cache_line) TraceWorker {
   TaskStack stack;
   PrefetchRing ring;
-  size_t last_word = 0;         // of the object visited last
-  std::vector<size_t> reached;  // the words of the objects that a watched drain visited
+  size_t last_word = 0;                                // of the object visited last
+  std::array<size_t, tuning::steps_per_turn> reached;  // the words of those that a watched turn visited
+  size_t reached_count = 0;
+  size_t marked_words = 0;
   jd_work work{};
+
+  size_t task_count() const { return stack.size() + ring.size(); }
+  bool has_tasks() const { return task_count() != 0; }
+  void drop_tasks() {
+    stack.rewind();
+    ring = {};
+  }
 };
 
 struct Context {
@@ -28,7 +37,7 @@ struct Context {
   std::deque<TraceWorker> workers{scheduler.pool.size()};
 
   // WorkerPool::for_each, shown on the timeline.
-  void for_each(Activity activity, size_t count, size_t grain, const std::function<void(size_t)>& body) {
+  void for_each(Activity activity, size_t count, size_t grain, FunctionRef<void(size_t)> body) {
     scheduler.pool.for_each(count, grain, [&](size_t index, unsigned worker) {
       timeline.enter(worker, activity);
       body(index);

@@ -6,6 +6,7 @@
 // built, or in its reverse.
 //
 // A Visitor is a small constant value that says what a visit does:
+//   load(slot)                its value
 //   decode(value)             the index of the word that a value refers to
 //   wants(word)               whether that is an object of this collection
 //   task_for(slot, word)      the task for an edge, and target(task), its word again
@@ -18,6 +19,7 @@
 
 #include "gc/object/shape.hpp"
 #include "gc/trace/context.hpp"
+#include "gc/trace/trace.hpp"
 
 namespace jackdaw {
 
@@ -50,7 +52,7 @@ template <class Visitor, class Found>
 [[gnu::always_inline]] inline void for_each_edge(const Visitor& visitor, const jd_value* slots, Task first,
                                                  size_t count, Found found) {
   while (count-- > 0)
-    if (const size_t word = visitor.decode(slots[count]); visitor.wants(word))
+    if (const size_t word = visitor.decode(visitor.load(slots[count])); visitor.wants(word))
       found(Edge{visitor.task_for(first + count * word_bytes, word), word});
 }
 
@@ -112,7 +114,7 @@ template <Watch watch, class Visitor>
   const auto scan = [&](Visit visit) __attribute__((always_inline)) {
     const auto [slots, words] = visit.shape;
     const size_t parent = edge.word;
-    if constexpr (watch == Watch::on) worker.reached.push_back(parent);
+    if constexpr (watch == Watch::on) worker.reached[worker.reached_count++] = parent;
     --steps_left;
     edge.word += words;
     if (words > tuning::words_per_step) {
@@ -189,6 +191,24 @@ template <Watch watch, class Visitor>
   worker.last_word = edge.word;
   worker.work.traced_objects += steps - other_steps;
   return {steps, waits};
+}
+
+// One turn, with a watcher if there is one.
+template <class Visitor>
+Turn drain(const Visitor& visitor, TraceWorker& worker, Watcher watcher) {
+  if (!watcher) return drain<Watch::off>(visitor, worker);
+  const Turn turn = drain<Watch::on>(visitor, worker);
+  for (const size_t word : std::span(worker.reached).first(std::exchange(worker.reached_count, 0)))
+    watcher(word);
+  return turn;
+}
+
+// A few are read at once.
+template <class Visitor>
+void push_roots(const Visitor& visitor, TaskStack& stack, Slots roots) {
+  if (roots.size() > tuning::inline_slots) return stack.push_slots(task::at(roots.data()), roots.size());
+  for_each_edge(visitor, roots.data(), task::at(roots.data()), roots.size(),
+                [&](Edge edge) { stack.push(edge.task); });
 }
 
 }  // namespace jackdaw

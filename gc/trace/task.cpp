@@ -2,22 +2,27 @@
 
 #include <bit>
 #include <cstring>
-#include <new>
 
 #include "gc/base/error.hpp"
 
 namespace jackdaw {
 
-void TaskStack::grow(size_t tasks) {
-  const size_t held = size(), needed = 2 * (held + tasks) * sizeof(Task);
+bool TaskStack::try_grow(size_t tasks) {
+  const size_t held = size(), needed = (held + tasks) * sizeof(Task);
   if (bottom != start()) std::memmove(start(), bottom, held * sizeof(Task));
-  try {
-    if (needed > bytes()) memory_.resize(std::bit_ceil(needed));
-  } catch (const std::bad_alloc&) {
-    fatal("the system refused %zu bytes for a worklist in the middle of a collection", needed);
-  }
+  const size_t wanted = std::max(bytes_, std::bit_ceil(2 * needed));
+  if (wanted > memory_.bytes()) memory_.resize(wanted);
+  bytes_ = std::min(wanted, memory_.bytes());
   bottom = start();
   top = bottom + held;
+  return needed <= bytes();
+}
+
+void TaskStack::grow(size_t tasks) {
+  if (try_grow(tasks)) return;
+  check(overflow && tasks <= least_capacity, "a worklist that cannot grow has somewhere to overflow to");
+  overflow->take({bottom, top});
+  rewind();
 }
 
 }  // namespace jackdaw

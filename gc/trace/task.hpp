@@ -2,7 +2,7 @@
 //
 //   an edge    bits 48 to 63 are zero; the rest is the visitor's: a slot's address, or an object's index
 //   a range    bits 48 to 63 count the slots from the address below
-//   a card     a range of which only the remembered slots count
+//   a card     bits 48 to 55 are the lines of a RememberedSet::Card
 //
 // An address has `in_old_object` set if a young reference left there would have to be remembered.
 #pragma once
@@ -36,19 +36,42 @@ struct Edge {
   size_t word;
 };
 
-// Grows without bound. The drain loop keeps `top` in a register, after reserving room for a whole turn.
+// Takes the tasks of a stack that the system will not let grow, and needs no memory to do so.
+class Overflow {
+ public:
+  virtual void take(std::span<const Task> tasks) = 0;
+
+ protected:
+  ~Overflow() = default;
+};
+
+// The drain loop keeps `top` in a register, after reserving room for a whole turn.
 class TaskStack {
  public:
   Task* bottom = nullptr;  // rises as the oldest tasks are given away
   Task* top = nullptr;
+  Overflow* overflow = nullptr;
+
+  // The most that may be reserved at once.
+  static constexpr size_t least_capacity = 32 * KiB;
 
   TaskStack() : memory_(first_bytes, Pages::small) { bottom = top = start(); }
 
   size_t size() const { return top - bottom; }
-  size_t bytes() const { return memory_.bytes(); }
+  size_t bytes() const { return bytes_; }
 
+  // Gets the address space for so many now, so that growing cannot fail. The stack must be empty.
+  bool set_aside(size_t tasks) {
+    const size_t needed = tasks * sizeof(Task);
+    const bool done = needed <= memory_.bytes() || memory_.resize(std::bit_ceil(needed));
+    rewind();
+    return done;
+  }
+
+  bool has_room(size_t tasks) const { return top + tasks <= start() + bytes() / sizeof(Task); }
+  bool try_reserve(size_t tasks) { return has_room(tasks) || try_grow(tasks); }
   void reserve(size_t tasks) {
-    if (top + tasks > start() + bytes() / sizeof(Task)) [[unlikely]]
+    if (!has_room(tasks)) [[unlikely]]
       grow(tasks);
   }
 
@@ -65,20 +88,22 @@ class TaskStack {
     }
   }
 
-  // The stack must be empty.
+  // Both drop all tasks.
   void rewind() { bottom = top = start(); }
   void release() {
-    memory_.resize(first_bytes);
+    if (bytes_ > first_bytes && memory_.resize(first_bytes)) bytes_ = first_bytes;
     rewind();
   }
 
  private:
-  static constexpr size_t first_bytes = 256 * KiB;
+  static constexpr size_t first_bytes = least_capacity * sizeof(Task);
 
   Task* start() const { return reinterpret_cast<Task*>(memory_.start()); }
+  bool try_grow(size_t tasks);
   void grow(size_t tasks);
 
   Mapping memory_;
+  size_t bytes_ = first_bytes;  // of the mapping, what it has grown into
 };
 
 }  // namespace jackdaw

@@ -10,12 +10,12 @@
 //   kind, phase, activity constants, for chain skipping, the log and the timeline
 //   alone()               a copy for when no other worker is tracing
 //   survives(value)       as in Trace
-//   between_turns()       the only time at which a busy worker answers others
+//   before_turn()         answers other workers; false if the trace is abandoned, as abandoned() then is
+//   overflow(), recover(stack)  take tasks that a stack has no room for; give some back, and say if any
 //   before_resting()
 //   do_deferred_work()    says whether there was any
 #pragma once
 
-#include <functional>
 #include <mutex>
 
 #include "gc/trace/chain_skipper.hpp"
@@ -27,32 +27,35 @@ namespace jackdaw {
 struct TraceSize {
   size_t collected_bytes;  // of the regions that the trace may visit
   size_t expected_bytes;   // a guess at what it will reach
+  bool skips_chains = true;
 };
 
 template <class Visitor>
-class Tracer final : public Trace {
+class Tracer final : public PauseTrace {
  public:
-  Tracer(Context& context, TraceSize size, std::function<Visitor(unsigned worker)> make_visitor)
+  // It borrows `make_visitor`.
+  Tracer(Context& context, TraceSize size, FunctionRef<Visitor(unsigned worker)> make_visitor)
       : context_(context),
         scheduler_(context.scheduler),
         leader_(context.workers[0]),
-        make_visitor_(std::move(make_visitor)),
+        make_visitor_(make_visitor),
         lone_visitor_(make_visitor_(0).alone()),
-        chains_(context, Visitor::kind, size.collected_bytes),
-        helpers_at_once_(
-            std::clamp<size_t>(size.expected_bytes / tuning::bytes_per_helper, 1, most_workers)) {}
+        chains_(context.options, context.space, size.collected_bytes / scheduler_.pool.limit()),
+        helpers_at_once_(std::clamp<size_t>(size.expected_bytes / tuning::bytes_per_helper, 1, most_workers)),
+        waits_to_skip_(size.skips_chains ? chains_.waits_to_skip() : SIZE_MAX) {
+    for (TraceWorker& worker : context.workers) worker.stack.overflow = lone_visitor_.overflow();
+  }
+
+  bool abandoned() const override { return lone_visitor_.abandoned(); }
 
   bool survives(jd_value& value) const override { return lone_visitor_.survives(value); }
 
-  void add_roots(Slots roots) override {
-    if (roots.size() > tuning::inline_slots) return add_slots(task::at(roots.data()), roots.size());
-    for_each_edge(lone_visitor_, roots.data(), task::at(roots.data()), roots.size(),
-                  [&](Edge edge) { leader_.stack.push(edge.task); });
-  }
+  void add_roots(Slots roots) override { push_roots(lone_visitor_, leader_.stack, roots); }
+  void add_task(Task task) { leader_.stack.push(task); }
   void add_slots(Task first, size_t count) { leader_.stack.push_slots(first, count); }
 
   void run() override {
-    while (leader_.stack.size() != 0) {
+    while (leader_.stack.size() != 0 || lone_visitor_.recover(leader_.stack)) {
       patience_.store(1, std::memory_order_relaxed);
       scheduler_.run([&](unsigned worker) { work(worker); });
       if (!stuck_.empty()) skip_chains();
@@ -60,28 +63,27 @@ class Tracer final : public Trace {
     helpers_at_once_ = 1;  // later runs add little
   }
 
-  const std::vector<size_t>& run_watched() override {
-    leader_.reached.clear();
-    while (has_tasks(leader_)) drain<Watch::on>(lone_visitor_, leader_);
-    return leader_.reached;
+  void run_alone(Watcher watcher) override {
+    while (leader_.has_tasks() || lone_visitor_.recover(leader_.stack)) {
+      if (!lone_visitor_.before_turn()) return leader_.drop_tasks();
+      drain(lone_visitor_, leader_, watcher);
+    }
   }
 
  private:
-  static size_t task_count(const TraceWorker& worker) { return worker.stack.size() + worker.ring.size(); }
-  static bool has_tasks(const TraceWorker& worker) { return task_count(worker) != 0; }
-
   // Says whether `take` gave any tasks.
   template <class Take>
   bool push_batch(TaskStack& stack, Take take) {
-    stack.reserve(scheduler_.batch_capacity());
-    const size_t count = take(std::span(stack.top, scheduler_.batch_capacity()));
+    const size_t most = std::min(scheduler_.queues.batch_capacity(), TaskStack::least_capacity);
+    stack.reserve(most);
+    const size_t count = take(std::span(stack.top, most));
     stack.top += count;
     return count != 0;
   }
 
   void work(unsigned id) {
     const Visitor visitor = make_visitor_(id);
-    const std::function<bool()> deferred_work = [&] { return visitor.do_deferred_work(); };
+    const auto deferred_work = [&] { return visitor.do_deferred_work(); };
     TaskStack& stack = context_.workers[id].stack;
     const auto refill = [&](auto take) {
       stack.rewind();
@@ -93,7 +95,7 @@ class Tracer final : public Trace {
       context_.timeline.enter(id, Visitor::activity);
       do {
         work_off_tasks(id, visitor);
-      } while (refill([&](auto into) { return scheduler_.take_back(id, into); }));
+      } while (refill([&](auto into) { return scheduler_.queues.take_back(id, into); }));
       scheduler_.set_starved(id, false);
       visitor.before_resting();
       scheduler_.rest();
@@ -106,16 +108,16 @@ class Tracer final : public Trace {
     TraceWorker& worker = context_.workers[id];
     size_t steps_since_invitation = 0, turns_since_trade = 0, waits = 0;
     for (;;) {
+      if (!visitor.before_turn()) return worker.drop_tasks();
       const Turn turn = drain<Watch::off>(visitor, worker);
-      visitor.between_turns();
-      if (!has_tasks(worker)) break;
+      if (!worker.has_tasks()) break;
 
       const size_t waited = time_waited(turn, worker);
       waits = waited == 0 ? 0 : waits + waited;
-      if (waits / wait_units >= chains_.waits_to_skip()) return set_aside(worker, visitor);
+      if (waits / wait_units >= waits_to_skip_ && set_aside(worker, visitor)) return;
       ++turns_since_trade;
       // With so few tasks, another worker would wait as long; and this one has time for more.
-      const bool starved = turn.waits >= turn.steps && task_count(worker) <= tuning::ring_size;
+      const bool starved = turn.waits >= turn.steps && worker.task_count() <= tuning::ring_size;
       scheduler_.set_starved(id, starved);
       if (starved) {
         push_batch(worker.stack, [&](auto into) { return scheduler_.steal_more(id, into); });
@@ -123,7 +125,7 @@ class Tracer final : public Trace {
       }
 
       steps_since_invitation += turn.steps;
-      if (task_count(worker) < 2) continue;
+      if (worker.task_count() < 2) continue;
       if (scheduler_.pool.invited() == 0 && helpers_at_once_ > 1) scheduler_.pool.invite(helpers_at_once_);
       if (steps_since_invitation >= tuning::steps_per_helper) {
         scheduler_.pool.invite(1);
@@ -145,14 +147,14 @@ class Tracer final : public Trace {
   size_t time_waited(Turn turn, const TraceWorker& worker) const {
     if (turn.waits >= turn.steps) return turn.waits;
     const bool others_idle = scheduler_.pool.limit() >= tuning::near_chain_workers &&
-                             task_count(worker) <= tuning::near_chain_width;
+                             worker.task_count() <= tuning::near_chain_width;
     return others_idle ? turn.steps * wait_units / tuning::near_steps_per_wait : 0;
   }
 
   // Offers the oldest tasks of the stack. If it has few, the ring may hold the large ones.
   bool offer(unsigned id, TraceWorker& worker) {
     const unsigned wanting = scheduler_.wanting();
-    if (wanting == 0 || scheduler_.is_offering(id)) return false;
+    if (wanting == 0 || scheduler_.queues.is_offering(id)) return false;
     TaskStack& stack = worker.stack;
     const size_t share =
         std::clamp<size_t>(wanting, stack.size() / tuning::share_divisor, (stack.size() + 1) / 2);
@@ -165,19 +167,28 @@ class Tracer final : public Trace {
     return true;
   }
 
-  void set_aside(TraceWorker& worker, const Visitor& visitor) {
-    while (worker.ring.size() != 0) worker.stack.push(worker.ring.pop().task);
+  // False if there is no memory for that.
+  bool set_aside(TraceWorker& worker, const Visitor& visitor) {
     const std::lock_guard guard(stuck_lock_);
+    try {
+      stuck_.reserve(stuck_.size() + worker.task_count());
+      chain_heads_.reserve(stuck_.capacity());
+    } catch (const std::bad_alloc&) {
+      return false;
+    }
+    while (worker.ring.size() != 0) worker.stack.push(worker.ring.pop().task);
     for (; worker.stack.size() != 0; ++worker.stack.bottom) {
       const Task task = *worker.stack.bottom;
       stuck_.push_back(task);
       if (task::count(task) == 0) chain_heads_.push_back(visitor.target(task));
     }
+    return true;
   }
 
   void skip_chains() {
     context_.pause.end_phase(Visitor::phase);
-    add_roots(chains_.find_roots(chain_heads_, *this));
+    add_roots(chains_.find_roots(context_, Visitor::kind, chain_heads_, *this));
+    waits_to_skip_ = chains_.waits_to_skip();
     for (const Task task : stuck_) leader_.stack.push(task);
     stuck_.clear();
     chain_heads_.clear();
@@ -187,10 +198,11 @@ class Tracer final : public Trace {
   Context& context_;
   Scheduler& scheduler_;
   TraceWorker& leader_;
-  std::function<Visitor(unsigned)> make_visitor_;
+  FunctionRef<Visitor(unsigned)> make_visitor_;
   Visitor lone_visitor_;  // for the leader, between runs
   ChainSkipper chains_;
   unsigned helpers_at_once_;
+  size_t waits_to_skip_;
   std::mutex stuck_lock_;
   std::vector<Task> stuck_;
   std::vector<size_t> chain_heads_;

@@ -1,186 +1,159 @@
 #include "gc/weak/ephemerons.hpp"
 
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <ranges>
-
-#include "gc/scheduler/filter.hpp"
+#include <new>
 
 namespace jackdaw {
-namespace {
 
-// Which of the pending ephemerons wait for which heap word: a chained hash table that allocates once.
-class WaitingTable {
- public:
-  explicit WaitingTable(size_t waiters) : buckets_(std::bit_ceil(waiters), none), entries_(waiters) {}
-
-  void add(size_t waiter, size_t word) { entries_[waiter] = {word, std::exchange(bucket(word), waiter)}; }
-
-  // Removes the waiters for `word`, and appends them to `ready`.
-  void take(size_t word, std::vector<size_t>& ready) {
-    for (size_t* link = &bucket(word); *link != none;) {
-      Entry& entry = entries_[*link];
-      if (entry.word == word)
-        ready.push_back(std::exchange(*link, entry.next));
-      else
-        link = &entry.next;
-    }
-  }
-
- private:
-  static constexpr size_t none = SIZE_MAX;
-  struct Entry {
-    size_t word, next;
-  };
-
-  // Neighbours in the heap share a line of buckets, since chains are often made in order.
-  size_t& bucket(size_t word) { return buckets_[(mix(word / 256) + word / 2) & (buckets_.size() - 1)]; }
-
-  std::vector<size_t> buckets_;
-  std::vector<Entry> entries_;
-};
-
-// An ephemeron may straddle two lines.
-struct MemoryOf {
-  const Reservation& reservation;
-
-  std::array<const void*, 2> operator()(jd_value reference) const {
-    const Word* object = reservation.object_of(reference);
-    return {object, object + sizeof(Ephemeron) / word_bytes};
-  }
-};
-
-}  // namespace
+using Chunk = WordList::Chunk;
 
 void Ephemerons::note_change(Word* object) {
   Ephemeron& ephemeron = Ephemeron::of(object);
   if (ephemeron.recent) return;
-  recent_.push_back(reservation_.reference_to(object));
+  recent_.push_back(entry::of(object));
   store_relaxed(ephemeron.recent, true);
 }
 
+void Ephemerons::keep_in_place(const Word* object) const {
+  if (!candidates_.is_open()) return;
+  const Ephemeron& ephemeron = Ephemeron::of(object);
+  for (const jd_value value :
+       {reservation_.reference_to(object), ephemeron.key, load_relaxed(ephemeron.value)})
+    candidates_.veto(value);
+}
+
 void Ephemerons::begin(jd_collection kind) {
+  collected_ = kind == JD_FULL ? &settled : &recent_;
   if (kind == JD_FULL) {
-    filter(pool_, recent_, MemoryOf{reservation_},
-           [&](jd_value reference) { return !at(reference).settled; });
-    settled_.insert(settled_.end(), recent_.begin(), recent_.end());
-    recent_.clear();
+    recent_.for_each_chunk(pool_, [](Chunk& chunk) {
+      chunk.filter(entry::prefetch, [](Word entry) { return !Ephemeron::of(entry::object(entry)).settled; });
+    });
+    recent_.tidy();
+    settled.append(recent_);
   }
-  collected_.swap(kind == JD_FULL ? settled_ : recent_);
-  pending_ = collected_;
+  pending_ = collected_->size();
 }
 
-jd_value Ephemerons::awaited_by(jd_value& reference, const Trace& trace) const {
-  if (!trace.survives(reference)) return reference;
-  jd_value& key = at(reference).key;
-  return trace.survives(key) ? 0 : key;
-}
-
-jd_value Ephemerons::try_resolve(jd_value& reference, Trace& trace, jd_work& work) {
-  ++work.ephemeron_steps;
-  const jd_value awaited = awaited_by(reference, trace);
-  if (!awaited) trace.add_roots({&at(reference).value, 1});
-  return awaited;
-}
-
-size_t Ephemerons::resolve_together(Trace& trace, jd_work& work) {
-  const size_t before = pending_.size();
+size_t Ephemerons::resolve_together(PauseTrace& trace, jd_work& work) {
+  const size_t before = pending_;
+  if (before == 0) return 0;
   work.ephemeron_steps += before;
-  const auto unreached = filter_aside<jd_value*>(
-      pool_, pending_, MemoryOf{reservation_}, [&](jd_value& reference, auto& values) {
-        if (awaited_by(reference, trace)) return true;
-        if (jd_value& value = at(reference).value; !trace.survives(value)) values.push_back(&value);
-        return false;
-      });
-  for (size_t i = 0; i < unreached.size(); ++i) {
-    __builtin_prefetch(unreached[std::min(i + tuning::items_ahead, unreached.size() - 1)]);
-    trace.add_roots({unreached[i], 1});
-  }
+  collected_->for_each_chunk(pool_, [&](Chunk& chunk) { pending_ -= resolver_.resolve(chunk, trace); });
+  for (Chunk* chunk = collected_->first(); chunk; chunk = chunk->next()) Resolver::add_values(*chunk, trace);
   trace.run();
-  return before - pending_.size();
+  return before - pending_;
 }
 
-template <class Entries>
-size_t Ephemerons::resolve_in_turn(Entries&& entries, Trace& trace, jd_work& work) {
-  for (jd_value& reference : entries) {
-    if (try_resolve(reference, trace, work)) continue;
-    reference = 0;
-    trace.run_watched();
+size_t Ephemerons::resolve_in_turn(Direction direction, PauseTrace& trace, jd_work& work) {
+  const bool forward = direction == Direction::forward;
+  size_t resolved = 0;
+  work.ephemeron_steps += pending_;
+  for (Chunk* chunk = forward ? collected_->first() : collected_->last(); chunk && pending_ != 0;
+       chunk = forward ? chunk->next() : chunk->previous()) {
+    const std::span entries = chunk->words();
+    for (size_t i = 0; i < entries.size(); ++i) {
+      Word& entry = entries[forward ? i : entries.size() - 1 - i];
+      if (entry & entry::resolved || resolver_.try_resolve(entry, trace)) continue;
+      ++resolved;
+      trace.run_alone({});
+    }
   }
-  return std::erase(pending_, 0);
+  pending_ -= resolved;
+  return resolved;
 }
 
-void Ephemerons::trace_values(Trace& trace, jd_work& work) {
+// With no memory for the table, the sweeps go on.
+void Ephemerons::trace_values(PauseTrace& trace, jd_work& work) {
   size_t resolved = 0;
   do {
     resolved = resolve_together(trace, work);
-    if (resolved == 0) return;
-  } while (resolved * tuning::ephemeron_round_divisor >= pending_.size());
-  if (resolve_in_turn(pending_ | std::views::reverse, trace, work) == 0) return;
-  if (resolve_in_turn(pending_, trace, work) != 0 && !pending_.empty()) resolve_by_table(trace, work);
+    if (resolved == 0 || trace.abandoned()) return;
+  } while (resolved * tuning::ephemeron_round_divisor >= pending_);
+  while (resolve_in_turn(Direction::backward, trace, work) != 0 &&
+         resolve_in_turn(Direction::forward, trace, work) != 0 && pending_ != 0 && !trace.abandoned() &&
+         !resolve_by_table(trace, work)) {
+  }
 }
 
-void Ephemerons::resolve_by_table(Trace& trace, jd_work& work) {
-  WaitingTable table(pending_.size());
-  std::vector<size_t> ready;
-  const auto advance = [&](size_t waiter) {
-    if (const jd_value awaited = try_resolve(pending_[waiter], trace, work))
-      table.add(waiter, jd_decode(&reservation_.decoder(), awaited));
-    else
-      pending_[waiter] = 0;
-  };
-  for (size_t waiter = 0; waiter < pending_.size(); ++waiter) advance(waiter);
-  do {
-    ready.clear();
-    for (const size_t word : trace.run_watched()) table.take(word, ready);
-    for (const size_t waiter : ready) advance(waiter);
-  } while (!ready.empty());
-  std::erase(pending_, 0);
-}
-
-// Unreached ephemerons are cleared too, in case finalization revives them.
-void Ephemerons::clear_dead_keys(const Trace& trace) {
-  filter(pool_, pending_, MemoryOf{reservation_}, [&](jd_value reference) {
-    Ephemeron& ephemeron = at(reference);
-    if (trace.survives(ephemeron.key)) return true;
-    ephemeron.key = ephemeron.value = 0;
-    ephemeron.cleared = true;
+bool Ephemerons::resolve_by_table(PauseTrace& trace, jd_work& work) {
+  try {
+    resolver_.open_table(pending_);
+  } catch (const std::bad_alloc&) {
     return false;
+  }
+  work.ephemeron_steps += pending_;
+  collected_->for_each([&](Word& entry) {
+    if (!(entry & entry::resolved)) resolver_.resolve_or_wait(entry, trace);
+  });
+  trace.run_alone([&](size_t word) { work.ephemeron_steps += resolver_.wake(word, trace); });
+  resolver_.close_table();
+  size_t pending = 0;
+  collected_->for_each([&](Word entry) { pending += !(entry & entry::resolved); });
+  pending_ = pending;
+  return true;
+}
+
+void Ephemerons::clear_dead_keys(const Trace& trace) {
+  if (pending_ == 0) return;
+  pending_ = 0;
+  collected_->for_each_chunk(pool_, [&](Chunk& chunk) {
+    resolver_.clear_dead_keys(chunk, trace);
+    pending_ += std::ranges::count_if(chunk.words(), [](Word entry) { return !(entry & entry::resolved); });
   });
 }
 
 void Ephemerons::drop_dead(const Trace& trace) {
-  filter(pool_, collected_, MemoryOf{reservation_},
-         [&](jd_value& reference) { return trace.survives(reference) && !at(reference).cleared; });
-  pending_.clear();
+  collected_->for_each_chunk(pool_, [&](Chunk& chunk) { resolver_.drop_dead(chunk, trace); });
+  collected_->tidy();
 }
 
 void Ephemerons::end_minor() {
-  const auto newly_settled = filter_aside<jd_value>(
-      pool_, collected_, MemoryOf{reservation_}, [&](jd_value reference, auto& settled) {
-        Ephemeron& ephemeron = at(reference);
-        ephemeron.recent = reservation_.may_be_young(reference) || reservation_.may_be_young(ephemeron.key) ||
-                           reservation_.may_be_young(ephemeron.value);
-        if (!ephemeron.recent && !std::exchange(ephemeron.settled, true)) settled.push_back(reference);
-        return ephemeron.recent;
-      });
-  settled_.insert(settled_.end(), newly_settled.begin(), newly_settled.end());
-  recent_.swap(collected_);
+  for (Chunk* chunk = recent_.first(); chunk; chunk = recent_.tidy(chunk))
+    chunk->filter(entry::prefetch, [&](Word entry) {
+      Ephemeron& ephemeron = Ephemeron::of(entry::object(entry));
+      if (ephemeron.is_cleared()) return false;
+      ephemeron.recent = reservation_.may_be_young(reservation_.reference_to(entry::object(entry))) ||
+                         reservation_.may_be_young(ephemeron.key) ||
+                         reservation_.may_be_young(ephemeron.value);
+      if (!ephemeron.recent) keep_in_place(entry::object(entry));
+      if (!ephemeron.recent && !std::exchange(ephemeron.settled, true)) settled.push_back(entry);
+      return ephemeron.recent;
+    });
 }
 
-void Ephemerons::end_full(const std::function<jd_value(jd_value)>& relocate) {
-  filter(pool_, collected_, MemoryOf{reservation_}, [&](jd_value& reference) {
-    Ephemeron& ephemeron = at(reference);
-    ephemeron = {relocate(ephemeron.key), relocate(ephemeron.value), false, false, true};
-    reference = relocate(reference);
-    return true;
+void Ephemerons::relocate(Relocate moved) {
+  settled.for_each_chunk(pool_, [&](Chunk& chunk) {
+    chunk.filter(entry::prefetch, [&](Word& entry) {
+      Ephemeron& ephemeron = Ephemeron::of(entry::object(entry));
+      ephemeron.key = moved(ephemeron.key);
+      ephemeron.value = moved(ephemeron.value);
+      ephemeron.recent = false;
+      ephemeron.settled = true;
+      entry = entry::of(reservation_.object_of(moved(reservation_.reference_to(entry::object(entry)))));
+      return true;
+    });
   });
-  settled_.swap(collected_);
-  if (pending_.capacity() > 4 * settled_.size()) {
-    settled_.shrink_to_fit();
-    pending_.shrink_to_fit();
-  }
+}
+
+void Ephemerons::save() {
+  saved_.clear();
+  recent_.for_each([&](Word entry) {
+    const Ephemeron& ephemeron = Ephemeron::of(entry::object(entry));
+    saved_.push_back({entry, ephemeron.key, ephemeron.value, ephemeron.is_cleared()});
+  });
+}
+
+// A cycle's step may be reading an old one, or clearing it. Its key is then old.
+void Ephemerons::restore() {
+  auto saved = saved_.begin();
+  recent_.for_each([&](Word& entry) {
+    Ephemeron& ephemeron = Ephemeron::of(entry::object(entry = saved->entry));
+    store_release(ephemeron.value, saved->value);
+    if (!saved->cleared && reservation_.may_be_young(saved->key)) {
+      ephemeron.key = saved->key;
+      ephemeron.cleared = false;
+    }
+    ++saved;
+  });
 }
 
 }  // namespace jackdaw

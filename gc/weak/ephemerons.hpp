@@ -1,73 +1,79 @@
-// Ephemerons. Their key and value are raw bytes, so tracing ignores them, on the CPU and the GPU alike; the
-// heap lists them.
+// The heap's ephemerons, and what a pause does with them.
 //
-// After the strong trace, the values of live ephemerons with live keys are traced in parallel rounds, for as
-// long as a round settles a good share of what is left. What remains are chains, and one thread finishes
-// them. A sweep in each direction settles those that were made in order. For the rest, a table keyed by the
-// object that each ephemeron waits for keeps the work linear.
+// After the strong trace the workers resolve them in rounds, for as long as a round settles a good share of
+// what is left. One thread finishes the chains: a sweep in each direction settles those that were made in
+// order, and the resolver's table the rest.
 //
-// A minor collection looks only at the `recent` ones: those that are young or hold something young.
+// A minor collection looks only at the recent ones: those that are young or hold something young.
 #pragma once
 
-#include <functional>
-#include <vector>
-
-#include "gc/scheduler/worker_pool.hpp"
-#include "gc/space/reservation.hpp"
-#include "gc/trace/trace.hpp"
+#include "gc/space/space.hpp"
+#include "gc/weak/resolver.hpp"
 
 namespace jackdaw {
 
-// The raw bytes of an object of JD_EPHEMERON_TYPE.
-struct Ephemeron {
-  jd_value key, value;
-  bool cleared;
-  bool recent, settled;  // whether it is on each list
-
-  static Ephemeron& of(const Word* object) {
-    return *reinterpret_cast<Ephemeron*>(const_cast<Word*>(object) + 1);
-  }
-};
+using Relocate = FunctionRef<jd_value(jd_value)>;
 
 class Ephemerons {
  public:
-  Ephemerons(const Reservation& reservation, WorkerPool& pool) : reservation_(reservation), pool_(pool) {}
+  Ephemerons(Space& space, WorkerPool& pool)
+      : settled(space.list_bytes),
+        reservation_(space.reservation),
+        candidates_(space.candidates),
+        pool_(pool),
+        recent_(space.list_bytes) {}
+
+  // The old ones. A cycle borrows those of its snapshot.
+  WordList settled;
 
   // For a new ephemeron, or one whose value has been set. The caller holds the heap's lock.
   void note_change(Word* object);
 
-  bool empty() const { return recent_.empty() && settled_.empty(); }
+  // For one that minor collections will pass over. From any thread.
+  void keep_in_place(const Word* object) const;
+
+  bool empty() const { return recent_.empty() && settled.empty(); }
+  size_t recent_count() const { return recent_.size(); }
 
   // A collection calls these in order. It may trace twice, around reviving finalizable objects.
   void begin(jd_collection kind);
-  void trace_values(Trace& trace, jd_work& work);
+  void trace_values(PauseTrace& trace, jd_work& work);
   void clear_dead_keys(const Trace& trace);
   void drop_dead(const Trace& trace);
+
+  // After a minor collection or a tenure.
   void end_minor();
 
-  // `relocate` gives where a value will be, before anything has moved.
-  void end_full(const std::function<jd_value(jd_value)>& relocate);
+  // In a full collection: replaces each reference by where its object will be. The ephemerons themselves have
+  // not moved yet.
+  void relocate(Relocate moved);
+
+  // Around a minor collection that may be undone before drop_dead.
+  void save();
+  void restore();
 
  private:
-  Ephemeron& at(jd_value reference) const { return Ephemeron::of(reservation_.object_of(reference)); }
-
-  // Zero if the ephemeron and its key have both been reached; otherwise one that has not.
-  jd_value awaited_by(jd_value& reference, const Trace& trace) const;
-  // The same, and if zero, adds the value to the trace.
-  jd_value try_resolve(jd_value& reference, Trace& trace, jd_work& work);
+  struct Saved {
+    Word entry;
+    jd_value key, value;
+    bool cleared;
+  };
 
   // Each tries every pending ephemeron once, and returns how many it resolved.
-  size_t resolve_together(Trace& trace, jd_work& work);
-  template <class Entries>
-  size_t resolve_in_turn(Entries&& entries, Trace& trace, jd_work& work);
+  size_t resolve_together(PauseTrace& trace, jd_work& work);
+  enum class Direction { forward, backward };
+  size_t resolve_in_turn(Direction direction, PauseTrace& trace, jd_work& work);
 
-  void resolve_by_table(Trace& trace, jd_work& work);
+  bool resolve_by_table(PauseTrace& trace, jd_work& work);
 
   const Reservation& reservation_;
+  Candidates& candidates_;
   WorkerPool& pool_;
-  std::vector<jd_value> recent_, settled_;
-  // During a collection: all that it looks at, and the unresolved.
-  std::vector<jd_value> collected_, pending_;
+  Resolver resolver_{reservation_};
+  WordList recent_;
+  WordList* collected_ = &recent_;
+  std::atomic<size_t> pending_{0};
+  Vector<Saved> saved_;
 };
 
 }  // namespace jackdaw

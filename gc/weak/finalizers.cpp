@@ -1,71 +1,81 @@
 #include "gc/weak/finalizers.hpp"
 
-#include <algorithm>
-#include <array>
-#include <utility>
-
-#include "gc/scheduler/filter.hpp"
-
 namespace jackdaw {
 
+using Chunk = WordList::Chunk;
+
 Word* Finalizers::next() {
-  if (head_ == queue_.size()) return nullptr;
-  Word* object = reservation_.object_of(queue_[head_++]);
-  if (head_ * 2 >= queue_.size()) {
-    queue_.erase(queue_.begin(), queue_.begin() + static_cast<ptrdiff_t>(head_));
-    clean_ = saturating_minus(clean_, std::exchange(head_, 0));
-  }
-  return object;
+  WordList& queue = old_queue.empty() ? recent_queue_ : old_queue;
+  if (queue.empty()) return nullptr;
+  copied_ = saturating_minus(copied_, 1);
+  return reservation_.object_of(queue.pop_front());
 }
 
-Slots Finalizers::queued(jd_collection kind) {
-  return Slots(queue_).subspan(kind == JD_MINOR ? std::max(head_, clean_) : head_);
+void Finalizers::for_each_queued(jd_collection kind, FunctionRef<void(Slots)> visit) const {
+  for (Chunk* chunk : {kind == JD_FULL ? old_queue.first() : nullptr, recent_queue_.first()})
+    for (; chunk; chunk = chunk->next()) visit(chunk->words());
 }
 
-// Few of the old entries are newer than the first of these.
-void Finalizers::add_to_old(const std::vector<Entry>& entries) {
-  if (entries.empty()) return;
-  const auto middle = old_.insert(old_.end(), entries.begin(), entries.end());
-  const auto first = std::ranges::lower_bound(old_.begin(), middle, middle->number, {}, &Entry::number);
-  std::ranges::inplace_merge(first, middle, old_.end(), {}, &Entry::number);
-}
-
-Slots Finalizers::revive(jd_collection kind, Trace& trace, jd_work& work) {
+// Chunks are freed as fast as they are needed, so this takes almost no memory.
+bool Finalizers::revive(jd_collection kind, Trace& trace, jd_work& work) {
   if (kind == JD_FULL) {
-    add_to_old(recent_);
-    recent_ = std::exchange(old_, {});
+    old.append(recent_);
+    old_queue.append(recent_queue_);
   }
-  work.finalizer_steps += recent_.size();
-  const auto no_memory = [](const Entry&) { return std::array<const void*, 0>{}; };
-  const auto dead = filter_aside<Entry>(pool_, recent_, no_memory, [&](Entry& entry, auto& unreached) {
-    if (trace.survives(entry.object)) return true;
-    unreached.push_back(entry);
-    return false;
+  WordList& list = kind == JD_FULL ? old : recent_;
+  work.finalizer_steps += list.size();
+  list.for_each_chunk(pool_, [&](Chunk& chunk) {
+    for (Word& entry : chunk.words())
+      if (!entry::survives(entry, reservation_, trace)) entry |= entry::dead;
   });
-
-  for (const Entry& entry : dead) queue_.push_back(entry.object);
-  const Slots revived = Slots(queue_).last(dead.size());
-  trace.add_roots(revived);
-  return revived;
+  for (Chunk* chunk = list.first(); chunk; chunk = list.tidy(chunk))
+    chunk->filter([](Word) {},
+                  [&](Word entry) {
+                    if (entry & entry::dead)
+                      revived_.push_back(reservation_.reference_to(entry::object(entry)));
+                    return !(entry & entry::dead);
+                  });
+  for (Chunk* chunk = revived_.first(); chunk; chunk = chunk->next()) trace.add_roots(chunk->words());
+  return !revived_.empty();
 }
 
 void Finalizers::end_minor() {
-  std::vector<Entry> promoted;
-  std::erase_if(recent_, [&](const Entry& entry) {
-    if (reservation_.may_be_young(entry.object)) return false;
-    promoted.push_back(entry);
-    return true;
-  });
-  add_to_old(promoted);
-  clean_ = std::max(head_, clean_);
-  while (clean_ < queue_.size() && !reservation_.may_be_young(queue_[clean_])) ++clean_;
+  while (!recent_.empty() && !reservation_.is_young(entry::object(recent_.front()))) {
+    candidates_.veto(entry::object(recent_.front()));
+    old.push_back(recent_.pop_front());
+  }
+  while (!recent_queue_.empty() && !reservation_.may_be_young(recent_queue_.front())) {
+    candidates_.veto(recent_queue_.front());
+    old_queue.push_back(recent_queue_.pop_front());
+  }
 }
 
-void Finalizers::end_full(const std::function<jd_value(jd_value)>& relocate) {
-  old_.swap(recent_);
-  for (Entry& entry : old_) entry.object = relocate(entry.object);
-  for (jd_value& object : queued(JD_FULL)) object = relocate(object);
-  clean_ = queue_.size();
+void Finalizers::relocate(Relocate moved) {
+  old.for_each([&](Word& entry) {
+    entry = entry::of(reservation_.object_of(moved(reservation_.reference_to(entry::object(entry)))));
+  });
+  old_queue.for_each([&](jd_value& reference) { reference = moved(reference); });
+}
+
+void Finalizers::save() {
+  saved_.clear();
+  recent_.for_each([&](Word entry) { saved_.push_back(entry); });
+}
+
+void Finalizers::restore() {
+  recent_.clear();
+  revived_.clear();
+  for (const Word entry : saved_) recent_.push_back(entry);
+}
+
+bool Finalizers::copy_some(RootCopy& copy) {
+  size_t first = 0;
+  for (Chunk* chunk = old_queue.first(); chunk && copy.budget != 0; chunk = chunk->next()) {
+    const std::span entries = chunk->words();
+    if (copied_ < first + entries.size()) copied_ += copy.add_some(entries.subspan(copied_ - first));
+    first += entries.size();
+  }
+  return copied_ == old_queue.size();
 }
 
 }  // namespace jackdaw

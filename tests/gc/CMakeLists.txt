@@ -22,3 +22,13 @@ add_executable(gc_soak soak/main.cpp soak/refusals.cpp)
 target_link_libraries(gc_soak PRIVATE gc_model jackdaw_parts)
 target_link_options(gc_soak PRIVATE LINKER:--wrap=mmap,--wrap=mremap,--wrap=munmap,--wrap=madvise,--wrap=pthread_create)
 add_test(NAME Soak.RunsBriefly COMMAND gc_soak 2 1)
+
+# Programs that see only the public API.
+foreach(program server thread_locals)
+  add_executable(gc_${program} programs/${program}.c)
+  target_link_libraries(gc_${program} PRIVATE Jackdaw::gc)
+endforeach()
+add_test(NAME Guest.WorkersStartBesideLargeThreadLocals COMMAND gc_thread_locals)
+if(NOT JACKDAW_SANITIZE)  # whose shadow memory stays resident
+  add_test(NAME Leaks.AServerInCStaysFlat COMMAND gc_server)
+endif()

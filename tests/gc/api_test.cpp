@@ -1,5 +1,4 @@
 // Objects and roots, through the C API, the offsets of <jackdaw/jit.h> and the C++ layer.
-#include <jackdaw/jit.h>
 
 #include <cstring>
 #include <jackdaw/heap.hpp>
@@ -170,61 +169,6 @@ TEST(Roots, HandlesOutliveTheirThreadAndAnyThreadFreesThem) {
   unattached.join();
   EXPECT_EQ(heap.collect(JD_FULL).root_slots, heap.roots.size());
   EXPECT_EQ(heap.stats().live_bytes, 0U);
-}
-
-// What a JIT would emit, written with nothing but the documented offsets.
-struct Emitted {
-  char* m;
-
-  template <class T>
-  T& field(size_t offset) const {
-    return *reinterpret_cast<T*>(m + offset);
-  }
-  jd_mutator* mutator() const { return reinterpret_cast<jd_mutator*>(m); }
-
-  jd_object* allocate(size_t slots, size_t raw_bytes) const {
-    const uintptr_t object = field<uintptr_t>(JD_OFFSET_TOP),
-                    end = object + 8 * jd_words_for(slots, raw_bytes);
-    if (end > __atomic_load_n(&field<uintptr_t>(JD_OFFSET_LIMIT), __ATOMIC_RELAXED))
-      return jd_allocate_slow(mutator(), node_type, slots, raw_bytes);
-    field<char*>(JD_OFFSET_TOP) += end - object;
-    *words_of(jd_deref(object)) = jd_header_make(node_type, slots, raw_bytes);
-    return jd_deref(object);
-  }
-
-  void store(jd_object* object, size_t slot, jd_value value) const {
-    if (!(*words_of(object) & field<uint64_t>(JD_OFFSET_SKIP_BARRIER)))
-      jd_store_slow(mutator(), object, slot, value);
-    words_of(object)[JD_OFFSET_SLOTS / 8 + slot] = value;
-  }
-
-  void poll() const {
-    if (__atomic_load_n(&field<uint32_t>(JD_OFFSET_STOP_REQUESTED), __ATOMIC_RELAXED))
-      jd_poll_slow(mutator());
-  }
-};
-
-TEST(Jit, TheDocumentedSequencesAllocateStoreAndPoll) {
-  for (const char* options : {"nursery=64k", "nursery=64k,verify=on"}) {
-    TestHeap heap(options);
-    std::atomic<bool> done{false};
-    heap.on_threads(2, [&](Attached& thread, unsigned index) {
-      const Emitted code{reinterpret_cast<char*>(thread.m)};
-      EXPECT_EQ(code.field<jd_frame*>(JD_OFFSET_FRAMES)->first, thread.roots.data());
-      while (index == 0 && !done) code.poll();
-      if (index == 0) return;
-      thread.roots[0] = jd_ref(code.allocate(1000, 0));
-      for (size_t i = 0; i < 50'000; ++i) {
-        jd_object* object = code.allocate(0, 8);
-        number_in(object) = i;
-        code.store(thread.at(0), i % 1000, jd_ref(object));
-      }
-      thread.collect(JD_MINOR);
-      for (size_t i = 0; i < 1000; ++i) EXPECT_EQ(number_in(thread.at(0, i)), 49'000 + i);
-      done = true;
-    });
-    EXPECT_GT(heap.stats().minor_count, 10U);
-  }
 }
 
 // Misuse of the C++ layer fails to compile.

@@ -217,6 +217,8 @@ TEST(ImmovableObjects, YoungOnesAreClaimedOnceAndPromotedInPlace) {
   heap.make_array(0, 100'000, [&](size_t i) { return fixed[i % 300]; });
   const uint64_t checksum = heap.checksum();
   EXPECT_EQ(heap.collect(JD_MINOR).traced_objects, 1 + 200 + 300U);  // those of jd_pin count as roots
+  for (size_t i = 0; i < 300; ++i) EXPECT_EQ(is_young(fixed[i]), i % 3 == 0);  // large ones age first
+  EXPECT_EQ(heap.collect(JD_MINOR).traced_objects, 1 + 100 + 100U);
   for (size_t i = 0; i < 300; ++i) {
     EXPECT_EQ(heap.at(0, i), fixed[i]);
     EXPECT_FALSE(is_young(fixed[i]));

@@ -230,13 +230,18 @@ TEST(Pins, AParkedThreadMayAskForAPinnedObjectsBytes) {
 }
 
 TEST(MemoryNeverGoesBack, ExplicitMinorCollectionsDoNotPutOffFullOnes) {
-  TestHeap heap("max-heap=1g");
-  for (int frame = 0; frame < 600; ++frame) {
-    heap.roots[0] = jd_ref(heap.make(0, MiB / 2));
-    heap.collect(JD_MINOR);
-  }
-  EXPECT_GT(heap.stats().full_count, 0U);
-  EXPECT_LT(heap.stats().committed_bytes, 64 * MiB);
+  const auto play = [](const std::string& options) {
+    TestHeap heap(options);
+    for (int frame = 0; frame < 600; ++frame) {
+      heap.roots[frame % 2] = jd_ref(heap.make(0, MiB / 2));
+      heap.collect(JD_MINOR);
+    }
+    return heap.stats();
+  };
+  const jd_stats stats = play("max-heap=1g,pause-goal=none");
+  EXPECT_GT(stats.full_count, 0U);
+  EXPECT_LT(stats.committed_bytes, 64 * MiB);
+  EXPECT_GT(play("max-heap=200m").cycles, 0U);
 }
 
 // Keeps one object of 64 bytes for each MiB of garbage, and checks that none has moved.

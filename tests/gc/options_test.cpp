@@ -28,6 +28,8 @@ TEST(Options, ValuesAreReadAsPeopleTypeThem) {
     EXPECT_EQ(parse(std::string("max-heap=") + size).max_heap, 1536 * MiB) << size;
   for (const char* time : {"2.5ms", "2500us", "0.0025s", "2.5 MS"})
     EXPECT_DOUBLE_EQ(parse(std::string("pause-goal=") + time).pause_goal_ms, 2.5) << time;
+  EXPECT_EQ(parse("").pause_goal_ms, 0.5);
+  EXPECT_FALSE(parse(parse("pause-goal=none,workers=1").to_string()).has_pause_goal());
   const Options spaced = parse(" workers = 2 ,,\tseed=0x10,\r\nworkers=3,\n");
   EXPECT_EQ(spaced.workers, 3U);
   EXPECT_EQ(spaced.seed, 16U);

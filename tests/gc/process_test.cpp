@@ -306,10 +306,6 @@ TEST(Heaps, DestroyingOneDropsItsMutatorsAndRunsNoFinalizer) {
   jd_heap_destroy(nullptr);
 }
 
-// Runs `body` in a process of its own, and fails if it does.
-#define EXPECT_IN_CHILD(body) \
-  EXPECT_EXIT(((body)(), _exit(testing::Test::HasFailure())), testing::ExitedWithCode(0), "")
-
 TEST(Heaps, ALoweredAddressLimitGivesASmallerHeapOrAClearError) {
   if (sanitized) GTEST_SKIP() << "the sanitizers need terabytes of address space";
   const auto body = [] {

@@ -52,6 +52,39 @@ TEST(Property, LongObjectsThatStayInPlace) {
     EXPECT_GT(expect_match(scenario, "verify=on,nursery=512k,wake=all,workers=3").stats.work.kept_bytes, 0U);
 }
 
+// With one worker and one mutator these repeat exactly.
+TEST(Property, CyclesUndosAndEvacuationBesideAMutator) {
+  jd_stats sum{};
+  for (uint64_t seed = 1; seed <= (test::sanitized ? 2 : 6); ++seed) {
+    Scenario scenario;
+    scenario.seed = seed;
+    scenario.steps = 3000;
+    scenario.kept_bytes = 2 << 20;
+    scenario.temporary_pins = seed % 2;
+    const jd_stats stats = expect_match(scenario, "workers=1,stress=20,verify=on").stats;
+    sum.cycles += stats.cycles;
+    sum.undone_copies += stats.undone_copies;
+    sum.tenures += stats.tenures - stats.undone_copies;
+    sum.work.evacuated_bytes += stats.work.evacuated_bytes;
+  }
+  EXPECT_GT(sum.cycles, 50U);
+  EXPECT_GT(sum.undone_copies, 50U);
+  EXPECT_GT(sum.tenures, 20U);
+  EXPECT_GT(sum.work.evacuated_bytes, 0U);
+}
+
+// Without the verifier, steps go on during pauses. Tiny queues make the barrier's ring overflow.
+TEST(Property, CyclesBesideSeveralMutatorsAndMarkingThreads) {
+  for (const char* options : {"stress=30", "stress=200,queue-size=1", "stress=30,verify=on"}) {
+    Scenario scenario;
+    scenario.mutators = 3;
+    scenario.steps = 1500;
+    scenario.kept_bytes = 1 << 20;
+    scenario.forks = !test::sanitized;
+    expect_match(scenario, std::string("wake=all,workers=4,") + options);
+  }
+}
+
 TEST(Property, AFullHeapLeavesTheGraphWhole) {
   Scenario scenario;
   scenario.options = "max-heap=2m,verify=on";
@@ -71,7 +104,7 @@ TEST_P(LargeGraphs, MatchTheModelWhileWorkersShareThem) {
 
   bool stole = false, deferred = false, skipped = false, contended = false;
   Scenario scenario;
-  scenario.options = "max-heap=256m,nursery=16m,wake=all,workers=4";
+  scenario.options = "max-heap=256m,nursery=16m,pause-goal=none,wake=all,workers=4";
   scenario.steps = 3000;
   scenario.largest_shape = 25000;
   for (; scenario.seed <= 50; ++scenario.seed) {

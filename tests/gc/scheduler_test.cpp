@@ -65,7 +65,7 @@ TEST(Victims, BestOfManyFindsALoneQueueThatBestOf2Misses) {
 TEST(Regions, AThreadGetsOneFromItsOwnNodeWhileThereIsOne) {
   const Topology machine = big_machine();
   const unsigned left = machine.place_of(0).node, right = machine.place_of(127).node;
-  const Reservation reservation(Options::parse("", "max-heap=8m"), 0);
+  Reservation reservation(Options::parse("", "max-heap=8m"), 0);
   RegionPool pool(reservation, RegionPool::Reuse::at_once);
   pool.warm_group(left);
   pool.warm_group(right);
@@ -103,7 +103,8 @@ TEST(StealQueue, EachTaskIsTakenOnce) {
 
 // The copy reserve pays for the to-space of only so many workers.
 TEST(WorkerPool, UnderALimitEveryJobUsesTheSameWorkers) {
-  WorkerPool pool(16, 16, WakePolicy::all);
+  const Options options = Options::parse("", "wake=all,workers=16");
+  WorkerPool pool(options, nullptr);
   pool.begin_pause();
   pool.limit_workers(3);
   std::array<int, 16> jobs{};
@@ -116,19 +117,20 @@ TEST(WorkerPool, UnderALimitEveryJobUsesTheSameWorkers) {
 TEST(Scheduler, ATraceEndsOnlyWhenAllIsDoneAndCanRestart) {
   for (const char* policy : {"termination=spinless", "termination=spin,steal=best-of-2"}) {
     Timeline timeline("", 0);
-    Scheduler scheduler(Options::parse(policy, "wake=all,workers=6,queue-size=4"), 6, timeline);
+    const Options options = Options::parse(policy, "wake=all,workers=6,queue-size=4");
+    Scheduler scheduler(options, nullptr, timeline);
     for (uint64_t depth = 0; depth < 13; ++depth) {
       std::atomic<uint64_t> done{0};
       scheduler.run([&](unsigned worker) {
         std::vector<uint64_t> stack(worker == 0, depth);
         const auto refill = [&](auto take) {
-          stack.resize(scheduler.batch_capacity());
+          stack.resize(scheduler.queues.batch_capacity());
           stack.resize(take());
           return !stack.empty();
         };
         while (!stack.empty() ||
                refill([&] { return scheduler.steal(worker, stack, [] { return false; }); })) {
-          while (!stack.empty() || refill([&] { return scheduler.take_back(worker, stack); })) {
+          while (!stack.empty() || refill([&] { return scheduler.queues.take_back(worker, stack); })) {
             const uint64_t task = stack.back();
             stack.pop_back();
             ++done;

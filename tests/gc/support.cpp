@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "gc/heap/pause.hpp"
 #include "gc/heap/verify.hpp"
 #include "tests/gc/model/random.hpp"
 
@@ -116,16 +117,22 @@ uint64_t Attached::checksum() const {
   return sum;
 }
 
-void Attached::expect_intact(uint64_t expected_checksum) const {
+void Attached::verify(const char* when) const {
+  const HeapLock lock(*heap);
+  const Seats::All seats(heap->cycle.seats, INFINITY);
   heap->flush_buffers(MutatorState::of(m));  // as a pause would
-  verify_heap(*heap, "at the end of a test");
+  verify_heap(*heap, when);
+}
+
+void Attached::expect_intact(uint64_t expected_checksum) const {
+  verify("at the end of a test");
   EXPECT_EQ(checksum(), expected_checksum);
 }
 
 void Attached::expect_intact() {
   const uint64_t before = checksum();
   jd_collect(m, JD_MINOR);
-  verify_heap(*heap, "after a test's minor collection");
+  verify("after a test's minor collection");
   jd_collect(m, JD_FULL);
   expect_intact(before);
 }
@@ -141,6 +148,34 @@ void TestHeap::on_threads(unsigned count, const std::function<void(Attached&, un
   for (unsigned index = 0; index < count; ++index) threads.emplace_back(run, index);
   for (std::thread& thread : threads) thread.join();
   jd_unpark(m);
+}
+
+CyclePhase SteppedHeap::phase() const { return heap->cycle.phase(); }
+
+size_t SteppedHeap::start_cycle() {
+  heap->cycle.start(Cause::stress);
+  size_t pauses = 0;
+  for (; phase() == CyclePhase::preparing; ++pauses) pause();
+  return pauses;
+}
+
+bool SteppedHeap::step(size_t turns) { return heap->cycle.step({.end_ms = INFINITY, .turns = turns}); }
+
+void SteppedHeap::pause() {
+  run_pause(MutatorState::of(m), {.cause = Cause::cycle});
+  MutatorState::of(m).next_assist_ms = INFINITY;
+}
+
+void SteppedHeap::run_to(CyclePhase wanted) {
+  while (phase() != wanted && phase() != CyclePhase::idle) {
+    step(SIZE_MAX);
+    pause();
+  }
+}
+
+void SteppedHeap::run_cycle() {
+  start_cycle();
+  finish_cycle();
 }
 
 size_t scaled(size_t size) {

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "gc/base/phases.hpp"
 #include "gc/object/object.hpp"
 #include "tests/gc/sanitizers.hpp"
 
@@ -54,7 +55,10 @@ class Attached {
   // Of the shape and the contents of all that the roots reach, whatever its addresses.
   uint64_t checksum() const;
 
-  // Runs the verifier and compares the checksum. No other mutator may be running.
+  // No other mutator may be running.
+  void verify(const char* when) const;
+
+  // Runs the verifier and compares the checksum.
   void expect_intact(uint64_t expected_checksum) const;
 
   // The same around one more collection of each kind.
@@ -80,6 +84,33 @@ struct TestHeap : private OwnedHeap, Attached {
   void on_threads(unsigned count, const std::function<void(Attached&, unsigned)>& body);
 };
 
+// A heap whose cycles go only as far as the test takes them: it has no threads, and no copy passes its
+// deadline.
+struct SteppedHeap : TestHeap {
+  explicit SteppedHeap(const std::string& options = "")
+      : TestHeap("workers=1,pause-goal=100s,nursery=64m," + options) {}
+
+  CyclePhase phase() const;
+
+  // Goes as far as the snapshot. Returns the pauses that this took.
+  size_t start_cycle();
+
+  // False if there was nothing to do.
+  bool step(size_t turns = 1);
+
+  // A minor pause that the program has not asked for.
+  void pause();
+
+  // Steps and pauses until the cycle has reached the phase, or ended.
+  void run_to(CyclePhase wanted);
+  void finish_cycle() { run_to(CyclePhase::idle); }
+  void run_cycle();
+};
+
+// Runs `body` in a process of its own, and fails if it does.
+#define EXPECT_IN_CHILD(body) \
+  EXPECT_EXIT(((body)(), _exit(testing::Test::HasFailure())), testing::ExitedWithCode(0), "")
+
 inline constexpr jd_type node_type = JD_FIRST_TYPE;
 inline constexpr jd_value some_immediate = 41;
 
@@ -100,6 +131,8 @@ size_t build_lists(TestHeap& heap, size_t objects, size_t lists, size_t carried)
 
 // A figure of /proc/self/status, such as "Threads" or "VmRSS" (in KiB).
 size_t process_status(const std::string& name);
+
+inline size_t resident_bytes() { return process_status("VmRSS") * KiB; }
 
 // A folder that goes away with all in it.
 struct Folder {

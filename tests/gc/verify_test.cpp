@@ -129,12 +129,12 @@ TEST(Corruption, IsCaughtInEachStructure) {
   expect_abort("mark was not cleared",
                [](Scene& s) { s.heap->space.marks.of(words_of(s.at(0))) = make_mark(0, 3); });
   expect_abort("takes for old", [](Scene& s) {
-    const Reservation& reservation = s.heap->space.reservation;
-    reservation.generations()[reservation.region_of(words_of(s.at(1)))] = Generation::old;
+    Reservation& reservation = s.heap->space.reservation;
+    reservation.set_generation(reservation.region_of(words_of(s.at(1))), Generation::old);
   });
   expect_abort("pass this ephemeron over", [](Scene& s) {
     s.roots[2] = jd_ref(jd_ephemeron(s.m, s.roots[1], 0));
-    s.heap->flush_buffers(MutatorState::of(s.m));
+    s.verify("before");
     Ephemeron::of(words_of(s.at(2))).recent = false;
   });
 }

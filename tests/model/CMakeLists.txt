@@ -1,4 +1,4 @@
-# Exhaustive checks of the scheduler's protocols, for two and three workers. Each planted bug must be found.
+# Exhaustive checks of the scheduler's, the safepoints' and the cycle's protocols, for two and three workers. Each planted bug must be found.
 
 function(model_test name expected)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name})
@@ -33,3 +33,17 @@ model_test(FindsRelaxedLoads ${found} orderings queue 2 loads)
 model_test(FindsRelaxedStores ${found} orderings queue 2 stores)
 model_test(FindsRelaxedCountLoads ${found} orderings termination 2 loads)
 model_test(FindsRelaxedUpdates ${found} orderings termination 2 updates)
+
+set(model ${CMAKE_CURRENT_SOURCE_DIR}/safepoints.pml)
+model_test(Safepoints "errors: 0" ${SPIN} -run -m1000000 ${model})
+foreach(bug PLANT_UNPARK_WITHOUT_LOOKING PLANT_TIMER_LEAVES_NO_MARK)
+  model_test(Finds${bug} "assertion violated" ${SPIN} -D${bug} -run -m1000000 ${model})
+endforeach()
+model_test(FindsPLANT_PARK_WITHOUT_REPORTING "invalid end state \\(at"
+           ${SPIN} -DPLANT_PARK_WITHOUT_REPORTING -run -m1000000 ${model})
+
+set(model ${CMAKE_CURRENT_SOURCE_DIR}/end_of_marking.pml)
+model_test(EndOfMarking "errors: 0" ${SPIN} -run -m1000000 ${model})
+foreach(bug PLANT_NO_SEATS PLANT_NO_FLUSH PLANT_NO_BARRIER)
+  model_test(Finds${bug} "assertion violated" ${SPIN} -D${bug} -run -m1000000 ${model})
+endforeach()

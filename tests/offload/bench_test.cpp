@@ -25,8 +25,10 @@ TEST(OffloadBench, TheForestsOwnCollectionsMoveItsSurvivors) {
 }
 
 TEST(OffloadBench, TheEmulatorGivesWorkAndNoTime) {
-  Settings settings{
-      .gc = {"gpu=emulated"}, .filters = {"/array/8m/10%-copied"}, .peer_filters = {}, .repeat = 1};
+  Settings settings;
+  settings.gc = {"gpu=emulated"};
+  settings.filters = {"/array/8m/10%-copied"};
+  settings.repeat = 1;
   settings.complete();
   Result result;
   measure_offload(settings, {}, result);

@@ -127,6 +127,7 @@ TEST_P(DeviceFailure, AForkedChildMarksOnTheCpu) {
     EXPECT_EQ(heap.collect_full().marker, child == 0 ? "cpu" : marker());
     heap.expect_intact(checksum);
     if (child == 0) {
+      EXPECT_THAT(heap.pauses.back().reason, HasSubstr("forked child"));
       jd_heap_destroy(heap.heap);
       _exit(HasFailure());
     }
@@ -134,7 +135,7 @@ TEST_P(DeviceFailure, AForkedChildMarksOnTheCpu) {
     waitpid(child, &status, 0);
     EXPECT_EQ(status, 0);
   }
-  EXPECT_EQ(lines_with(log, "forked child").size(), forks);
+  EXPECT_THAT(lines_with(log, "forked child"), testing::IsEmpty());
 }
 
 TEST_P(DeviceFailure, TheLogHasTheMarkerItsReasonTheBytesAndThePhases) {

@@ -179,6 +179,26 @@ class Handle {
   std::unique_ptr<jd_value, Free> slot_;
 };
 
+// The same with a barrier, for many or long-lived ones: see jd_global_new.
+class Global {
+ public:
+  Global(Mutator& mutator, const Root& value)
+      : global_(jd_global_new(mutator.get(), value.value()), Free{mutator.heap()}) {
+    if (!global_) throw OutOfMemory();
+  }
+  Root get(Mutator& mutator) const { return Root(mutator, jd_global_get(global_.get())); }
+  void set(Mutator& mutator, const Root& value) {
+    jd_global_set(mutator.get(), global_.get(), value.value());
+  }
+
+ private:
+  struct Free {
+    jd_heap* heap;
+    void operator()(jd_global* global) const { jd_global_free(heap, global); }
+  };
+  std::unique_ptr<jd_global, Free> global_;
+};
+
 // Keeps an object alive and in place for a scope.
 class Pin {
  public:

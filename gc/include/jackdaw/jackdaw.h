@@ -167,15 +167,33 @@ JD_INLINE void jd_push_frame(jd_mutator* m, jd_frame* frame, jd_value* first, si
 /* Drops newer frames too, for longjmp. */
 JD_INLINE void jd_pop_frame(jd_mutator* m, jd_frame* frame) { m->frames = frame->older; }
 
+/* The stack runs on this mutator, and is dropped if that detaches. Any mutator may remove it. */
 JD_API void jd_add_stack(jd_mutator*, jd_stack*) JD_NOEXCEPT;
 JD_API void jd_remove_stack(jd_mutator*, jd_stack*) JD_NOEXCEPT;
 
+/* For a coroutine that sleeps. A suspended stack stays a root, but belongs to the heap, and soon costs a
+ * pause nothing. Any running mutator may read it. None may change it, or its jd_stack, before it has resumed
+ * it. */
+JD_API void jd_suspend_stack(jd_mutator*, jd_stack*) JD_NOEXCEPT;
+JD_API void jd_resume_stack(jd_mutator*, jd_stack*) JD_NOEXCEPT;
+
 /* A root that belongs to the heap. Any running mutator may read and write it. Each pause scans every handle,
- * so keep many long-lived references in one object instead. NULL on failure. */
+ * so for many or long-lived ones use jd_global_new. NULL on failure. */
 JD_API jd_value* jd_handle_new(jd_mutator*, jd_value) JD_NOEXCEPT;
 
 /* From any thread, attached or not. */
 JD_API void jd_handle_free(jd_heap*, jd_value*) JD_NOEXCEPT;
+
+/* Like a handle, but written through a barrier, so that one which has not changed lately costs a pause
+ * nothing. NULL on failure. */
+JD_API jd_global* jd_global_new(jd_mutator*, jd_value) JD_NOEXCEPT;
+JD_API void jd_global_set(jd_mutator*, jd_global*, jd_value) JD_NOEXCEPT;
+JD_INLINE jd_value jd_global_get(const jd_global* global) {
+  return __atomic_load_n((const jd_value*)(const void*)global, __ATOMIC_RELAXED);
+}
+
+/* From any thread, attached or not. */
+JD_API void jd_global_free(jd_heap*, jd_global*) JD_NOEXCEPT;
 
 /* ---- Ephemerons and finalization ---- */
 

@@ -23,10 +23,11 @@ typedef struct jd_work {
   uint64_t gpu_sent_bytes;      /* to the device, in pauses */
   uint64_t gpu_refreshed_bytes; /* to the device, between pauses */
   uint64_t gpu_received_bytes;
-  uint64_t gpu_launches; /* of kernels, in pauses */
-  uint64_t gpu_sweeps;   /* levels that the device marked by a sweep, and not depth first */
-  uint64_t gpu_spills;   /* objects that found a warp's stack full */
-  uint64_t reserved[4];
+  uint64_t gpu_launches;    /* of kernels, in pauses */
+  uint64_t gpu_sweeps;      /* levels that the device marked by a sweep, and not depth first */
+  uint64_t gpu_spills;      /* objects that found a warp's stack full */
+  uint64_t evacuated_bytes; /* of old objects that minor collections moved out of sparse regions */
+  uint64_t reserved[3];
 } jd_work;
 
 /* A heap's totals since its creation. Later versions add fields at the end only. */
@@ -47,6 +48,13 @@ typedef struct jd_stats {
   double max_pause_ms;
   double last_pause_ms;
   jd_work work;
+  uint64_t cycles;        /* concurrent collections of the old objects that have ended */
+  uint64_t tenures;       /* minor collections that made the nursery old where it was */
+  uint64_t undone_copies; /* those of them that first tried to copy it */
+  uint64_t step_ns;       /* spent on collection outside pauses, by any thread */
+  uint64_t assist_ns;     /* the part of that which mutators spent */
+  uint64_t stall_ns;      /* that mutators waited for the collector outside pauses */
+  uint64_t list_bytes;    /* for handles, stacks, pins, ephemerons and finalizers; part of committed_bytes */
 } jd_stats;
 
 /* Fills the first `size` bytes of `stats`: pass sizeof(jd_stats). From any thread. */
@@ -57,10 +65,20 @@ typedef struct jd_phase {
   double ms;
 } jd_phase;
 
+/* A concurrent collection of the old objects. */
+typedef struct jd_cycle {
+  const char* marker; /* "cpu", "gpu", "emulated" */
+  const char* cause;
+  double start_ms;     /* since the heap's creation */
+  double cpu_ms;       /* of its steps, on all threads */
+  uint64_t live_bytes; /* at its snapshot */
+} jd_cycle;
+
 /* One pause, as in a line of the log. */
 typedef struct jd_pause {
   jd_collection kind;
-  const char* cause;         /* "allocation", "explicit", "external", "stress", "shrink", "walk" */
+  /* "allocation", "explicit", "external", "stress", "shrink", "walk", "cycle", "fragmentation" */
+  const char* cause;
   const char* marker;        /* "cpu", "gpu", "emulated" */
   const char* marker_reason; /* why that one, in a few words; empty in a minor collection */
   double start_ms;           /* since the heap's creation */
@@ -74,6 +92,13 @@ typedef struct jd_pause {
   uint64_t committed_bytes;
   uint64_t gpu_memory_bytes; /* the most that the heap has had on the device so far */
   jd_work work;
+  double assist_ms; /* that mutators spent on the collector's work since the last pause */
+  double stall_ms;  /* that they waited for it */
+  bool tenured;     /* the nursery became old where it was */
+  bool undone;      /* after a copy that was abandoned */
+  /* Afterwards: "idle", "preparing", "marking", "clearing", "reviving", "sweeping", "evacuating" */
+  const char* cycle_phase;
+  const jd_cycle* cycle; /* the one that this pause ended, or NULL */
 } jd_pause;
 
 /* Calls `callback` after each pause, on the thread that collected, while the other mutators already run.

@@ -14,6 +14,7 @@
 
 typedef struct jd_heap jd_heap;
 typedef struct jd_mutator jd_mutator;
+typedef struct jd_global jd_global;
 
 /* Pointed to without a tag. Stale after a call that collects, unless the object is pinned. */
 typedef struct jd_object jd_object;

@@ -62,6 +62,7 @@ void Player::step() {
   if (chosen(400)) return attach(any_value());
   if (chosen(60)) return roots_.push(any_value());
   if (chosen(15)) return roots_.pop(random_.below(10));
+  if (chosen(60)) return roots_.suspend();
   if (chosen(60)) return copy_slots();
   if (chosen(60)) return check_hash();
   if (chosen(40)) return set_ephemeron_value();

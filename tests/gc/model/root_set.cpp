@@ -1,6 +1,7 @@
 #include "tests/gc/model/root_set.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace jackdaw::model {
 
@@ -12,13 +13,14 @@ RootSet::RootSet(jd_mutator* mutator, jd_heap* heap, const Shadow& shadow, const
       board_(board),
       index_(index),
       mutators_(mutators),
-      values_(cell_count + handle_count + jd_slot_count(shadow.object(*board)) / mutators),
+      values_(board_start + jd_slot_count(shadow.object(*board)) / mutators),
       stack_start_(values_.size()) {
   // The frames overlap, as those of a caller and its callee may.
   jd_push_frame(mutator, &frames_[0], &cells_[0], 8);
   jd_push_frame(mutator, &frames_[1], &cells_[5], cells_.size() - 5);
   jd_push_frame(mutator, &frames_[2], &cells_[6], 1);
   for (jd_value*& handle : handles_) handle = jd_handle_new(mutator, 0);
+  for (jd_global*& global : globals_) global = jd_global_new(mutator, 0);
   jd_add_stack(mutator, &stack_);
 }
 
@@ -26,13 +28,15 @@ RootSet::~RootSet() {
   unpin_all();
   jd_remove_stack(mutator_, &stack_);
   for (jd_value* handle : handles_) jd_handle_free(heap_, handle);
+  for (jd_global* global : globals_) jd_global_free(heap_, global);
   jd_pop_frame(mutator_, &frames_[0]);
 }
 
 Edge RootSet::get(size_t root) const {
   const Value value = values_[root];
   if (root < cell_count) return {value, cells_[root]};
-  if (root < cell_count + handle_count) return {value, *handles_[root - cell_count]};
+  if (root < globals_start) return {value, *handles_[root - cell_count]};
+  if (root < board_start) return {value, jd_global_get(globals_[root - globals_start])};
   if (root < stack_start_) return {value, jd_load(shadow_.object(*board_), board_slot(root))};
   return {value, stack_words_[root - stack_start_]};
 }
@@ -41,11 +45,14 @@ void RootSet::set(size_t root, const Edge& edge) {
   values_[root] = edge.value;
   if (root < cell_count) {
     cells_[root] = edge.word;
-  } else if (root < cell_count + handle_count) {
+  } else if (root < globals_start) {
     *handles_[root - cell_count] = edge.word;
+  } else if (root < board_start) {
+    jd_global_set(mutator_, globals_[root - globals_start], edge.word);
   } else if (root < stack_start_) {
     jd_store(mutator_, shadow_.object(*board_), board_slot(root), edge.word);
   } else {
+    resume();
     jd_value* slot = &stack_words_[root - stack_start_];
     stack_.clean = std::min(stack_.clean, slot);
     *slot = edge.word;
@@ -54,7 +61,17 @@ void RootSet::set(size_t root, const Edge& edge) {
 
 void RootSet::replace_any(Random& random, const Edge& edge) { set(random.below(values_.size()), edge); }
 
+void RootSet::suspend() {
+  jd_suspend_stack(mutator_, &stack_);
+  suspended_ = true;
+}
+
+void RootSet::resume() {
+  if (std::exchange(suspended_, false)) jd_resume_stack(mutator_, &stack_);
+}
+
 void RootSet::push(const Edge& edge) {
+  resume();
   const ptrdiff_t clean = std::min(stack_.clean, stack_.top) - stack_.base;
   values_.push_back(edge.value);
   stack_words_.push_back(edge.word);
@@ -64,6 +81,7 @@ void RootSet::push(const Edge& edge) {
 
 // It leaves `clean` above the top, as an interpreter's return may.
 void RootSet::pop(size_t count) {
+  resume();
   count = std::min(count, stack_words_.size());
   values_.resize(values_.size() - count);
   stack_words_.resize(stack_words_.size() - count);

@@ -24,6 +24,9 @@ class RootSet {
   void push(const Edge& edge);
   void pop(size_t count);
 
+  // Until the stack is next changed.
+  void suspend();
+
   void pin(const Edge& edge);
   void unpin_all();
 
@@ -36,11 +39,14 @@ class RootSet {
   Edge held() const { return {held_, cells_.back()}; }
 
  private:
-  static constexpr size_t cell_count = 12, handle_count = 6;
+  static constexpr size_t cell_count = 12, handle_count = 4, global_count = 4;
+  static constexpr size_t globals_start = cell_count + handle_count,
+                          board_start = globals_start + global_count;
 
+  void resume();
   Edge get(size_t root) const;
   void set(size_t root, const Edge& edge);
-  size_t board_slot(size_t root) const { return (root - cell_count - handle_count) * mutators_ + index_; }
+  size_t board_slot(size_t root) const { return (root - board_start) * mutators_ + index_; }
 
   jd_mutator* mutator_;
   jd_heap* heap_;
@@ -48,7 +54,7 @@ class RootSet {
   const jd_value* board_;
   unsigned index_, mutators_;
 
-  // The cells, the handles, the board's slots and then the stack.
+  // The cells, the handles, the globals, the board's slots and then the stack.
   std::vector<Value> values_;
   size_t stack_start_;
   Value held_;
@@ -56,6 +62,8 @@ class RootSet {
   std::array<jd_value, cell_count + 1> cells_{};
   std::array<jd_frame, 3> frames_{};
   std::array<jd_value*, handle_count> handles_{};
+  std::array<jd_global*, global_count> globals_{};
+  bool suspended_ = false;
   std::vector<jd_value> stack_words_;
   jd_stack stack_{};
   std::vector<Edge> pins_;

@@ -20,7 +20,7 @@ std::string random_policies(Random& random) {
     if (random.one_in(5)) options += baseline;
   if (random.one_in(3)) options += option("queue-size", random.one_of({1, 2, 3, 16}));
   if (random.one_in(2)) options += option("nursery", random.one_of({32, 100, 256, 1024, 8192}) * KiB);
-  if (random.one_in(4)) options += ",pause-goal=50us";
+  options += random.one_of({"", "", ",pause-goal=50us", ",pause-goal=2us", ",pause-goal=none"});
   if (random.one_in(2)) options += ",verify=on";
   return options;
 }
@@ -41,7 +41,7 @@ Scenario random_scenario(uint64_t seed) {
   scenario.mutators = random.one_of({1, 1, 1, 2, 3, 4});
   scenario.steps = 6000 / scenario.mutators;
 
-  switch (random.below(6)) {
+  switch (random.below(8)) {
     case 0:  // a collection every few allocations
       scenario.options += ",max-heap=64m" + option("stress", random.one_of({1, 7, 50}));
       scenario.steps /= 12;
@@ -64,6 +64,15 @@ Scenario random_scenario(uint64_t seed) {
       scenario.options += ",max-heap=256m";
       scenario.steps /= 2;
       scenario.largest_shape = 25000;
+      break;
+    case 4:  // cycles back to back, beside a program that runs for a while between pauses
+    case 5:
+      scenario.kept_bytes = random.one_of({1, 2, 8}) * MiB / scenario.mutators;
+      scenario.options +=
+          ",pause-goal=500us" + option("stress", random.one_of({20, 60, 400})) +
+          option("max-heap", scenario.kept_bytes * scenario.mutators * random.between(12, 30) / 10 + 2 * MiB);
+      scenario.steps /= 2;
+      scenario.may_run_out = true;
       break;
     default:
       scenario.options += random.one_in(4) ? ",max-heap=128m,min-heap=8m" : ",max-heap=128m";

@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "gc/base/error.hpp"
+#include "gc/heap/heap.hpp"
 #include "gc/os/clock.hpp"
 #include "tests/gc/model/random.hpp"
 #include "tests/gc/model/scenario.hpp"
@@ -31,11 +32,13 @@ void on_interruption(void (*handler)(int)) {
 
 struct Trial {
   model::Scenario scenario;
+  bool emulated;
   unsigned refusal_odds;
 };
 
 struct Totals {
-  uint64_t scenarios, minor_collections, full_collections, objects_checked, heaps_refused;
+  uint64_t scenarios, minor_collections, full_collections, cycles, undone_copies, evacuated_bytes,
+      objects_checked, heaps_refused;
 };
 
 Trial random_trial(uint64_t seed) {
@@ -51,7 +54,23 @@ Trial random_trial(uint64_t seed) {
   }
   scenario.forks = random.one_in(2) && !test::thread_sanitized &&
                    !(test::sanitized && (emulated || scenario.mutators > 1));
-  return {scenario, random.one_of({0U, 0U, 0U, 20U, 60U})};
+  return {scenario, emulated, random.one_of({0U, 0U, 0U, 20U, 60U})};
+}
+
+// What the kernel has in the heap's range must be within what the heap has counted. A huge page may reach
+// beyond the last object of each part, and a large hole keeps a page at each end.
+void check_resident_size(jd_heap* heap) {
+  heap->committer.stop_thread();
+  const HeapLock lock(*heap);
+  const Space& space = heap->space;
+  std::vector<unsigned char> pages(space.reservation.words() * word_bytes / page_bytes());
+  if (mincore(space.reservation.base(), pages.size() * page_bytes(), pages.data()) != 0)
+    fatal("mincore failed");
+  const size_t resident =
+      std::ranges::count_if(pages, [](unsigned char page) { return page & 1; }) * page_bytes();
+  size_t allowed = space.committed_bytes() + 2 * huge_page_bytes;
+  space.large.for_each([&](const Word*) { allowed += 2 * page_bytes(); });
+  if (resident > allowed) fatal("%zu bytes are resident, but the accounts allow for %zu", resident, allowed);
 }
 
 void run_trial(const Trial& trial, Totals& totals) {
@@ -60,7 +79,11 @@ void run_trial(const Trial& trial, Totals& totals) {
   if (jd_heap* heap = jd_heap_create(trial.scenario.heap_options().c_str())) {
     const model::Outcome outcome = model::run_on(heap, trial.scenario);
     if (!outcome.failure.empty()) fatal("%s", outcome.failure.c_str());
+    if (!test::sanitized && !trial.emulated && trial.refusal_odds == 0) check_resident_size(heap);
     jd_heap_destroy(heap);
+    totals.cycles += outcome.stats.cycles;
+    totals.undone_copies += outcome.stats.undone_copies;
+    totals.evacuated_bytes += outcome.stats.work.evacuated_bytes;
     totals.minor_collections += outcome.stats.minor_count;
     totals.full_collections += outcome.stats.full_count;
     totals.objects_checked += outcome.objects_checked;
@@ -112,8 +135,10 @@ int main(int argc, char** argv) {
   } while (passed && !soak::interrupted && now_ms() < end_ms);
 
   std::printf("%" PRIu64 " scenarios passed in %.0f s: %" PRIu64 " minor and %" PRIu64
-              " full collections, %" PRIu64 " objects compared, %" PRIu64 " heaps refused cleanly\n",
+              " full collections, %" PRIu64 " cycles, %" PRIu64 " copies undone, %" PRIu64
+              " MiB evacuated, %" PRIu64 " objects compared, %" PRIu64 " heaps refused cleanly\n",
               totals.scenarios, (now_ms() - start_ms) / 1000, totals.minor_collections,
-              totals.full_collections, totals.objects_checked, totals.heaps_refused);
+              totals.full_collections, totals.cycles, totals.undone_copies, totals.evacuated_bytes / MiB,
+              totals.objects_checked, totals.heaps_refused);
   return passed ? 0 : 1;
 }

@@ -48,10 +48,10 @@ void* __wrap_mmap(void* address, size_t bytes, int protection, int flags, int fi
   return start;
 }
 
-// Never refused: a collection cannot go on without its worklist.
 void* __wrap_mremap(void* address, size_t old_bytes, size_t bytes, int flags) {
-  count(bytes, old_bytes);
-  return __real_mremap(address, old_bytes, bytes, flags);
+  void* start = refuses() ? MAP_FAILED : __real_mremap(address, old_bytes, bytes, flags);
+  if (start != MAP_FAILED) count(bytes, old_bytes);
+  return start;
 }
 
 int __wrap_munmap(void* address, size_t bytes) {

@@ -1,0 +1,45 @@
+// Why collections start and what stage they are at, with the names that logs show.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace jackdaw {
+
+enum class Cause : uint8_t {
+  none,
+  allocation,
+  requested,
+  external,
+  stress,
+  shrink,
+  walk,
+  cycle,
+  fragmentation
+};
+
+constexpr const char* name_of(Cause cause) {
+  return std::array{"",       "allocation", "explicit", "external",     "stress",
+                    "shrink", "walk",       "cycle",    "fragmentation"}[static_cast<size_t>(cause)];
+}
+
+// heap/cycle.hpp says what happens in each.
+enum class CyclePhase : uint8_t { idle, preparing, marking, clearing, reviving, sweeping, evacuating };
+
+constexpr const char* name_of(CyclePhase phase) {
+  return std::array{
+      "idle", "preparing", "marking", "clearing", "reviving", "sweeping", "evacuating"}[static_cast<size_t>(
+      phase)];
+}
+
+// What a minor collection did with the nursery.
+enum class MinorOutcome : uint8_t {
+  copied,
+  undone,  // the copy was abandoned, and the nursery tenured
+  tenured  // without a try
+};
+
+enum class Promotion : uint8_t { by_age, all };
+
+}  // namespace jackdaw

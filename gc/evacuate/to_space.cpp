@@ -1,0 +1,63 @@
+#include "gc/evacuate/to_space.hpp"
+
+#include <numeric>
+
+namespace jackdaw {
+
+void ToSpace::report_promoted(Span& stretch) {
+  if (!stretch.top) return;
+  const std::lock_guard guard(space_.refill_lock);
+  space_.listener->became_old(std::exchange(stretch, {}));
+}
+
+void ToSpace::count_copies(size_t index) {
+  const Span filled{std::exchange(starts_[index], spans[index].top), spans[index].top};
+  copied_words_[index] += filled.words();
+  if (filled.words() == 0) return;
+  if (index == survivor) {
+    const std::lock_guard guard(space_.refill_lock);
+    return space_.add_young_span(filled);
+  }
+  space_.candidates.scan_objects(filled);
+  if (space_.listener) {
+    Span& stretch = stretches_[index - 1];
+    if (space_.reservation.region_of(stretch.top) != space_.reservation.region_of(filled.top) ||
+        !stretch.top) {
+      report_promoted(stretch);
+      stretch = filled;
+    }
+    stretch = {std::min(stretch.top, filled.top), std::max(stretch.end, filled.end)};
+  }
+}
+
+void ToSpace::refill(size_t index, size_t words) {
+  count_copies(index);
+  if (index == survivor) {
+    const std::lock_guard guard(space_.refill_lock);
+    const RegionIndex region = space_.take_region(RegionKind::survivor);
+    space_.regions.make_to_space(region);
+    spans[survivor] = space_.reservation.region(region);
+  } else {
+    spans[index] = fillers_[index - 1].exchange(spans[index], words);
+  }
+  starts_[index] = spans[index].top;
+}
+
+void ToSpace::finish(jd_work& work) {
+  for (size_t index = 0; index < spans.size(); ++index) count_copies(index);
+  for (Span& stretch : stretches_) report_promoted(stretch);
+  spans[survivor] = {};
+  starts_[survivor] = nullptr;
+  const size_t words = std::accumulate(copied_words_.begin(), copied_words_.end(), size_t{0});
+  work.copied_bytes += words * word_bytes;
+  work.promoted_bytes += (words - copied_words_[survivor]) * word_bytes;
+  copied_words_ = {};
+}
+
+void ToSpace::drop() {
+  spans = {};
+  starts_ = {};
+  for (HoleFiller& filler : fillers_) filler.drop();
+}
+
+}  // namespace jackdaw

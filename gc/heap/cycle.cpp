@@ -1,0 +1,197 @@
+// The phases of a cycle, as pauses change them. cycle_steps.cpp has the work in between.
+#include "gc/heap/cycle.hpp"
+
+#include "gc/base/error.hpp"
+
+namespace jackdaw {
+
+Cycle::Cycle(const Parts& parts)
+    : seats(parts.context.options.has_pause_goal() ? parts.context.scheduler.pool.size() + 1 : 1),
+      options_(parts.context.options),
+      context_(parts.context),
+      space_(parts.context.space),
+      barrier_(parts.barrier),
+      roots_(parts.roots),
+      weak_objects_(parts.weak),
+      tenure_(parts.tenure),
+      minor_(parts.minor),
+      policy_(parts.policy),
+      root_copy_(space_.reservation, space_.list_bytes),
+      marker_(options_, space_, seats),
+      weak_(space_, parts.weak),
+      sweeper_(options_, space_),
+      evacuation_(options_, space_, barrier_) {
+  const ThreadSettings settings{"jackdaw-cycle", options_.limits.affinity, Priority::idle};
+  for (size_t thread = 0; thread + 2 < seats.count(); ++thread)
+    threads_.emplace_back(settings, [this, thread] { return step_in_thread(thread); });
+}
+
+void Cycle::set_phase(CyclePhase phase) {
+  check(this->phase() <= CyclePhase::preparing || seats.are_all_held(), "no step runs while its phase ends");
+  barrier_.saves_overwritten = phase == CyclePhase::marking;
+  target_bytes_ = 0;
+  rest_ = 1;
+  phase_.store(phase, std::memory_order_release);
+}
+
+void Cycle::start(Cause cause) {
+  record_ = {.marker = "cpu",
+             .cause = name_of(cause),
+             .start_ms = context_.pause.start_ms,
+             .cpu_ms = 0,
+             .live_bytes = 0};
+  step_ms_at_start_ = step_ms();
+  preparing_pauses_ = 0;
+  root_copy_.begin();
+  roots_.begin_copying();
+  weak_objects_.finalizers.begin_copying();
+  set_phase(CyclePhase::preparing);
+}
+
+// The budget grows slowly, so that it overtakes a program which keeps changing what has been copied.
+bool Cycle::take_snapshot() try {
+  const SpareMemory::Scope no_spare(nullptr);
+  const size_t roots = options_.stress ? tuning::roots_per_stress_pause : tuning::roots_per_pause;
+  root_copy_.budget = roots + roots * preparing_pauses_++ / tuning::pauses_per_doubling;
+  const bool queue_is_copied = weak_objects_.finalizers.copy_some(root_copy_);
+  if (!roots_.copy_some(root_copy_) || !queue_is_copied) return false;
+  unscanned_roots_ = root_copy_.values.size();
+  root_copy_.begin();
+  roots_.copy_the_rest(root_copy_);
+
+  policy_.start_old_collection();
+  minor_.drop_old_spans();  // they have no marks
+  space_.snapshot.take(space_.regions.kinds(), space_.large.extent());
+  space_.large.take_snapshot();
+  evacuation_.choose_candidates(policy_.old_room());
+  relabelled_before_sweep_ = tenure_.words_left_so_far();
+  marker_.start(root_copy_.values);
+  weak_.take_snapshot();
+  set_phase(CyclePhase::marking);
+  return true;
+} catch (const std::bad_alloc&) {
+  failed_ = true;
+  return false;
+}
+
+// The mutators' buffers have been emptied. A failed attempt marks at least one more object of a finite
+// snapshot.
+bool Cycle::finish_tracing() try {
+  const double end_ms = now_ms() + options_.pause_goal_ms * tuning::remark_share;
+  size_t turns_left = options_.stress ? 1 : SIZE_MAX;
+  while (turns_left-- > 0 && take_marking_turn(0) && (options_.stress || now_ms() < end_ms)) {
+  }
+  marker_.end_step(0, SnapshotMarker::Sharing::none);
+  return marker_.is_done() && !weak_.has_work() && !has_failed();
+} catch (const std::bad_alloc&) {
+  failed_ = true;
+  return false;
+}
+
+void Cycle::start_sweeping() {
+  policy_.start_sweeping();
+  minor_.drop_old_spans();  // the sweep would list their holes again
+  space_.snapshot.end_marking();
+  space_.pin_waste_bytes = 0;
+  weak_.begin_pruning();
+  sweeper_.start();
+  may_sweep_ = swept_ = false;
+  set_phase(CyclePhase::sweeping);
+}
+
+void Cycle::give_back_lists() {
+  weak_.finish(marker_.trace(0));
+  evacuation_.end();
+  marker_.report(context_.pause.work);
+  set_phase(CyclePhase::idle);
+}
+
+void Cycle::end() {
+  give_back_lists();
+  record_.cpu_ms = step_ms() - step_ms_at_start_;
+  record_.live_bytes = marker_.marked_bytes();
+  policy_.end_cycle({.live_bytes = record_.live_bytes, .revived_bytes = record_.live_bytes - strong_bytes_},
+                    record_.cpu_ms);
+  context_.pause.end_cycle(record_);
+}
+
+void Cycle::advance(FunctionRef<void(Milestone)> at_milestone) {
+  if (phase() == CyclePhase::preparing) {
+    if (take_snapshot()) at_milestone(Milestone::snapshot);
+    return;
+  }
+  if (!is_ready_for_pause() || has_failed() || (phase() == CyclePhase::evacuating && !evacuation_.is_done()))
+    return;
+  const Seats::All all(seats, tuning::seat_patience_ms);
+  if (!all) return;
+
+  if (phase() >= CyclePhase::sweeping) {
+    if (phase() == CyclePhase::sweeping) at_milestone(Milestone::swept);
+    return evacuation_.is_done() ? end() : set_phase(CyclePhase::evacuating);
+  }
+  if (phase() == CyclePhase::marking) {
+    // A sweep would put holes where relabelling has yet to walk.
+    if (!finish_tracing() || weak_.begin_waiting() || !tenure_.has_relabelled(relabelled_before_sweep_))
+      return;
+    at_milestone(Milestone::marked);
+    strong_bytes_ = marker_.marked_bytes();
+    if (weak_.begin_clearing()) return set_phase(CyclePhase::clearing);
+  } else if (phase() == CyclePhase::clearing) {
+    at_milestone(Milestone::cleared);
+    if (weak_.begin_reviving()) return set_phase(CyclePhase::reviving);
+  } else if (!finish_tracing()) {
+    return;
+  }
+  start_sweeping();
+  at_milestone(Milestone::sweeping);
+}
+
+bool Cycle::could_defragment() const {
+  return options_.has_pause_goal() && evacuation_.is_worth_a_cycle(policy_.old_room());
+}
+
+// With no room to copy even one region into, the rest stay where they are.
+size_t Cycle::take_batch() {
+  if (phase() != CyclePhase::evacuating || !space_.candidates.are_lists_whole()) return 0;
+  const size_t regions = MinorCollector::affordable_extra_regions(space_);
+  if (regions == 0 && space_.young_regions.empty()) space_.candidates.veto_all();
+  return evacuation_.take_batch(regions);
+}
+
+void Cycle::abandon() {
+  const Seats::All all(seats, INFINITY);
+  tenure_.finish_relabelling();
+  roots_.end_copying();
+  const bool has_marks = phase() > CyclePhase::preparing;
+  if (is_running()) {
+    marker_.abandon();
+    give_back_lists();
+  }
+  if (has_marks) {
+    const SnapshotMap& snapshot = space_.snapshot;
+    context_.for_each(
+        Activity::planning, snapshot.region_count(), tuning::skimmed_regions_per_helper, [&](size_t region) {
+          if (snapshot.kinds()[region] != RegionKind::free && space_.regions.kind(region) != RegionKind::free)
+            space_.marks.clear(region);
+        });
+    space_.large.abandon_cycle();
+    space_.snapshot.end_marking();
+  }
+  root_copy_.values.clear();
+  minor_.drop_old_spans();
+  space_.holes.clear();
+  failed_ = false;
+}
+
+// Another thread may have been adding grey objects, or listing a slot.
+void Cycle::forget_threads() {
+  for (Background& thread : threads_) thread.forget_thread();
+  space_.candidates.veto_all();
+  if (phase() != CyclePhase::marking) return;
+  space_.greys.forget_all();
+  for (const Span memory : space_.extents())
+    for (const Word* region = memory.top; region < memory.end; region += region_words)
+      space_.greys.search_again(space_.reservation.region_of(region));
+}
+
+}  // namespace jackdaw
