@@ -14,8 +14,8 @@ add_library(jackdaw_vm STATIC
   builtins/console.cpp builtins/control.cpp builtins/heap.cpp builtins/lists.cpp builtins/numbers.cpp
   builtins/ports.cpp builtins/random.cpp builtins/strings.cpp builtins/tables.cpp builtins/threads.cpp builtins/unicode.cpp
   builtins/vectors.cpp
-  compiler/analyze.cpp compiler/compiler.cpp compiler/generator.cpp compiler/link.cpp
-  compiler/procedures.cpp compiler/simplify.cpp compiler/switches.cpp
+  compiler/analyze.cpp compiler/checks.cpp compiler/compiler.cpp compiler/generator.cpp compiler/inlining.cpp
+  compiler/link.cpp compiler/procedures.cpp compiler/simplify.cpp compiler/switches.cpp
   expander/bodies.cpp expander/derived.cpp expander/expander.cpp expander/libraries.cpp
   expander/names.cpp expander/ordering.cpp expander/syntax_rules.cpp expander/system.cpp
   inspect/allocation_profile.cpp inspect/call_tree.cpp inspect/json_file.cpp inspect/snapshot.cpp
@@ -32,6 +32,9 @@ target_link_libraries(jackdaw_vm PUBLIC Jackdaw::gc PRIVATE PkgConfig::VM_LIBRAR
 # Slots are read as values and as characters; flonums must round as the program wrote them.
 target_compile_options(jackdaw_vm PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-semantic-interposition
                                           $<$<CONFIG:Release>:-O2>)
+if(JACKDAW_SANITIZE MATCHES undefined)  # That check opens a pipe, so it fails where no descriptor is free.
+  target_compile_options(jackdaw_vm PRIVATE -fno-sanitize=vptr)
+endif()
 set_target_properties(jackdaw_vm PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 # Handlers jump to one another by tail calls, in every kind of build. Each starts a cache line.

@@ -87,7 +87,7 @@ class Editor {
     el_set(editor_, EL_CLIENTDATA, this);
     el_set(editor_, EL_PROMPT, prompt);
     el_set(editor_, EL_GETCFN, read_key);
-    el_set(editor_, EL_ADDFN, "complete", "Complete a name", complete);
+    el_wset(editor_, EL_ADDFN, L"complete", L"Complete a name", complete);
     el_set(editor_, EL_BIND, "^I", "complete", nullptr);
     el_source(editor_, nullptr);
   }

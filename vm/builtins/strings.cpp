@@ -115,7 +115,12 @@ Value utf8_to_string(Thread& t, Arguments a) {
   return make_string(t, utf8);
 }
 
-Value symbol_to_string(Thread& t, Arguments a) { return make_string(t, copy_name(t, as_symbol(a[0]))); }
+Value symbol_to_string(Thread& t, Arguments a) {
+  char brief[64];  // a copy, since the name may move
+  const std::string_view name = symbol_name(as_symbol(a[0]));
+  if (name.size() > sizeof brief) return make_string(t, copy_name(t, a[0]));
+  return make_string(t, {brief, name.copy(brief, name.size())});
+}
 
 // Knuth, Morris and Pratt's search, for wide strings: the C library has one only for bytes.
 size_t search_wide(const Text& text, const Range& range, const Text& pattern, const Range& part) {

@@ -118,12 +118,20 @@ Value allocate_entries(Thread& t, size_t capacity) {
 }
 
 // A copy, with this many times the capacity.
-Value copy_entries(Thread& t, Value vector, size_t factor) {
+[[gnu::noinline]] Value copy_entries(Thread& t, Value vector, size_t factor) {
   const Root from(t, vector);
   const Root to(t, allocate_entries(t, factor * Entries(t, from).capacity()));
-  copy_slots(t, to, 0, from, 0, slot_count(from));
-  for (size_t entry = 1, used = Entries(t, to).count(Entries::kUsed); entry <= used; ++entry, t.poll()) {
-    if (const Entries copy(t, to); !copy.is_free(entry)) copy.chain(entry, copy.hash(entry));
+  const size_t used = Entries(t, from).count(Entries::kUsed);
+  if (used > kShortList) {
+    copy_slots(t, to, 0, from, 0, slot_count(from));
+  } else {  // a new object needs no barrier until the first poll
+    for (size_t i = 0; i < Entries::kWidth * (used + 1); ++i) slots(to)[i] = load(slots(from)[i]);
+  }
+  for (size_t entry = 1; entry <= used; t.poll()) {
+    const Entries copy(t, to);
+    for (const size_t last = std::min<size_t>(used, entry + kShortList); entry <= last; ++entry) {
+      if (!copy.is_free(entry)) copy.chain(entry, copy.hash(entry));
+    }
   }
   return to;
 }
@@ -152,14 +160,28 @@ Value search(Thread& t, Arguments a, uint64_t hash, size_t entry, Test is_wanted
   }
 }
 
-// (%find-entry entries key equivalence)
-Value find_entry(Thread& t, Arguments a) {
+[[gnu::noinline]] Value find_any_key(Thread& t, Arguments a) {
   const auto kind = static_cast<Equivalence>(fixnum_value(a[2]));
   const uint64_t hash = (kind == Equivalence::Equal ? equal_hash : eqv_hash)(t, a[1]) & kHashMask;
   return search(t, a, hash, Entries(t, a[0]).first(hash), [&](Value key) {
     if (key == a[1] || kind == Equivalence::Eq) return key == a[1];
     return kind == Equivalence::Eqv ? is_eqv(t, key, a[1]) : is_equal(t, key, a[1]);
   });
+}
+
+// (%find-entry entries key equivalence). Nearly every chain is short.
+Value find_entry(Thread& t, Arguments a) {
+  constexpr int kShortChain = 8;
+  if (const Value key = a[1]; is_simple_key(key)) {
+    const Entries entries(t, a[0]);
+    const uint64_t hash = simple_hash(key) & kHashMask;
+    size_t entry = entries.first(hash);
+    for (int steps = 0; steps < kShortChain; ++steps, entry = entries.next(entry)) {
+      if (!entries.has(entry)) return missing(hash);
+      if (entries.key(entry) == key) return found(entry);
+    }
+  }
+  return find_any_key(t, a);
 }
 
 // (%next-entry entries hash found-before), where the last is #f at first.
@@ -171,10 +193,10 @@ Value next_entry(Thread& t, Arguments a) {
 }
 
 // (%add-entry! entries missing key value) gives the entries, or larger ones.
-Value add_entry(Thread& t, Arguments a) {
-  for (Value vector = a[0];; vector = copy_entries(t, vector, 2)) {
-    if (Entries(t, vector).add(hash_in(a[1]), a[2], a[3])) return vector;
-  }
+[[gnu::flatten]] Value add_entry(Thread& t, Arguments a) {
+  Value vector = a[0];
+  while (!Entries(t, vector).add(hash_in(a[1]), a[2], a[3])) vector = copy_entries(t, vector, 2);
+  return vector;
 }
 
 // (%remove-entry! entries found)

@@ -71,6 +71,20 @@ Value vector_fill(Thread& t, Arguments a) {
   return kUnspecified;
 }
 
+// (%sort-fixnums! vector descending?) gives #f, and does nothing, if the vector holds anything else.
+Value sort_fixnums(Thread& t, Arguments a) {
+  const size_t count = slot_count(a[0]);
+  if (count == 0 || !is_fixnum(slots(a[0])[0])) return kFalse;
+  BlockVector<Value> numbers;
+  numbers.reserve(count);
+  for (size_t i = 0; i < count; ++i, t.poll()) {
+    if (!is_fixnum(numbers.emplace_back(load(slots(a[0])[i])))) return kFalse;
+  }
+  LongWork(t, 16 * count), std::ranges::sort(numbers, {}, [](Value v) { return static_cast<int64_t>(v); });
+  for (size_t i = 0; i < count; ++i, t.poll()) t.store(a[0], i, numbers[a[1] == kFalse ? i : count - 1 - i]);
+  return kTrue;
+}
+
 Value allocate_bytes(Thread& t, size_t length) {
   check_length(length);
   return t.allocate_unfilled(Type::Bytevector, 0, length);
@@ -141,6 +155,7 @@ constexpr Builtin kBuiltins[] = {
     {"vector-copy!", 3, 5, vector_copy_into},
     {"vector-append", 0, kMany, vector_append},
     {"vector-fill!", 2, 4, vector_fill},
+    {"%sort-fixnums!", 2, 2, sort_fixnums},
     {"make-bytevector", 1, 2, make_bytes},
     {"bytevector", 0, kMany, bytevector},
     {"bytevector-length", 1, 1,

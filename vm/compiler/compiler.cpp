@@ -48,6 +48,7 @@ Value generate_and_link(Thread& t, Function* top_level, const Arena& arena, bool
   const auto assemble = [&](const std::vector<Function*>& functions) {
     const Parked parked(t);
     assembly = generate(functions);
+    drop_repeated_checks(assembly);
     find_switches(assembly);
   };
   assemble({top_level});

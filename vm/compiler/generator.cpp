@@ -136,7 +136,7 @@ Last Generator::last_operand(const Node* node) {
 void Generator::expression(const Node* node, int target) {
   check_native_room();
   const Temporaries temporaries(*this);
-  where_ = node->where;
+  locate(node);
   switch (node->kind) {
     case Kind::Constant:
       if (node->is_immediate() || node->datum->is_identifier()) return deliver(last_operand(node), target);
@@ -292,10 +292,15 @@ Draft& Generator::emit_primitive(const Node* node, int result) {
     std::swap(parts[0], parts[1]);
     opcode = *mirrored(opcode);
   }
-  const int b = parts.size() > 1 ? operand(parts[0]) : -1;
+  int b = parts.size() > 1 ? operand(parts[0]) : -1;
   const int a = parts.size() > 2 ? operand(parts[1]) : -1;
-  const Last last = parts.empty() ? Last{} : last_operand(parts.back());
-  where_ = node->where;
+  Last last = parts.empty() ? Last{} : last_operand(parts.back());
+  if (!last.constant &&
+      (opcode == Opcode::Greater || opcode == Opcode::AtMost)) {  // so fewer pairs need handlers
+    last = in_register(std::exchange(b, static_cast<int>(std::get<Value>(last.k))));
+    opcode = *mirrored(opcode);
+  }
+  locate(node);
   Draft& draft = result >= 0 ? emit_result(opcode, result, last) : emit(opcode, last);
   if (b >= 0) draft.b = b, draft.reads |= register_bit(b);
   if (a >= 0) draft.a = a, draft.reads |= register_bit(a);
@@ -325,7 +330,7 @@ void Generator::make(const Node* node, int reg) {
   link_to::List list;
   uint64_t used = 0;
   for (const Node* part : node->operands) used |= register_bit(list.registers.emplace_back(operand(part)));
-  where_ = node->where;
+  locate(node);
   Draft& draft = emit_result(Opcode::Make, reg, {std::move(list), true, used});
   draft.b = static_cast<int32_t>(node->operands.size());
   draft.c = node->index;
@@ -341,7 +346,7 @@ void Generator::native(const Node* node, int reg) {
     first = top_;
     for (const Node* argument : node->operands) expression(argument, reserve());
   }
-  where_ = node->where;
+  locate(node);
   const Builtin& builtin = *node->global->builtin;
   Draft& draft = emit_result(Opcode::Native, reg,
                              {std::bit_cast<Value>(builtin.function), true, register_bits(first, count)});

@@ -43,6 +43,7 @@ class Generator {
   // generator.cpp: instructions, operands and expressions.
   Draft& emit(Opcode, const Last& = {});
   Draft& emit_result(Opcode, int reg, const Last& = {});
+  void locate(const Node* node) { where_ = node->where.file ? node->where : where_; }
   void check_registers() const;
   int reserve();
   int new_label();

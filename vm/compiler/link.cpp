@@ -207,7 +207,8 @@ class Linker {
                  copy_of(name_of(draft.function)),
                  copy_of(draft.where),
                  draft.registers,
-                 draft.function->lambda->where.line};
+                 draft.function->lambda->where.line,
+                 static_cast<uint32_t>(draft.function->lambda->where.depth())};
   }
 
   // Returns the table's end. Of two tests for one value, the first counts.

@@ -19,6 +19,8 @@ void analyze(Node* lambda, Arena&);
 // The instructions of such functions, first, and of every one that they need and that has no code yet.
 Assembly generate(const std::vector<Function*>&);
 
+void drop_repeated_checks(Assembly&);
+
 // Finds the long chains of eq? tests that `case` and `cond` give, so that each takes one look in a table.
 void find_switches(Assembly&);
 

@@ -193,7 +193,7 @@ void Generator::call(const Node* node, int target) {
     expression(head, frame);
     callee.reads = register_bit(frame);
   }
-  where_ = node->where;
+  locate(node);
   Draft& draft = emit(clause ? Opcode::CallKnown : Opcode::Call, callee);
   draft.a = frame;
   draft.b = static_cast<int32_t>(arguments.size());
@@ -220,7 +220,7 @@ void Generator::tail_call(const Node* node, const Node* known_clause, const Func
   if (!known_clause) {
     Last callee = in_register(procedure >= 0 ? procedure : operand(head));
     callee.reads |= arguments;
-    where_ = node->where;
+    locate(node);
     emit(Opcode::TailCall, callee).b = count;
     return;
   }

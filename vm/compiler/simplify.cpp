@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "vm/compiler/inlining.hpp"
 #include "vm/compiler/passes.hpp"
 
 namespace jackdaw::vm {
@@ -12,8 +13,6 @@ namespace {
 using Kind = Node::Kind;
 using Nodes = std::vector<Node*>;
 
-// In nodes: room for an accessor with a check, while code grows by a small factor at worst.
-constexpr int kInlineSize = 24;
 constexpr int kInlineDepth = 12;
 // A call with more operands stays a call, so that rewriting it deepens the tree only a little.
 constexpr size_t kRewrittenOperands = 8;
@@ -21,24 +20,6 @@ constexpr size_t kRewrittenOperands = 8;
 bool is_trivial(const Node* node) {
   return node->kind == Kind::Constant || (node->kind == Kind::Local && !node->variable->assigned) ||
          (node->kind == Kind::Global && node->global->is_static());
-}
-
-// Whether eq? tells it from every other value.
-bool is_unique(const Node* node) {
-  return node->is_immediate() || (node->kind == Kind::Constant && node->datum->is_identifier());
-}
-
-// A user's procedure is inlined only if it calls none: that is where the call costs most.
-bool fits(const Node* node, int& room) {
-  const Global* callee = node->kind == Kind::Call ? node->operands[0]->global : nullptr;
-  if (--room < 0 || node->kind == Kind::Lambda) return false;
-  if (node->kind == Kind::Call && node->where.file && !(callee && callee->rewrite == Rewrite::Raise))
-    return false;
-  if (node->kind == Kind::Primitive && (node->opcode == Opcode::Capture || node->opcode == Opcode::Apply))
-    return false;
-  if (node->kind == Kind::Constant && !is_unique(node) && node->datum->kind != Syntax::Kind::String)
-    return false;
-  return std::ranges::all_of(node->operands, [&](const Node* operand) { return fits(operand, room); });
 }
 
 // Whether it only computes with values that cannot change, so that it may run earlier or later.
@@ -174,6 +155,7 @@ class Simplifier {
 
   Variable* rename(Variable* variable) const {
     auto* renamed = build_.arena->make<Variable>(variable->assigned, variable->early_name);
+    renamed->is_single_use = variable->references == 1;
     variable->replacement = build_.local(renamed);
     return renamed;
   }
@@ -190,6 +172,7 @@ class Simplifier {
 
   Node* copy_lambda(const Node* node) {
     Node* lambda = with_operands(node);
+    if (standard_name_ && !node->where.file) lambda->datum = standard_name_;
     Node* body = lambda->operands.empty() || node->where.file ? nullptr : lambda->operands[0]->operands[0];
     if (body && (body->opcode == Opcode::RecordRef || body->opcode == Opcode::RecordSet))
       body->datum = node->datum;
@@ -206,6 +189,7 @@ class Simplifier {
   void bind(Variable* variable, Node* value, Nodes& steps) const {
     if (!variable->assigned && is_trivial(value)) {
       if (value->kind == Kind::Local) --value->variable->references;
+      if (value->kind == Kind::Local) value->variable->is_single_use &= variable->references == 1;
       variable->replacement = value;
       return;
     }
@@ -305,26 +289,21 @@ class Simplifier {
       lambda = definition(*global, depth_ + 1);
     }
     Node* clause = lambda && lambda->kind == Kind::Lambda ? lambda->clause_for(arguments.size()) : nullptr;
-    int room = kInlineSize;
-    if (!clause || clause->is_inlining || !fits(clause->operands[0], room) || calls(clause, callee))
-      return nullptr;
+    if (!clause || clause->is_inlining || !should_inline(clause, callee, arguments)) return nullptr;
     if (callee->kind == Kind::Local) --callee->variable->references;
     const Location outer = std::exchange(call_site_, at);
     const InlinedCall* outer_call = inlined_;
     if (clause->where.file)
       inlined_ = build_.arena->make<InlinedCall>(lambda->datum ? lambda->datum->text.data() : "anonymous",
                                                  lambda->where.line, at);
+    const Syntax* outer_name = std::exchange(standard_name_, clause->where.file ? nullptr
+                                                             : standard_name_   ? standard_name_
+                                                                                : lambda->datum);
     clause->is_inlining = true, ++depth_;
     Node* result = apply(clause, arguments);
     clause->is_inlining = false, --depth_;
-    call_site_ = outer, inlined_ = outer_call;
+    call_site_ = outer, inlined_ = outer_call, standard_name_ = outer_name;
     return result;
-  }
-
-  static bool calls(const Node* node, const Node* callee) {
-    return (node->kind == callee->kind && node->global == callee->global &&
-            node->variable == callee->variable) ||
-           std::ranges::any_of(node->operands, [&](const Node* operand) { return calls(operand, callee); });
   }
 
   // (call-with-values (lambda () ...) (lambda (x ...) ...)) needs neither closure.
@@ -356,6 +335,15 @@ class Simplifier {
     if (primitive->opcode == Opcode::Eqv || primitive->opcode == Opcode::Equal) {
       if (std::ranges::any_of(primitive->operands, is_unique)) primitive->opcode = Opcode::Eq;
     }
+    const Nodes& parts = primitive->operands;
+    if (parts.size() != 2 || !parts[0]->is_immediate() || !parts[1]->is_immediate()) return primitive;
+    const Value a = parts[0]->value, b = parts[1]->value;
+    if (primitive->opcode == Opcode::Eq) return build_.constant(boolean(a == b));
+    const auto is_small = [](Value v) { return is_fixnum(v) && std::abs(fixnum_value(v)) < 1 << 30; };
+    if (!is_small(a) || !is_small(b)) return primitive;
+    if (primitive->opcode == Opcode::Add) return build_.constant(a + b);
+    if (primitive->opcode == Opcode::Subtract) return build_.constant(a - b);
+    if (primitive->opcode == Opcode::Multiply) return build_.constant(a * fixnum_value(b));
     return primitive;
   }
 
@@ -402,6 +390,8 @@ class Simplifier {
   int depth_;
   Location call_site_;
   const InlinedCall* inlined_ = nullptr;
+  const Syntax* standard_name_ =
+      nullptr;  // of the standard procedure being inlined; its loops take that name
 };
 
 }  // namespace

@@ -96,15 +96,20 @@ Node* Expander::expand_items(Body& body, Scope* scope) {
 
 // A library's macro may assign the library's variables after the library has been compiled.
 void Expander::note_macro_assignments(const Syntax* rules, Scope* scope) {
+  const auto own_global = [&](const Syntax* id) {
+    const Binding* binding = id->is_identifier() ? find(id, scope) : nullptr;
+    return binding && binding->global && binding->global->home == scope ? binding->global : nullptr;
+  };
+  if (Global* global = own_global(rules)) global->is_in_macro = true;
+  if (rules->kind == Syntax::Kind::Vector) rules = rules->car;
   if (!rules->is_pair() || rules->shared) return;
   const Nesting nesting(*this, rules);
   Forms parts;
-  split_list(rules, parts);
-  if (parts.size() == 3 && parts[0]->is_named("set!") && parts[1]->is_identifier()) {
-    const Binding* target = find(parts[1], scope);
-    if (target && target->global && target->global->home == scope) target->global->assigned = true;
-  }
+  const Syntax* tail = split_list(rules, parts);
+  if (parts.size() == 3 && parts[0]->is_named("set!") && own_global(parts[1]))
+    own_global(parts[1])->assigned = true;
   for (const Syntax* part : parts) note_macro_assignments(part, scope);
+  note_macro_assignments(tail, scope);
 }
 
 void Expander::expand_program(const Forms& forms, Scope* scope) {
@@ -133,6 +138,7 @@ void Expander::expand_program(const Forms& forms, Scope* scope) {
     const bool is_known =
         (value->datum && value->datum->kind == Syntax::Kind::RecordType) ||
         (scope->kind == Scope::Kind::Program && value->kind == Kind::Constant) ||
+        (is_library && value->is_immediate() && global && !global->is_in_macro) ||
         (scope->kind != Scope::Kind::Interactive &&
          (value->kind == Kind::Lambda || (value->kind == Kind::Global && value->global->is_static())));
     if (global && is_known && !global->assigned) {

@@ -195,7 +195,7 @@ Node* Expander::expand_sequence(const Syntax* list, Scope* scope, const Syntax* 
 
 Node* Expander::expand_reference(const Syntax* id, Scope* scope) {
   const Binding* binding = find_variable(id, scope);
-  if (binding->variable) return build_.local(binding->variable, id->where());
+  if (binding->variable) return ++binding->variable->references, build_.local(binding->variable, id->where());
   return value_of(binding->global, id->where());
 }
 

@@ -22,8 +22,9 @@ struct Variable {
 
   // While simplifying.
   Node* replacement = nullptr;
-  Node* lambda = nullptr;  // its simplified value, if that is a procedure
-  size_t references = 0;
+  Node* lambda = nullptr;      // its simplified value, if that is a procedure
+  size_t references = 0;       // the expander counts those of the original
+  bool is_single_use = false;  // the original had one
 
   // From the analysis on.
   Function* owner = nullptr;     // whose frame holds it
@@ -46,6 +47,7 @@ struct Global {
   Arena* arena = nullptr;  // of its definition
   bool defined = false;
   bool assigned = false;
+  bool is_in_macro = false;  // a macro of its library names it
 
   Node* definition = nullptr;      // a Lambda, a Constant or another static Global
   const Syntax* source = nullptr;  // of a standard definition that has not been expanded

@@ -35,15 +35,12 @@ CallTree::Position CallTree::add_stack(const Thread& t, size_t most_frames) {
   size_t frames = 0;
   walk_frames(t, [&](const Site& site) {
     if (&site == std::exchange(last, &site)) return ++frames < most_frames;
-    for (Location at = site.where;; at = at.inlined->call) {
-      const char* name = at.inlined ? at.inlined->procedure : site.procedure;
-      if (!at.file && (name[0] == '%' || name == std::string_view("anonymous"))) break;
-      const Procedure* running =
-          procedure(name, at.file ? at.file : "", at.inlined ? at.inlined->line : site.procedure_line);
+    site.for_each_procedure([&](const char* name, uint32_t line, Location at) {
+      if (!at.file && (name[0] == '%' || name == std::string_view("anonymous"))) return;
+      const Procedure* running = procedure(name, at.file ? at.file : "", line);
       if (path.empty() || path.back() != running) path.push_back(running);
       if (at.file && !position.procedure) position.procedure = running, position.line = at.line;
-      if (!at.inlined) break;
-    }
+    });
     return ++frames < most_frames;
   });
   if (frames == most_frames) position.node = child(0, "(deeper calls)");

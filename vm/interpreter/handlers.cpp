@@ -47,10 +47,11 @@ using enum Opcode;
 // clang-format off
 constexpr Variant kFrequent[] = {
     {Loop, true}, {CallKnown, true},
-    {Copy}, {Copy, true}, {Free}, {Unbox}, {Unbox, true}, {Native, true},
-    {Car}, {Cdr}, {Cadr}, {Cddr}, {Cons}, {VectorRef}, {VectorRef, true}, {RecordRef, true},
-    {Add}, {Add, true}, {Subtract}, {Subtract, true}, {Multiply}, {Multiply, true},
-    {Eq}, {Eq, true}, {NotEq}, {NotEq, true}, {IsPair}, {NotIsPair},
+    {Copy}, {Copy, true}, {Constant, true}, {Free}, {Unbox}, {Unbox, true}, {SetBox}, {Native, true}, {Make, true},
+    {Car}, {Cdr}, {Cadr}, {Cddr}, {Cons}, {VectorRef}, {VectorRef, true}, {VectorSet}, {RecordRef, true}, {Slot},
+    {StringRef}, {CharCode},
+    {Add}, {Add, true}, {Subtract}, {Subtract, true}, {Multiply}, {Multiply, true}, {BitAnd, true}, {Shift, true},
+    {Eq}, {Eq, true}, {NotEq}, {NotEq, true}, {IsPair}, {NotIsPair}, {NotHasType, true}, {NotIsRecord, true},
     {Same}, {Same, true}, {NotSame, true}, {Less}, {Less, true}, {NotLess}, {AtLeast},
     {Call}, {TailCall}, {Return}, {Return, true}, {SampledReturn}, {SampledReturn, true}};
 // clang-format on

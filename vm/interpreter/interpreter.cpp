@@ -92,13 +92,13 @@ std::string describe_uncaught(Thread& t, Value object) {
   size_t visited = 0;
   bool is_cut_short = false;
   walk_frames(t, [&](const Site& site) {
-    for (Location at = site.where; at.file; at = at.inlined ? at.inlined->call : Location{}) {
+    site.for_each_procedure([&](const char* name, uint32_t, Location at) {
+      if (!at.file) return;
       if (place.empty()) place = at.text();
-      std::string line =
-          std::string("  in ") + (at.inlined ? at.inlined->procedure : site.procedure) + " at " + at.text();
+      std::string line = std::string("  in ") + name + " at " + at.text();
       if (lines.empty() || lines.back().first != line) lines.emplace_back(std::move(line), 0);
       ++lines.back().second;
-    }
+    });
     is_cut_short = lines.size() >= kShownLines || ++visited == kVisitedFrames;
     return !is_cut_short;
   });

@@ -20,13 +20,13 @@ template <class Next>
   Next::go(t, pc + 1, fp, m);
 }
 
-// Stores, and goes on. The state waits in the thread, so that the barrier's rare call costs no saved
-// registers.
+// Stores, and goes on. Only the barrier's first test is made here, as in <jackdaw/jit.h>, because a handler
+// that could call anything would have to save registers.
 template <class Next>
 [[gnu::always_inline]] inline void store(JACKDAW_STATE, jd_object* object, size_t slot, Value value) {
-  t.save(pc, fp);
-  jd_store(m, object, slot, value);
-  Next::go(t, t.pc + 1, t.fp, t.mutator);
+  if (!(jd_header_of(object) & m->skip_barrier)) return slow::store(t, pc, fp, object, slot, value);
+  __atomic_store_n(jd_slots(object) + slot, value, __ATOMIC_RELEASE);
+  Next::go(t, pc + 1, fp, m);
 }
 
 // Starts a procedure's body or a loop's next turn: every cycle in the code passes through here.
@@ -287,30 +287,43 @@ using SetCdr = SetPair<1>;
 struct Vectors {
   static constexpr Type kType = Type::Vector;
   static constexpr const char* kName = "a vector";
-  static size_t length(Value v) { return slot_count(v); }
+  static size_t length(Value v, uint64_t header) { return jd_header_slots(slots(v) - 1, header); }
   static Value element(Value v, size_t i) { return load(slots(v)[i]); }
 };
 
 struct Strings {
   static constexpr Type kType = Type::String;
   static constexpr const char* kName = "a string";
-  static size_t length(Value v) { return fixnum_value(slots(v)[0]); }
+  static size_t length(Value v, uint64_t) { return fixnum_value(slots(v)[0]); }
   static Value element(Value v, size_t i) { return character(Text(v)[i]); }
 };
 
 struct Bytevectors {
   static constexpr Type kType = Type::Bytevector;
   static constexpr const char* kName = "a bytevector";
-  static size_t length(Value v) { return byte_count(v); }
+  static size_t length(Value v, uint64_t header) { return jd_header_raw(slots(v) - 1, header); }
   static Value element(Value v, size_t i) { return fixnum(bytes(v)[i]); }
 };
+
+// Reads the header once, for both the type and the length.
+template <class Kind>
+[[gnu::always_inline]] inline bool measure(Value v, size_t& length) {
+  if (!is_object(v)) [[unlikely]]
+    return false;
+  const uint64_t header = jd_header_of(jd_deref(v - kObjectTag));
+  if (jd_header_type(header) != static_cast<jd_type>(Kind::kType)) [[unlikely]]
+    return false;
+  length = Kind::length(v, header);
+  return true;
+}
 
 template <class Kind>
 struct Length {
   JACKDAW_RUN {
-    if (!is(k, Kind::kType)) [[unlikely]]
+    size_t length = 0;
+    if (!measure<Kind>(k, length)) [[unlikely]]
       return slow::wrong_type(t, pc, fp, m, k, Kind::kName);
-    give<Next>(t, pc, fp, m, fixnum(static_cast<int64_t>(Kind::length(k))));
+    give<Next>(t, pc, fp, m, fixnum(static_cast<int64_t>(length)));
   }
 };
 using VectorLength = Length<Vectors>;
@@ -320,9 +333,10 @@ template <class Kind>
 struct Element {
   JACKDAW_RUN {
     const Value v = fp[pc->b];
-    if (!is(v, Kind::kType)) [[unlikely]]
+    size_t length = 0;
+    if (!measure<Kind>(v, length)) [[unlikely]]
       return slow::wrong_type(t, pc, fp, m, v, Kind::kName);
-    if (const size_t length = Kind::length(v); as_index(k) >= length) [[unlikely]]
+    if (as_index(k) >= length) [[unlikely]]
       return slow::wrong_index(t, pc, fp, m, k, length);
     give<Next>(t, pc, fp, m, Kind::element(v, as_index(k)));
   }
@@ -335,9 +349,10 @@ template <class Kind>
 struct SetElement {
   JACKDAW_RUN {
     const Value v = fp[pc->b], index = fp[pc->a];
-    if (!is(v, Kind::kType)) [[unlikely]]
+    size_t length = 0;
+    if (!measure<Kind>(v, length)) [[unlikely]]
       return slow::wrong_type(t, pc, fp, m, v, Kind::kName);
-    if (const size_t length = Kind::length(v); as_index(index) >= length) [[unlikely]]
+    if (as_index(index) >= length) [[unlikely]]
       return slow::wrong_index(t, pc, fp, m, index, length);
     if (Kind::kType == Type::Vector) return store<Next>(t, pc, fp, m, object_of(v), as_index(index), k);
     if (as_index(k) > 255) [[unlikely]]

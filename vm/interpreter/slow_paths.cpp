@@ -142,6 +142,13 @@ void box(JACKDAW_STATE, Value contents) {
   dispatch(t, pc + 1, fp, m);
 }
 
+// The state waits in the thread, so that the barrier's rare call costs few saved registers.
+void store(Thread& t, const Instruction* pc, Value* fp, jd_object* object, size_t slot, Value value) {
+  t.save(pc, fp);
+  jd_store(t.mutator, object, slot, value);
+  dispatch(t, t.pc + 1, t.fp, t.mutator);
+}
+
 void make(JACKDAW_STATE) {
   t.save(pc, fp);
   const Value object = t.allocate(static_cast<Type>(pc->c), pc->b);

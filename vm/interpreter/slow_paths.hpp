@@ -55,6 +55,7 @@ void binary(JACKDAW_STATE, Value right, Binary);  // register a gets the operati
 void flonum(JACKDAW_STATE, double);               // register a gets it, boxed
 void test(JACKDAW_STATE, Value right, Opcode);    // a comparison that is not of two small numbers
 void box(JACKDAW_STATE, Value contents);
+void store(Thread&, const Instruction* pc, Value* fp, jd_object*, size_t slot, Value);  // with the barrier
 void make(JACKDAW_STATE);
 void close(JACKDAW_STATE);
 

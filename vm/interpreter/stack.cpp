@@ -20,7 +20,8 @@ struct FailedCall {
             .procedure = "",
             .where = {},
             .registers = 2,
-            .procedure_line = 0};
+            .procedure_line = 0,
+            .outer_calls = 0};
 };
 constexpr FailedCall kFailed;
 

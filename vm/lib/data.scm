@@ -86,17 +86,20 @@
 
 (define (%cdrs lists) (if (null? lists) '() (cons (cdar lists) (%cdrs (cdr lists)))))
 
-;; Recursive, so that a continuation that returns twice leaves the first result alone.
+;; Recursive, so that a continuation that returns twice leaves the first result alone. Here and in their like, the
+;; loop is inside, where the compiler can specialise it to the procedure.
 (define map
   (case-lambda
     ((f list)
-     (if (pair? list)
-         (let* ((first (f (car list))) (rest (map f (cdr list)))) (cons first rest))
-         (%end-of-list list)))
+     (let next ((list list))
+       (if (pair? list)
+           (let* ((first (f (car list))) (rest (next (cdr list)))) (cons first rest))
+           (%end-of-list list))))
     ((f a b)
-     (if (and (pair? a) (pair? b))
-         (let* ((first (f (car a) (car b))) (rest (map f (cdr a) (cdr b)))) (cons first rest))
-         (%end-of-list (if (pair? a) b a))))
+     (let next ((a a) (b b))
+       (if (and (pair? a) (pair? b))
+           (let* ((first (f (car a) (car b))) (rest (next (cdr a) (cdr b)))) (cons first rest))
+           (%end-of-list (if (pair? a) b a)))))
     ((f a b c)
      (if (and (pair? a) (pair? b) (pair? c))
          (let* ((first (f (car a) (car b) (car c))) (rest (map f (cdr a) (cdr b) (cdr c)))) (cons first rest))
@@ -111,11 +114,13 @@
 (define for-each
   (case-lambda
     ((f list)
-     (cond ((pair? list) (f (car list)) (for-each f (cdr list)))
-           ((not (null? list)) (%end-of-list list))))
+     (let next ((list list))
+       (cond ((pair? list) (f (car list)) (next (cdr list)))
+             ((not (null? list)) (%end-of-list list)))))
     ((f a b)
-     (cond ((and (pair? a) (pair? b)) (f (car a) (car b)) (for-each f (cdr a) (cdr b)))
-           (else (%end-of-list (if (pair? a) b a)) (if #f #f))))
+     (let next ((a a) (b b))
+       (cond ((and (pair? a) (pair? b)) (f (car a) (car b)) (next (cdr a) (cdr b)))
+             (else (%end-of-list (if (pair? a) b a)) (if #f #f)))))
     ((f list . more)
      (let next ((lists (cons list more)))
        (let ((arguments (%cars lists '())))

@@ -79,7 +79,8 @@
 
 (define fold
   (case-lambda
-    ((kons result list) (if (null-list? list) result (fold kons (kons (car list) result) (cdr list))))
+    ((kons result list)
+     (let next ((result result) (list list)) (if (null-list? list) result (next (kons (car list) result) (cdr list)))))
     ((kons result a b)
      (if (or (null-list? a) (null-list? b)) result (fold kons (kons (car a) (car b) result) (cdr a) (cdr b))))
     ((kons result list . more)
@@ -140,9 +141,10 @@
 ;;; Filtering and searching
 
 (define (filter keep? list)
-  (cond ((null-list? list) '())
-        ((keep? (car list)) (cons (car list) (filter keep? (cdr list))))
-        (else (filter keep? (cdr list)))))
+  (let next ((list list))
+    (cond ((null-list? list) '())
+          ((keep? (car list)) (cons (car list) (next (cdr list))))
+          (else (next (cdr list))))))
 
 (define (remove drop? list) (filter (lambda (x) (not (drop? x))) list))
 
@@ -153,7 +155,7 @@
           (else (next (cdr list) in (cons (car list) out))))))
 
 (define (find-tail test? list)
-  (and (not (null-list? list)) (if (test? (car list)) list (find-tail test? (cdr list)))))
+  (let next ((list list)) (and (not (null-list? list)) (if (test? (car list)) list (next (cdr list))))))
 (define (find test? list) (let ((tail (find-tail test? list))) (and tail (car tail))))
 (define (drop-while test? list) (or (find-tail (lambda (x) (not (test? x))) list) '()))
 (define (take-while test? list) (let-values (((front rest) (span test? list))) front))

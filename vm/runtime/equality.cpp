@@ -29,11 +29,6 @@ uint64_t bytes_hash(Thread& t, Value v) {
   return std::hash<std::string_view>()(raw);
 }
 
-uint64_t mix(uint64_t a, uint64_t b) {
-  const __uint128_t product = __uint128_t{a ^ std::rotl(b, 23) ^ 0x2545f4914f6cdd1d} * 0x9e3779b97f4a7c15;
-  return static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
-}
-
 // For two values that are not both pairs, nor both vectors.
 bool leaves_equal(Thread& t, Value a, Value b) {
   if (a == b) return true;
@@ -193,9 +188,7 @@ int compare_strings(Thread& t, Value a, Value b) {
 }
 
 uint64_t eqv_hash(Thread& t, Value v) {
-  if (is_fixnum(v)) return (v >> 2) + mix(v >> 10, 0);  // neighbours share cache lines of a table
-  if (!is_reference(v)) return mix(v, 0);
-  if (is(v, Type::Symbol)) return mix(slots(v)[0], 0);
+  if (is_simple_key(v)) return simple_hash(v);
   if (is(v, Type::Environment)) return eqv_hash(t, slots(v)[0]);
   if (is(v, Type::Flonum) || is(v, Type::Bignum)) return bytes_hash(t, v);
   if (!is(v, Type::Ratnum) && !is(v, Type::Compnum)) return jd_identity_hash(t.mutator, object_of(v));

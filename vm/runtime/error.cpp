@@ -6,6 +6,8 @@
 
 namespace jackdaw::vm {
 
+size_t Location::depth() const { return inlined ? 1 + inlined->call.depth() : 0; }
+
 std::string Location::text() const { return file ? std::string(file) + ":" + std::to_string(line) : ""; }
 
 void fail(std::string_view message, Value irritant) {

@@ -18,6 +18,7 @@ struct Location {
   uint32_t line = 0;
   const InlinedCall* inlined = nullptr;  // that brought this code into another procedure
 
+  size_t depth() const;      // of inlining
   std::string text() const;  // "file:line", or nothing
 };
 

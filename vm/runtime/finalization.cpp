@@ -35,7 +35,7 @@ void make_due(Thread& t, Value finalizer) {
   t.runtime[Shared::LastDue] = finalizer;
 }
 
-// The objects that one reaches.
+// The objects that one reaches, except through global variables, which live anyway.
 class Walk {
  public:
   explicit Walk(Thread& t) : t_(t), seen_(t), pending_(t) {}
@@ -49,7 +49,7 @@ class Walk {
       for (const Value part : parts) visit(part);
       for (size_t i = 0; i < jd_slot_count(object_of(object)); ++i, t_.poll()) {
         if (steps-- == 0) return false;
-        visit(jd_load(object_of(object), i));
+        visit(__atomic_load_n(jd_slots(object_of(object)) + i, __ATOMIC_ACQUIRE));
       }
     }
     return true;
@@ -62,7 +62,7 @@ class Walk {
 
  private:
   void visit(Value v) {
-    if (is_reference(v) && !has_seen(v)) pending_.push(v);
+    if (is_reference(v) && !(is(v, Type::Box) && slot_count(v) > 1) && !has_seen(v)) pending_.push(v);
   }
 
   Thread& t_;

@@ -32,6 +32,17 @@ struct Site {
   Location where;
   int32_t registers;  // in use
   uint32_t procedure_line;
+  uint32_t outer_calls;  // of those in `where`: they brought the whole procedure to where it is defined
+
+  // Calls `visit(procedure, its line, place)` for each inlined procedure, innermost first, and then for the
+  // real one.
+  template <class Visit>
+  void for_each_procedure(Visit visit) const {
+    Location at = where;
+    for (size_t depth = where.depth(); depth > outer_calls; --depth, at = at.inlined->call)
+      visit(at.inlined->procedure, at.inlined->line, at);
+    visit(procedure, procedure_line, at);
+  }
 };
 
 struct Instruction {

@@ -66,15 +66,19 @@ Value make_string(Thread& t, std::u32string_view chars) {
 }
 
 Value make_string(Thread& t, std::string_view utf8) {
+  if ((LongWork(t, utf8.size()), is_ascii(utf8))) {
+    const Value string = allocate_string(t, utf8.size(), false);
+    auto* chars = reinterpret_cast<char*>(Text(string).narrow());
+    const LongWork work(t, utf8.size(), {string});
+    utf8.copy(chars, utf8.size());
+    return string;
+  }
   size_t length = 0;
   char32_t all = 0;
-  if (const LongWork work(t, utf8.size()); !is_ascii(utf8)) {
+  {
+    const LongWork work(t, utf8.size());
     for (std::string_view rest = utf8; !rest.empty(); ++length) all |= take_or_replace(rest);
   }
-  if (length == 0)
-    return fill_string(t, utf8.size(), false, [&](const Text& text) {
-      utf8.copy(reinterpret_cast<char*>(text.narrow()), utf8.size());
-    });
   return fill_string(t, length, needs_wide(all), [&](const Text& text) {
     for (size_t i = 0; i < length; ++i) text.set(i, take_or_replace(utf8));
   });

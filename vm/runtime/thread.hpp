@@ -212,9 +212,14 @@ class LongWork {
   // At a few nanoseconds each, these take some tens of microseconds.
   static constexpr size_t kBriefSteps = 16384;
 
-  LongWork(Thread& thread, size_t steps, std::array<Value, 4> objects = {}) {
-    if (steps > kBriefSteps) [[unlikely]]
-      long_.emplace(thread, objects);
+  LongWork(Thread& thread, size_t steps, std::array<Value, 4> objects = {}) : is_long_(steps > kBriefSteps) {
+    if (is_long_) [[unlikely]]
+      new (&long_) Long(thread, objects);
+  }
+  LongWork(const LongWork&) = delete;
+  ~LongWork() {
+    if (is_long_) [[unlikely]]
+      long_.~Long();
   }
 
  private:
@@ -228,7 +233,10 @@ class LongWork {
     std::optional<Parked> parked;
   };
 
-  std::optional<Long> long_;
+  bool is_long_;
+  union {  // std::optional would clear it, which is much of what brief work costs
+    Long long_;
+  };
 };
 
 // Lets the buffer take that many more bytes without being copied.

@@ -68,4 +68,21 @@
       1
       0))
 (check (map vowel? '(#\y #\y #\U #\a #\b) '(#t #f #t #f #f)) => (1 0 1 1 0))
+;; Inlined procedures keep their meaning: literals stay one object, and a continuation may return twice.
+(check (let () (define (constant) '(1)) (define (call f) (f)) (eq? (call constant) (call constant))) => #t)
+(check (let ((again #f) (results '()))
+         (let ((result (map (lambda (x) (call/cc (lambda (k) (when (= x 2) (set! again k)) x))) '(1 2 3))))
+           (set! results (cons result results))
+           (if (null? (cdr results)) (again 20) results)))
+       => ((1 20 3) (1 2 3)))
+(check (let () (define (counter f) (let ((n 0)) (lambda () (set! n (f n)) n)))
+         (let ((a (counter (lambda (n) (+ n 1)))) (b (counter (lambda (n) (- n 1))))) (a) (b) (list (a) (b))))
+       => (2 -2))
+
+;; A record's type is checked again wherever the register may hold something else.
+(define-record-type link (make-link next) link? (next link-next))
+(define-record-type other (make-other x) other? (x other-x))
+(check-error (let next ((x (opaque (make-link (make-link 5))))) (link-next x) (next (link-next x))) "type link")
+(check-error (let ((x (opaque (make-other 1)))) (when (link? x) (link-next x)) (link-next x)) "type link")
+(check-error (let ((x (opaque (make-link 1)))) (link-next x) (other-x x)) "type other")
 (finish)

@@ -41,23 +41,27 @@
                  (%merge less? to start from start middle from middle end)
                  (vector-copy! to start from start end))))))))
 
-;; Returns the vector. The standard orders need no call for each comparison.
+;; Returns the vector. The compiler specialises it to an order that it knows.
 (define (%sort! less? vector)
-  (let ((spare (vector-copy vector)))
-    (%checked procedure? less? "expected a procedure to sort by, but got")
-    (cond ((eq? less? <) (%merge-sort < vector spare))
-          ((eq? less? >) (%merge-sort > vector spare))
-          ((eq? less? string<?) (%merge-sort string<? vector spare))
-          (else (%merge-sort less? vector spare)))
-    vector))
+  (unless (%sorted-directly! less? vector)
+    (let ((spare (vector-copy vector))) (%merge-sort less? vector spare)))
+  vector)
+
+(define (%sorted-directly! less? vector)
+  (%checked procedure? less? "expected a procedure to sort by, but got")
+  (and (or (eq? less? <) (eq? less? >)) (%sort-fixnums! vector (eq? less? >))))
 
 (define (list-sort less? list) (vector->list (%sort! less? (list->vector list))))
-(define (vector-sort less? vector . range) (%sort! less? (apply vector-copy vector range)))
+(define vector-sort
+  (case-lambda
+    ((less? vector) (%sort! less? (vector-copy vector)))
+    ((less? vector . range) (%sort! less? (apply vector-copy vector range)))))
 
 ;; Some systems have the vector first, and programs follow them.
-(define (vector-sort! a b . range)
-  (let ((less? (if (vector? a) b a)) (vector (if (vector? a) a b)))
-    (vector-copy! vector (%optional range 0 0) (apply vector-sort less? vector range))))
+(define vector-sort!
+  (case-lambda
+    ((a b) (if (vector? a) (vector-copy! a 0 (apply vector-sort b a '())) (vector-copy! b 0 (vector-sort a b))))
+    ((less? vector start . end) (vector-copy! vector start (apply vector-sort less? vector start end)))))
 
 (define list-stable-sort list-sort)
 (define list-sort! list-sort)
