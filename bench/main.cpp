@@ -149,7 +149,9 @@ class Program {
         ->check(CLI::IsMember({"max", "light", "half"}) | CLI::Range(1, kMaxRate))
         ->default_str("max,light,half");
     add_number(command, "--seconds", latency_.seconds, 0.001, 86400.0,
-               "Time each run for this long (default: for three old collections)");
+               "Time each run for at least this long (default: 5)");
+    add_number(command, "--collections", latency_.collections, 0, kMaxRepeat,
+               "And for this many old collections (default: 3, or none with --seconds)");
     add_number(command, "--mutators", latency_.mutators, 1, kMaxWorkers, "Threads that serve requests")
         ->capture_default_str();
     add_number(command, "--cpus", cpus_, 1, CPU_SETSIZE, "Run everything on this many CPUs");

@@ -18,8 +18,9 @@
 namespace jackdaw::bench {
 namespace {
 
-constexpr int kLeastMs = 5'000, kMostMs = 180'000;  // of a run that waits for its old collections
-constexpr int kLeastTellingMib = 128;               // of live data
+constexpr double kLeastSeconds = 5;
+constexpr int kMostMs = 180'000;       // of a run that waits for its old collections
+constexpr int kLeastTellingMib = 128;  // of live data
 constexpr size_t kLeastHeapMib = 8;
 constexpr double kLightShareOfZgc =
     1.0 / 3;                              // back to back it also counts on stalls, so half may be too much
@@ -110,11 +111,11 @@ class LatencyExperiment {
   Run sample(const Runner& runner, const ServerSize& server, double rate) {
     const size_t items =
         std::max<size_t>(1, latency_.live_mib * kMiB / server.item_bytes / latency_.mutators);
-    const long fixed_ms = std::lround(latency_.seconds * 1000);
+    const int collections = latency_.collections.value_or(latency_.seconds ? 0 : kWantedOldCollections);
     Run run = runner.run({server.name, std::to_string(items), std::to_string(latency_.mutators),
                           fmt::format("{:.0f}", rate), latency_.wait,
-                          std::to_string(fixed_ms > 0 ? fixed_ms : kLeastMs), std::to_string(kMostMs),
-                          std::to_string(fixed_ms > 0 ? 0 : kWantedOldCollections)});
+                          std::to_string(std::lround(latency_.seconds.value_or(kLeastSeconds) * 1000)),
+                          std::to_string(kMostMs), std::to_string(collections)});
     if (answers_.empty()) answers_ = run.got["answers"];
     if (run.got["answers"] != answers_)
       throw std::runtime_error("its answers differ from those of the first series that ran");

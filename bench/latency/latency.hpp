@@ -1,6 +1,7 @@
 // `jackdaw-bench latency`: servers that take requests on a schedule, on Jackdaw and on its peers.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,10 @@ struct LatencySettings {
   double heap_factor = 2.5;
   int mutators = 1;
   std::vector<std::string> rates{"max", "light", "half"};  // or requests a second
-  double seconds = 0;                                      // 0: until the old collections have happened
-  std::string wait = "spin";                               // or "sleep"
+  std::optional<double> seconds;                           // that a run lasts at least
+  std::optional<int>
+      collections;            // of the old generation, that it waits for; by default none if it has seconds
+  std::string wait = "spin";  // or "sleep"
 };
 
 void measure_latency(const Settings& settings, const LatencySettings& latency, Result& result);

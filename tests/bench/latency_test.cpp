@@ -51,10 +51,12 @@ TEST_F(LatencyCommand, TheLoadsFollowFromTheCapacity) {
   EXPECT_EQ(result.machine.at("cores"), "1");
 }
 
-TEST_F(LatencyCommand, ARunWaitsForThreeOldCollections) {
-  const bench::Run one = measure("latency --no-peers --repeat 1 --live 8 --filter queue/max").runs.at(0);
-  EXPECT_GE(one.figures.at("old_collections"), 3);
-  EXPECT_GE(one.figures.at("pauses"), 3);
+TEST_F(LatencyCommand, ARunWaitsForItsOldCollections) {
+  for (const bench::Run& one :
+       serve("--live 16 --filter queue --rate 100000 --collections 3 --peer G1$ --peer Go").runs) {
+    EXPECT_GE(one.figures.at("old_collections"), 3) << one.series;
+    EXPECT_GE(one.figures.at("pauses"), 3) << one.series;
+  }
 }
 
 TEST_F(LatencyCommand, WithoutGoItSaysSo) {
