@@ -51,6 +51,15 @@ Run parse_transcript(const std::string& transcript, Log log) {
     } else if (fact == "@phase" && !run.pauses.empty()) {
       const double ms = line.next_ms();
       run.pauses.back().phases[line.rest()] += ms;
+    } else if (fact == "@detail" && !run.pauses.empty()) {
+      Pause& pause = run.pauses.back();
+      for (double* ms : {&pause.cpu_ms, &pause.assist_ms, &pause.stall_ms}) *ms = line.next_ms();
+      pause.committed_bytes = line.next<double>();
+      pause.cause = line.rest();
+    } else if (fact == "@cycle" && !run.pauses.empty()) {
+      const Pause& pause = run.pauses.back();
+      run.cycles.push_back(
+          {pause.start_ms - line.next_ms(), pause.end_ms(), line.next<double>(), pause.committed_bytes});
     } else if (fact == "@latency") {
       const double bound = line.next_ms();
       run.latency[bound] += line.next<uint64_t>();

@@ -3,6 +3,8 @@
 //   @window START_NS END_NS      the timed part, on the clock of the pauses
 //   @pause START_NS LENGTH_NS SAFEPOINT_NS LIVE_BYTES KIND
 //   @phase NS NAME               a part of the pause before it
+//   @detail CPU_NS ASSIST_NS STALL_NS COMMITTED_BYTES CAUSE   more of that pause
+//   @cycle NS LIVE_BYTES         that pause ended a cycle, which began this long before it
 //   @latency UPPER_BOUND_NS COUNT
 //   @figure NAME VALUE
 //   @flags TEXT

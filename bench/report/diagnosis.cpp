@@ -143,7 +143,7 @@ std::vector<Finding> diagnose(const Pause& pause, const Run& run) {
     if (pause.cpu_ms > 0 && pause.cpu_ms < (1 - kLargeShare) * work_ms)
       found.push_back({"descheduled",
                        fmt::format("The collector ran for only {} ms of it.", format_number(pause.cpu_ms)),
-                       "The system gave its CPUs to other threads: leave it a core, or lower workers."});
+                       "Most likely it waited for a CPU: leave it a core, or lower workers."});
   }
   if (found.empty()) found.push_back(ordinary(pause, run));
   if (pause.pause_ms < kShortPauseMs)
@@ -189,8 +189,8 @@ std::optional<Finding> diagnose_stalls(const Run& run) {
         fmt::format("Mutators spent {} ms in assists, on the collector's work.", format_number(assist_ms)));
   Finding finding{"stalls", join(facts, " "), ""};
   if (is_costly_to_mutators(run) || worst.stall_ms > kShortPauseMs)
-    finding.remedy = "The collector fell behind the allocation, so it needs a spare core or more room. " +
-                     more_memory(run);
+    finding.remedy = "A spare core lessens that, and so does more room to allocate in: " +
+                     advice(run, "raise min-heap.", "raise -Xmx.", "raise GOMEMLIMIT or GOGC.");
   return finding;
 }
 

@@ -52,7 +52,9 @@ std::string describe_totals(const Run& run) {
   return text + '.';
 }
 
-std::vector<std::string> sentences_for(const Run& run, const std::vector<const Pause*>& worst) {
+std::vector<std::string> sentences_for(const Run& run, std::vector<const Pause*> worst) {
+  const auto full_ms = [](const Pause& pause) { return pause.kind == "full" ? pause.pause_ms : 0; };
+  worst.push_back(&*std::ranges::max_element(run.pauses, {}, full_ms));  // however many others are longer
   std::vector<std::string> sentences;
   std::set<std::string> topics;
   const std::optional<Finding> heap = diagnose_heap_size(run);
@@ -61,7 +63,9 @@ std::vector<std::string> sentences_for(const Run& run, const std::vector<const P
     std::string reasons;
     for (const Finding& finding : diagnose(*pause, run))
       if (topics.insert(finding.topic).second && (pause == worst[0] || !finding.remedy.empty()))
-        reasons += ' ' + (heap && finding.topic == "full" ? finding.fact : text_of(finding));
+        reasons +=
+            ' ' + (heap && (finding.topic == "full" || finding.topic == "fragmentation") ? finding.fact
+                                                                                         : text_of(finding));
     if (reasons.empty()) continue;
     const std::string time = seconds_into(run, *pause);
     sentences.push_back(fmt::format("{} pause{} took {} ms{}.{}", sentences.empty() ? "The worst" : "Another",

@@ -1,5 +1,4 @@
-// What a report says of a log. The .jsonl files in data/logs are of small programs with one fault planted in
-// each.
+// What a report says of a log. The .jsonl files in data/logs are of small programs with planted faults.
 #include "bench/report/explanation.hpp"
 
 #include "tests/bench/command.hpp"
@@ -34,7 +33,11 @@ TEST_F(BenchCommand, EachPlantedCauseAloneIsNamedInAReportsFirstLines) {
   }
 }
 
-TEST(Explanation, ALongScanOfFewRootsIsBlamedOnTheSystem) {
+TEST(Explanation, RootsAreBlamedForALongScanOnlyIfTheyAreMany) {
+  EXPECT_THAT(
+      sentences_on(
+          R"({"start_ms":1,"pause_ms":8,"root_slots":4e5,"traced_objects":9e6,"phases":{"roots":7}})"),
+      HasSubstr("400000 roots"));
   EXPECT_THAT(sentences_on(R"({"start_ms":1,"pause_ms":8,"cpu_ms":1,"root_slots":400,"phases":{"roots":7}})"),
               AllOf(HasSubstr("ran for only 1.00 ms"), Not(HasSubstr("roots"))));
 }
@@ -46,7 +49,7 @@ TEST(Explanation, AStallThatOutlastsEveryPauseComesFirst) {
       R"({"start_ms":200,"pause_ms":0.2,"assist_ms":4,"stall_ms":30,"committed_bytes":100,"cycle":{"start_ms":90,"live_bytes":20}})";
   EXPECT_THAT(split(sentences_on(log), '\n'),
               ElementsAre(AllOf(HasSubstr("stalled for 30.0 ms"), HasSubstr("7.00 ms in assists"),
-                                HasSubstr("max-heap")),
+                                HasSubstr("min-heap")),
                           HasSubstr("the copy was undone"), HasSubstr("and 1 cycle ran")));
 }
 

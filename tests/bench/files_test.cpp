@@ -167,6 +167,14 @@ TEST(Transcript, HotSpotsPausesAreItsSafepointsWithinTheWindow) {
   EXPECT_THAT(kinds, ElementsAre("minor", kOtherSafepoint, "ZMarkEndYoung", "XMarkStart"));
 }
 
+TEST(Transcript, TellsOfAssistsStallsAndCycles) {
+  const bench::Run run = parse_transcript(
+      "@pause 9000000 1000000 0 5 minor\n@detail 500000 2000000 3000000 64 cycle\n@cycle 4000000 32\n@window "
+      "1000000 20000000\n");
+  EXPECT_THAT(run.pauses, ElementsAre(Pause{8, 1, 0, 5, "minor", {}, "cycle", "", 0.5, 2, 3, 64}));
+  EXPECT_THAT(run.cycles, ElementsAre(Cycle{4, 9, 32, 64}));
+}
+
 TEST(Transcript, ARunThatDidNotFinishHasNoFigures) {
   EXPECT_THROW(parse_transcript("@figure cpu_ms 1\n"), std::runtime_error);
   EXPECT_THROW(parse_transcript("@exhausted\n"), HeapTooSmall);

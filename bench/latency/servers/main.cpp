@@ -28,12 +28,6 @@ constexpr milliseconds kSettling{1000}, kWatchInterval{100};
 
 enum class Stage { settling, timed, over };
 
-template <class Stats>
-uint64_t cycles_in(const Stats& stats) {
-  if constexpr (requires { stats.cycles; }) return stats.cycles;
-  return 0;
-}
-
 struct alignas(64) Tally {
   Latencies latencies;
   uint64_t served = 0;
@@ -116,9 +110,9 @@ class Load {
   }
 
   uint64_t old_collections() const {
-    jd_stats stats{};
+    jd_stats stats{};  // an older library leaves the later fields alone
     jd_heap_stats(heap_, &stats, sizeof stats);
-    return stats.full_count + cycles_in(stats);
+    return stats.full_count + stats.cycles;
   }
 
   void mutate(size_t index) {

@@ -1,5 +1,7 @@
 #include "bench/workloads/memory/memory.h"
 
+#include <cinttypes>
+#include <cstdio>
 #include <stdexcept>
 
 #include "bench/workloads/programs/runner.hpp"
@@ -15,6 +17,11 @@ void on_pause(const jd_pause* pause, void* /*context*/) {
                pause->kind == JD_MINOR ? "minor" : "full");
   for (size_t i = 0; i < pause->phase_count; ++i)
     report_phase(to_ns(pause->phases[i].ms), pause->phases[i].name);
+  std::printf("@detail %" PRId64 " %" PRId64 " %" PRId64 " %" PRIu64 " %s\n", to_ns(pause->cpu_ms),
+              to_ns(pause->assist_ms), to_ns(pause->stall_ms), pause->committed_bytes, pause->cause);
+  if (const jd_cycle* cycle = pause->cycle)
+    std::printf("@cycle %" PRId64 " %" PRIu64 "\n", to_ns(pause->start_ms - cycle->start_ms),
+                cycle->live_bytes);
 }
 
 }  // namespace
