@@ -75,7 +75,8 @@ class LiveLogs : public BenchCommand {};
 
 TEST_F(LiveLogs, EveryDecoratorOfTheJvmGivesTheSamePauses) {
   const std::optional<Path> java = find_toolchain("JAVA_HOME", "jdk", "java");
-  if (!java || !exists(canonical(*java).parent_path() / "javac")) GTEST_SKIP() << "no JDK is installed";
+  if (!java || !exists(weakly_canonical(*java).parent_path() / "javac"))
+    GTEST_SKIP() << "no JDK is installed";
   write_file(path("Two.java"),
              "class Two { public static void main(String[] a) { System.gc(); System.gc(); } }");
   const std::vector<const char*> decorators{"uptime",
