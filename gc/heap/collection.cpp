@@ -80,6 +80,7 @@ MinorOutcome Collection::copy_or_tenure(NurserySizer::Minor& minor) {
   const bool evacuates = limited && cycle_.phase() == CyclePhase::evacuating;
   if (limited && (stressed ? heap_.stress.tenures() : policy_.wants_tenure(heap_.roots.pins.recent_count())))
     return MinorOutcome::tenured;
+  const bool nursery_is_empty = heap_.space.old_bytes() == heap_.space.used_bytes();
   const size_t batch_bytes = evacuates ? cycle_.take_batch() : 0;
   if (MinorCollector::affordable_workers(heap_.space, 1) == 0) return MinorOutcome::tenured;
 
@@ -91,7 +92,10 @@ MinorOutcome Collection::copy_or_tenure(NurserySizer::Minor& minor) {
   MinorCollector::Plan plan{.promotion = cycle_.phase() == CyclePhase::preparing ? Promotion::all
                                                                                  : policy_.promotion()};
   if (limited && stressed) plan.turns = heap_.stress.turns_to_copy();
-  if (limited && !stressed)
+  // A batch alone is as small as it was chosen to be, and giving it up would only leave its regions in place.
+  const bool is_bounded = batch_bytes != 0 && nursery_is_empty &&
+                          roots->slot_count() <= minor.fixed_roots + tuning::roots_per_pause;
+  if (limited && !stressed && !is_bounded)
     plan.budget_ms = policy_.copy_budget_ms(minor.mutators, minor.fixed_roots) *
                      (batch_bytes ? tuning::evacuating_deadline_factor : 1);
 

@@ -171,7 +171,8 @@ Policy::FreeBytes Policy::free_bytes_to_keep() const {
   const size_t intake = space_.intake_bytes - totals_[0].intake_bytes, room = std::min(old_room(), intake);
   const size_t large_room =
       times(room, ratio(space_.large_intake_bytes - totals_[0].large_intake_bytes, intake));
-  return {.regions = 2 * nursery + saturating_minus(room - large_room, space_.holes.bytes()),
+  return {.regions = std::max(2 * nursery + saturating_minus(room - large_room, space_.holes.bytes()),
+                              (regions_to_warm(0) + group_regions) * region_bytes),
           .large = std::max(nursery, large_round_bytes_) + large_room + space_.large.young_bytes()};
 }
 

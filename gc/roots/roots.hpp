@@ -16,6 +16,12 @@ struct RootSet {
 
   // How many every pause must look at, however little the program has done.
   size_t fixed_cost = 0;
+
+  size_t slot_count() const {
+    size_t count = 0;
+    for (const Slots range : slots) count += range.size();
+    return count;
+  }
 };
 
 class Roots {

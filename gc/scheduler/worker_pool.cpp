@@ -28,7 +28,8 @@ void WorkerPool::stop_threads() {
 }
 
 void WorkerPool::start_threads() {
-  if (std::exchange(started_, true)) return;
+  if (started_) return;
+  started_ = true;
   if (size_ > 2) topology_ = Topology::discover();  // with two workers there is no victim to choose
   const auto main = [](void* pool) -> void* {
     static_cast<WorkerPool*>(pool)->serve();

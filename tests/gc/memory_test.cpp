@@ -64,7 +64,7 @@ TEST(Memory, SideTablesAndWorklistsTakeUnderATenthOfTheHeap) {
 }
 
 TEST(Memory, TheHeapFollowsTheLiveData) {
-  TestHeap heap;
+  TestHeap heap(unhurried);
   heap.make_array(0, 4096, [&](size_t) { return heap.make(0); });
   model::Random random(1);
   for (size_t i = 0; i < scaled(4 * GiB) / KiB; ++i) heap.store(0, random.below(4096), heap.make(0, KiB));
@@ -179,7 +179,7 @@ TEST(FalseOrFatalOutOfMemory, AGrowingArrayFindsAddressSpace) {
 
 TEST(FalseOrFatalOutOfMemory, HolesAmongPinnedObjectsServeEveryKind) {
   for (const auto allocate : {jd_allocate_slow, jd_allocate_pinned}) {
-    TestHeap heap("max-heap=8m");
+    TestHeap heap("max-heap=8m," + unhurried);
     for (size_t i = 0; jd_object* object = jd_allocate_pinned(heap.m, node_type, 1, 240); ++i) {
       jd_store(heap.m, object, 0, heap.roots[1 + (i % 8 != 0)]);
       heap.roots[1 + (i % 8 != 0)] = jd_ref(object);
@@ -331,13 +331,13 @@ size_t churn_wrappers(TestHeap& heap, size_t count, size_t keep_every) {
 }
 
 TEST(OutsideMemoryIsInvisible, ShortLivedWrappersAreCollectedInTime) {
-  TestHeap heap;
+  TestHeap heap(unhurried);
   EXPECT_LE(churn_wrappers(heap, 10'000, SIZE_MAX), 256 * MiB);
   EXPECT_LT(collections(heap.stats()), 10'000U / 4);
 }
 
 TEST(OutsideMemoryIsInvisible, ManyKeptWrappersCostFewCollections) {
-  TestHeap heap;
+  TestHeap heap(unhurried);
   EXPECT_LE(churn_wrappers(heap, 10'000, 2), 5000 * (16 * MiB) / 2);
   EXPECT_LT(collections(heap.stats()), 100U);
 }
@@ -351,7 +351,7 @@ void replace_wrapper(TestHeap& heap, size_t turn, int64_t bytes) {
 }
 
 TEST(OutsideMemoryIsInvisible, ExplicitMinorCollectionsDoNotHideIt) {
-  TestHeap heap;
+  TestHeap heap(unhurried);
   heap.roots[0] = jd_ref(heap.make(50));
   for (size_t i = 0; i < 2000; ++i) {
     replace_wrapper(heap, i, MiB);
@@ -362,7 +362,7 @@ TEST(OutsideMemoryIsInvisible, ExplicitMinorCollectionsDoNotHideIt) {
 }
 
 TEST(OutsideMemoryIsInvisible, WrappersThatDieOldAreFoundToo) {
-  TestHeap heap;
+  TestHeap heap(unhurried);
   heap.roots[0] = jd_ref(heap.make(50));
   for (size_t i = 0; i < 5000; ++i) {
     replace_wrapper(heap, i, 16 * MiB);

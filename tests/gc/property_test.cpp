@@ -54,8 +54,9 @@ TEST(Property, LongObjectsThatStayInPlace) {
 
 // With one worker and one mutator these repeat exactly.
 TEST(Property, CyclesUndosAndEvacuationBesideAMutator) {
+  const uint64_t seeds = test::sanitized ? 2 : 6;
   jd_stats sum{};
-  for (uint64_t seed = 1; seed <= (test::sanitized ? 2 : 6); ++seed) {
+  for (uint64_t seed = 1; seed <= seeds; ++seed) {
     Scenario scenario;
     scenario.seed = seed;
     scenario.steps = 3000;
@@ -67,9 +68,9 @@ TEST(Property, CyclesUndosAndEvacuationBesideAMutator) {
     sum.tenures += stats.tenures - stats.undone_copies;
     sum.work.evacuated_bytes += stats.work.evacuated_bytes;
   }
-  EXPECT_GT(sum.cycles, 50U);
-  EXPECT_GT(sum.undone_copies, 50U);
-  EXPECT_GT(sum.tenures, 20U);
+  EXPECT_GT(sum.cycles, 8 * seeds);
+  EXPECT_GT(sum.undone_copies, 8 * seeds);
+  EXPECT_GT(sum.tenures, 3 * seeds);
   EXPECT_GT(sum.work.evacuated_bytes, 0U);
 }
 

@@ -111,6 +111,9 @@ struct SteppedHeap : TestHeap {
 #define EXPECT_IN_CHILD(body) \
   EXPECT_EXIT(((body)(), _exit(testing::Test::HasFailure())), testing::ExitedWithCode(0), "")
 
+// For a test that counts what automatic pauses do: no copy is undone because the machine was busy.
+inline const std::string unhurried = "pause-goal=none";
+
 inline constexpr jd_type node_type = JD_FIRST_TYPE;
 inline constexpr jd_value some_immediate = 41;
 

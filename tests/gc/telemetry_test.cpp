@@ -25,7 +25,7 @@ void pause_three_times(TestHeap& heap) {
 TEST(Log, HasOneObjectForEachPause) {
   const Folder folder;
   folder.write("a log.jsonl", "an earlier run\n");
-  TestHeap heap("log=" + folder / "a log.jsonl");
+  TestHeap heap(unhurried + ",log=" + folder / "a log.jsonl");
   pause_three_times(heap);
 
   std::vector<std::string> pauses;
