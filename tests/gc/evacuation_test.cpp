@@ -105,7 +105,8 @@ TEST_F(Evacuations, UpdateTheTopOfARunningStackAndLeaveWhatASleepingOneHolds) {
 
 TEST(Fragmentation, SizesThatShiftBringNoFullCollection) {
   const size_t live = (sanitized ? 32 : 96) * MiB;
-  TestHeap heap("max-heap=" + std::to_string(live * 3 / 2));
+  // A sanitizer slows each copy so much that none would meet the usual goal.
+  TestHeap heap("max-heap=" + std::to_string(live * 3 / 2) + (sanitized ? ",pause-goal=10ms" : ""));
   heap.roots[0] = jd_ref(heap.make(live / 256));
   heap.roots[1] = jd_ref(heap.make(live / 2048));
   const auto replace = [&](size_t thinned, size_t filled, size_t bytes) {
