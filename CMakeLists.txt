@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Jackdaw VERSION 0.1.0 LANGUAGES C CXX
+project(Jackdaw VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A parallel copying garbage collector for short pauses on large heaps")
 
 option(JACKDAW_BUILD_VM "Build the Scheme VM" ${PROJECT_IS_TOP_LEVEL})

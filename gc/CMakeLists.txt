@@ -21,11 +21,11 @@ endif()
 
 add_subdirectory(offload)
 
-# The soname changes when the object layout or jd_mutator does.
+# The soname changes when the object layout, jd_mutator or jd_stats does.
 add_library(jackdaw_gc SHARED)
 add_library(Jackdaw::gc ALIAS jackdaw_gc)
 set_target_properties(jackdaw_gc PROPERTIES
-  OUTPUT_NAME jackdaw EXPORT_NAME gc VERSION ${PROJECT_VERSION} SOVERSION 0
+  OUTPUT_NAME jackdaw EXPORT_NAME gc VERSION ${PROJECT_VERSION} SOVERSION 1
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_libraries(jackdaw_gc PRIVATE $<BUILD_INTERFACE:jackdaw_parts>)
 target_link_options(jackdaw_gc PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

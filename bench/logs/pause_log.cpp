@@ -31,7 +31,7 @@ Pause parse_pause(const Json& line) {
               .live_bytes = quantity(line, "live_bytes", 0),
               .kind = line.value("kind", ""),
               .cause = lenient_text(line, "cause"),
-              .late_thread = lenient_text(line, line.contains("late_thread") ? "late_thread" : "last_thread"),
+              .late_thread = lenient_text(line, "last_thread"),
               .cpu_ms = lenient_quantity(line, "cpu_ms"),
               .assist_ms = lenient_quantity(line, "assist_ms"),
               .stall_ms = lenient_quantity(line, "stall_ms"),

@@ -33,6 +33,33 @@ constexpr const char* name_of(CyclePhase phase) {
       phase)];
 }
 
+// The parts of a pause. Only a device sends and fetches.
+enum class PausePhase : uint8_t {
+  safepoint,
+  roots,
+  copy,
+  chains,
+  weak,
+  undo,
+  tenure,
+  sweep,
+  cycle,
+  mark,
+  walk,
+  plan,
+  compact,
+  verify,
+  send,
+  fetch
+};
+
+constexpr const char* name_of(PausePhase phase) {
+  return std::array{
+      "safepoint", "roots", "copy", "chains", "weak",    "undo",   "tenure", "sweep",
+      "cycle",     "mark",  "walk", "plan",   "compact", "verify", "send",   "fetch"}[static_cast<size_t>(
+      phase)];
+}
+
 // What a minor collection did with the nursery.
 enum class MinorOutcome : uint8_t {
   copied,

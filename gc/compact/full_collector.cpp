@@ -61,7 +61,7 @@ size_t FullCollector::mark(std::span<const Slots> roots) {
     if (!weak_.empty()) device_->fetch_all_marks();
     WatchedTrace trace(cpu.trace());
     weak_.settle(JD_FULL, trace, pause.work, start_counting);
-    pause.end_phase("weak");
+    pause.end_phase(PausePhase::weak);
     const size_t revived_bytes = cpu.take_marked_bytes();
     device_->catch_up(trace.added);
     return revived_bytes;
@@ -69,7 +69,7 @@ size_t FullCollector::mark(std::span<const Slots> roots) {
   cpu.mark(roots);
   pause.end_phase(CpuMarker::Visitor::phase);
   weak_.settle(JD_FULL, cpu.trace(), pause.work, start_counting);
-  pause.end_phase("weak");
+  pause.end_phase(PausePhase::weak);
   return cpu.take_marked_bytes();
 }
 
@@ -92,7 +92,7 @@ void FullCollector::slide_large_objects(const Request& request) try {
   for_each_live_object(space_, [&](Word* object) { update(slots_of(object)); });
   space_.large.for_each([&](Word* object) { update(slots_of(object)); });
   weak_.relocate(moved);
-  context_.pause.end_phase("compact");
+  context_.pause.end_phase(PausePhase::compact);
 } catch (
     const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): nothing has moved, and the allocation fails
 }
@@ -142,12 +142,12 @@ FullCollector::Result FullCollector::collect(const Request& request) {
     return ranges;
   };
   for (const Span memory : space_.extents()) space_.remembered().clear(memory);
-  pause.end_phase("roots");
+  pause.end_phase(PausePhase::roots);
   const size_t revived_bytes = mark(all_roots());
   if (request.inspect) {
     if (device_) device_->fetch_all_marks();
     request.inspect(all_roots());
-    pause.end_phase("walk");
+    pause.end_phase(PausePhase::walk);
   }
 
   space_.large.sweep_all();
@@ -163,13 +163,13 @@ FullCollector::Result FullCollector::collect(const Request& request) {
                        tuning::waste_divisor);
   if (device_ && device_->list_slots(plan_, other_slots)) other_slots.clear();
   other_slots.insert(other_slots.end(), roots.slots.begin(), roots.slots.end());
-  pause.end_phase("plan");
+  pause.end_phase(PausePhase::plan);
 
   weak_.relocate(plan_.relocator());
   compact(context_, plan_, other_slots);
   for (const RegionIndex source : plan_.sources)
     pause.work.copied_bytes += plan_.live_words[source] * word_bytes;
-  pause.end_phase("compact");
+  pause.end_phase(PausePhase::compact);
 
   for (const RegionIndex region : space_.young_regions) space_.regions.set_kind(region, RegionKind::old);
   space_.young_regions.clear();

@@ -76,7 +76,7 @@ template <Undoable undoable>
 class Copier {
  public:
   static constexpr jd_collection kind = JD_MINOR;
-  static constexpr const char* phase = "copy";
+  static constexpr PausePhase phase = PausePhase::copy;
   static constexpr Activity activity = Activity::copying;
   static constexpr bool has_cards = true;
 

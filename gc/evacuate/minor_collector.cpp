@@ -113,12 +113,12 @@ void MinorCollector::trace(const RootSet& roots, bool skips_chains) {
   // The remembered slots are pushed last, so that what both they and a root lead to is promoted.
   for (const RememberedSet::Card card : cards_)
     tracer.add_task(task::range(task::at(card.first, task::card), card.lines));
-  pause.end_phase("roots");
+  pause.end_phase(PausePhase::roots);
 
   tracer.run();
   pause.end_phase(Copier<undoable>::phase);
   if (!tracer.abandoned()) weak_.settle(JD_MINOR, tracer, pause.work);
-  pause.end_phase("weak");
+  pause.end_phase(PausePhase::weak);
 }
 
 // Their regions become old, with nothing else in them, and promotion fills the gaps.
@@ -173,7 +173,7 @@ void MinorCollector::undo() {
   space_.young_regions.swap(from_space_);
   space_.young_spans.swap(from_spans_);
   context_.pause.work.promoted_bytes = 0;
-  context_.pause.end_phase("undo");
+  context_.pause.end_phase(PausePhase::undo);
 }
 
 bool MinorCollector::collect(const RootSet& roots, const Plan& plan) {

@@ -37,7 +37,7 @@ class Collection {
 void Collection::verify(const char* when) {
   if (!heap_.options.verifies()) return;
   verify_heap(heap_, when);
-  pause_.end_phase("verify");
+  pause_.end_phase(PausePhase::verify);
 }
 
 // In a larger heap it moves the old objects less often, to keep the cost of each allocation bounded.
@@ -124,13 +124,13 @@ void Collection::collect_minor() {
   }
   heap_.roots.stacks.after_collection(pause_.tenured ? Stacks::Left::all_old : Stacks::Left::some_young);
   policy_.after_minor(minor);
-  pause_.end_phase(pause_.tenured ? "tenure" : "sweep");
+  pause_.end_phase(pause_.tenured ? PausePhase::tenure : PausePhase::sweep);
 
   if (cycle_.is_running()) {
     cycle_.advance([&](Cycle::Milestone milestone) {
       if (heap_.options.verifies()) verify_milestone(heap_, milestone);
     });
-    pause_.end_phase("cycle");
+    pause_.end_phase(PausePhase::cycle);
   }
   heap_.roots.after_collection();
   heap_.publish_barrier();
@@ -166,7 +166,7 @@ bool Collection::collect_full(FullCollector::LargeObjects large) {
   policy_.end_full({result.live_bytes, result.revived_bytes});
   heap_.due_cause.store(Cause::none, std::memory_order_relaxed);
   pause_.kind = JD_FULL;
-  pause_.end_phase("sweep");
+  pause_.end_phase(PausePhase::sweep);
   heap_.publish_barrier();
   verify("after a full collection");
   policy_.set_nursery();

@@ -59,8 +59,20 @@ Committer::Jobs Committer::queue_ahead() {
     const uint64_t first = space_.reservation.region_of(group.top);
     groups_.push({&first, 1});
   }
+  const bool releases = plan_room_for_regions(saturating_minus(wanted, space_.regions.warm_count()));
   const size_t spare_groups = saturating_minus(space_.regions.warm_count(), needed) / group_regions;
-  return {.wake_thread = helped && groups_.size() > queued_before, .commit = groups_.size() > spare_groups};
+  return {.wake_thread = helped && (releases || groups_.size() > queued_before),
+          .commit = groups_.size() > spare_groups};
+}
+
+// At `max-heap`, free large blocks make way before a pause needs the regions.
+bool Committer::plan_room_for_regions(size_t count) {
+  const size_t bytes = round_up(count * region_bytes, huge_page_bytes), large = space_.large.warm_bytes();
+  const size_t excess = saturating_minus(space_.committed_bytes() + bytes, options_.max_heap);
+  if (count == 0 || excess == 0 || large < excess + huge_page_bytes || has_memory_to_release()) return false;
+  large_bytes_to_keep_ = large - excess;
+  is_releasing_.store(true, std::memory_order_relaxed);
+  return true;
 }
 
 void Committer::carry_out(Jobs jobs) {

@@ -51,6 +51,7 @@ class Committer {
 
   void commit_tables(Span memory) const;
   bool commit_next();
+  bool plan_room_for_regions(size_t count);
   std::optional<Space::Leaving> choose_memory();
 
   const Options& options_;

@@ -13,7 +13,7 @@ void begin(jd_heap& heap, const PauseRequest& request) {
   PauseRecord& pause = heap.pause;
   pause.begin(request.cause);
   pause.start_ms = heap.safepoints.requested_ms() - pause.birth_ms;
-  pause.safepoint_ms = pause.end_phase("safepoint");
+  pause.safepoint_ms = pause.end_phase(PausePhase::safepoint);
   pause.last_thread = heap.safepoints.last_thread();
   pause.cpu_ms = -thread_cpu_ms();
   heap.scheduler.pool.begin_pause();

@@ -49,7 +49,7 @@ template <Marking marking>
 class MarkVisitor {
  public:
   static constexpr jd_collection kind = JD_FULL;
-  static constexpr const char* phase = "mark";
+  static constexpr PausePhase phase = PausePhase::mark;
   static constexpr Activity activity = Activity::marking;
   static constexpr bool has_cards = false;
 

@@ -59,7 +59,7 @@ void DeviceCollection::check_mirror() {
 
 // Leaves the CPU's marks.
 void DeviceCollection::check_marks() {
-  const Phase phase(context_.pause, "verify");
+  const Phase phase(context_.pause, PausePhase::verify);
   fetched_->add_lengths();
   const Digest devices = digest_marks(context_);
   fetched_->replace_with_cpus(roots_);
@@ -69,7 +69,7 @@ void DeviceCollection::check_marks() {
 
 bool DeviceCollection::mark(std::span<const Slots> roots) {
   {
-    const Phase phase(context_.pause, "send");
+    const Phase phase(context_.pause, PausePhase::send);
     replica_.send_all(context_.scheduler.pool);
     device_.wait();
   }
@@ -81,7 +81,7 @@ bool DeviceCollection::mark(std::span<const Slots> roots) {
   roots_.assign(roots.begin(), roots.end());
   fetched_.emplace(context_, replica_, *marker_);
   {
-    const Phase phase(context_.pause, "fetch");
+    const Phase phase(context_.pause, PausePhase::fetch);
     fetched_->fetch_large();
     const RegionPool& regions = context_.space.regions;
     fetched_->fetch_if(
@@ -98,7 +98,7 @@ bool DeviceCollection::mark(std::span<const Slots> roots) {
 
 void DeviceCollection::fetch_all_marks() {
   if (!fetched_) return;
-  const Phase phase(context_.pause, "fetch");
+  const Phase phase(context_.pause, PausePhase::fetch);
   fetched_->fetch_if([](RegionIndex) { return true; });
   ok_or_fall_back();
 }
@@ -118,12 +118,12 @@ void DeviceCollection::catch_up(std::span<const jd_value> late_roots) {
   if (late_roots.empty() || !device_.ok()) return;
   marker_->trace({&late_roots, 1});
   if (!checked_) return;
-  const Phase phase(context_.pause, "verify");
+  const Phase phase(context_.pause, PausePhase::verify);
   check_mirror();  // rank_regions shows whether the marks agree
 }
 
 bool DeviceCollection::take_census(std::span<jd_census_row> rows) {
-  const Phase phase(context_.pause, "walk");
+  const Phase phase(context_.pause, PausePhase::walk);
   const auto on_device = gpu::Buffer<kernels::TypeTotal>::zeroed(device_, rows.size());
   kernels::count_types(device_, marked_heap(), marker_->regions(), on_device);
   const std::vector<kernels::TypeTotal> totals = on_device.to_host();
@@ -145,7 +145,7 @@ bool DeviceCollection::take_census(std::span<jd_census_row> rows) {
 }
 
 bool DeviceCollection::rank_regions(Plan& plan) {
-  const Phase phase(context_.pause, "plan");
+  const Phase phase(context_.pause, PausePhase::plan);
   const size_t regions = context_.space.regions.extent();
   large_are_swept_ = true;
   live_words_ = gpu::Buffer<uint32_t>::zeroed(device_, regions);
@@ -166,7 +166,7 @@ bool DeviceCollection::rank_regions(Plan& plan) {
 }
 
 bool DeviceCollection::index_sources(Plan& plan) {
-  const Phase phase(context_.pause, "plan");
+  const Phase phase(context_.pause, PausePhase::plan);
   if (!ok_or_fall_back()) return false;
   // The compactor moves the sources' objects, and ages the young ones that stay.
   const Generation* generations = context_.space.reservation.generations();
@@ -202,7 +202,7 @@ void DeviceCollection::fetch_offsets(gpu::Span<uint16_t> offsets, SlotList& list
 
 bool DeviceCollection::list_slots(Plan& plan, std::span<const Slots> large_slots) {
   if (!ok_or_fall_back()) return false;
-  const Phase phase(context_.pause, "plan");
+  const Phase phase(context_.pause, PausePhase::plan);
   // The compactor need not visit a region whose marks never came, beyond its listed slots.
   const auto unfetched =
       std::ranges::partition(plan.staying, [&](RegionIndex region) { return fetched_->has(region); });

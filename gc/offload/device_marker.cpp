@@ -47,7 +47,7 @@ bool DeviceMarker::run_depth_first(size_t turns) {
 }
 
 void DeviceMarker::trace(std::span<const std::span<const jd_value>> roots) {
-  const Phase phase(context_.pause, "mark");
+  const Phase phase(context_.pause, PausePhase::mark);
   std::vector<Vertex> objects;
   for (const std::span<const jd_value> range : roots)
     for (const jd_value value : range)
@@ -112,8 +112,8 @@ kernels::ChainLinks DeviceMarker::learn_links(std::span<const Vertex> frontier) 
 
 size_t DeviceMarker::skip_chains() {
   if (context_.options.chain_skip == Switch::off) return 0;
-  context_.pause.end_phase("mark");
-  const Phase phase(context_.pause, "chains");
+  context_.pause.end_phase(PausePhase::mark);
+  const Phase phase(context_.pause, PausePhase::chains);
   const gpu::Buffer<Vertex> frontier = marking_.list_frontier();
   const kernels::ChainLinks links = learn_links(frontier.to_host());
   if (links.count == 0) return 0;

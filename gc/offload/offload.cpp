@@ -14,11 +14,10 @@ namespace {
 // Leaves out the phases that take the CPU as long whoever has marked, since they vary most between pauses.
 double marking_and_planning_ms(const PauseRecord& pause, double start_ms) {
   double ms = 0;
-  for (const PauseRecord::Interval& phase : pause.intervals) {
-    const std::string_view name = phase.name;
-    if (phase.end_ms > start_ms && name != "weak" && name != "walk" && name != "compact")
-      ms += phase.end_ms - phase.start_ms;
-  }
+  for (const auto& [phase, from_ms, to_ms] : pause.intervals)
+    if (to_ms > start_ms && phase != PausePhase::weak && phase != PausePhase::walk &&
+        phase != PausePhase::compact)
+      ms += to_ms - from_ms;
   return ms;
 }
 

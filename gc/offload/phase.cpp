@@ -9,11 +9,13 @@
 
 namespace jackdaw {
 
-Phase::Phase(PauseRecord& pause, const char* name) : pause_(pause), name_(name) { nvtxRangePushA(name); }
+Phase::Phase(PauseRecord& pause, PausePhase phase) : pause_(pause), phase_(phase) {
+  nvtxRangePushA(name_of(phase));
+}
 
 Phase::~Phase() {
   nvtxRangePop();
-  pause_.end_phase(name_);
+  pause_.end_phase(phase_);
 }
 
 }  // namespace jackdaw

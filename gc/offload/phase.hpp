@@ -8,14 +8,14 @@ namespace jackdaw {
 
 class Phase {
  public:
-  Phase(PauseRecord& pause, const char* name);
+  Phase(PauseRecord& pause, PausePhase phase);
   Phase(const Phase&) = delete;
   Phase& operator=(const Phase&) = delete;
   ~Phase();
 
  private:
   PauseRecord& pause_;
-  const char* name_;
+  PausePhase phase_;
 };
 
 }  // namespace jackdaw

@@ -17,7 +17,7 @@ namespace jackdaw {
 
 struct PauseRecord : jd_pause {
   struct Interval {
-    const char* name;
+    PausePhase phase;
     double start_ms, end_ms;
   };
 
@@ -45,9 +45,10 @@ struct PauseRecord : jd_pause {
   }
 
   // Names the time since the last phase ended, and returns it.
-  double end_phase(const char* name) {
+  double end_phase(PausePhase phase) {
+    const char* name = name_of(phase);
     const double start = intervals.empty() ? start_ms : intervals.back().end_ms, end = elapsed_ms();
-    intervals.push_back({name, start, end});
+    intervals.push_back({phase, start, end});
     auto total =
         std::ranges::find_if(totals_, [&](const jd_phase& p) { return std::string_view(p.name) == name; });
     if (total == totals_.end()) total = totals_.insert(total, {name, 0});

@@ -49,8 +49,9 @@ void Timeline::write(const PauseRecord& pause) {
   add_span("pauses", pause.kind == JD_MINOR ? "minor" : "full", start, start + pause.pause_ms);
   for (const Stop& stop : std::exchange(stops_, {}))
     add_span(fmt::format("mutator {}", stop.thread), "stopped", stop.start_ms, stop.end_ms);
-  for (const auto& phase : pause.intervals)
-    add_span("phases", phase.name, pause.birth_ms + phase.start_ms, pause.birth_ms + phase.end_ms);
+  for (const auto& interval : pause.intervals)
+    add_span("phases", name_of(interval.phase), pause.birth_ms + interval.start_ms,
+             pause.birth_ms + interval.end_ms);
   for (size_t worker = 0; worker < tracks_.size(); ++worker) {
     auto& changes = tracks_[worker].changes;
     const std::string track = fmt::format("worker {}", worker);

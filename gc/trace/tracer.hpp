@@ -192,7 +192,7 @@ class Tracer final : public PauseTrace {
     for (const Task task : stuck_) leader_.stack.push(task);
     stuck_.clear();
     chain_heads_.clear();
-    context_.pause.end_phase("chains");
+    context_.pause.end_phase(PausePhase::chains);
   }
 
   Context& context_;

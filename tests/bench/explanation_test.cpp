@@ -64,7 +64,7 @@ TEST(Explanation, ListsTheTenWorstAndSplitsByKind) {
     log +=
         R"({"start_ms":)" + std::to_string(100 * i) + R"(,"pause_ms":)" + std::to_string(i) +
         (i == 12
-             ? R"(,"kind":"full","cause":"walk","late_thread":"io","phases":{"mark":8,"plan":0.1,"compact":3}})"
+             ? R"(,"kind":"full","cause":"walk","last_thread":"io","phases":{"mark":8,"plan":0.1,"compact":3}})"
              : R"(,"kind":"minor"})") +
         '\n';
   const Result result = parse_result_or_log(log, "f");

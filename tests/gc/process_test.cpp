@@ -283,13 +283,14 @@ TEST(Heaps, LeaveNoThreadMappingOrFileBehind) {
   use_one();
   const size_t address_kib = process_status("VmSize");
   const auto open_files = files();
-  for (int i = 0; i < 50; ++i) use_one();
+  const size_t heaps = sanitized ? 50 : 400;
+  for (size_t i = 0; i < heaps; ++i) use_one();
   EXPECT_TRUE(threads_fall_to(threads));
   EXPECT_EQ(files(), open_files);
   // A heap's smallest table is a page. malloc may add an arena of 64 MiB for each helper.
   const size_t grown_kib = saturating_minus(process_status("VmSize") + 64, address_kib);
   if (!sanitized) {
-    EXPECT_LT(grown_kib % (64 * KiB), 64 + 50 * 4U);
+    EXPECT_LT(grown_kib % (64 * KiB), heaps * 4);
     EXPECT_LT(grown_kib, 256 * KiB);
   }
 }

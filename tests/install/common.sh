@@ -43,7 +43,7 @@ expect_smallest_c() { expect 500000500000 "$1"; }
 expect_programs_run() {
   local build=$1 prefix=$2
   if grep -qx 'JACKDAW_BUILD_VM:BOOL=ON' "$build/CMakeCache.txt"; then
-    ldd "$prefix/bin/jackdaw" | grep -F "libjackdaw.so.0 => $prefix/" >/dev/null || fail "jackdaw uses another library"
+    ldd "$prefix/bin/jackdaw" | grep -F "libjackdaw.so.1 => $prefix/" >/dev/null || fail "jackdaw uses another library"
     cp "$source/workloads/gcbench.scm" "$scratch"
     quietly env -C "$scratch" "$prefix/bin/jackdaw" gcbench.scm
   fi
