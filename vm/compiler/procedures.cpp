@@ -41,7 +41,11 @@ int Generator::entry_label(Function* function) {
 Node* Generator::require(Global& global) {
   Node* definition = definition_of(global);
   if (definition->kind != Kind::Lambda) return definition;
-  if (!definition->function) analyze(definition, *global.arena);
+  if (!definition->function) {
+    global.progress = Global::kRaw;  // so if the analysis fails, the next one has a fresh copy
+    analyze(definition, *global.arena);
+    global.progress = Global::kSimplified;
+  }
   definition->function->global = &global;
   entry_label(definition->function);
   return definition;

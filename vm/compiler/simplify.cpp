@@ -107,7 +107,12 @@ class Simplifier {
       global.definition->global = global.builtin ? &global : nullptr;
     }
     global.progress = Global::kSimplifying;
-    global.definition = Simplifier(*global.arena, depth).copy(global.definition);
+    try {
+      global.definition = Simplifier(*global.arena, depth).copy(global.definition);
+    } catch (...) {
+      global.progress = Global::kRaw;
+      throw;
+    }
     global.progress = Global::kSimplified;
     return global.definition;
   }
@@ -137,6 +142,8 @@ class Simplifier {
     Node* result = build_.arena->make<Node>(*node);
     result->where = where(node);
     result->function = nullptr;
+    result->address = nullptr;
+    result->is_inlining = false;
     return result;
   }
 

@@ -14,7 +14,7 @@
 namespace jackdaw::vm {
 namespace {
 
-constexpr size_t kLeastInterval = size_t{4} << 10, kMostInterval = size_t{1} << 20, kWantedSamples = 2000;
+constexpr size_t kLeastInterval = size_t{16} << 10, kMostInterval = size_t{1} << 20, kWantedSamples = 250;
 constexpr size_t kMostFrames = 32;
 // An object survives if it outlives this many pauses: the first may come just after it was made.
 constexpr size_t kPausesToSurvive = 2;
@@ -46,7 +46,8 @@ class AllocationProfiler : public Profiler {
   }
 
   void after_allocation(Thread& t, Value object) override {
-    if ((own.unsampled += jd_size_of(object_of(object))) > own.interval) take(t, object);
+    own.unsampled += jd_size_of(object_of(object));
+    if (own.unsampled > own.interval) take(t, object);
     own.end = __atomic_load_n(&t.mutator->limit, __ATOMIC_RELAXED);
     const size_t room = own.end ? own.end - t.mutator->top : 0, wanted = own.interval - own.unsampled;
     if (room >= wanted + JD_MIN_OBJECT_BYTES)

@@ -20,6 +20,7 @@
   (kind %table-kind)                            ; #f unless a builtin can hash and compare the keys
   (weakness %table-weakness)                    ; #f, keys or values
   (witness %table-witness %set-table-witness!)  ; an ephemeron that breaks at the next collection
+  (constant? %table-constant? %set-table-constant!)
   (popped %table-popped %set-table-popped!))    ; where hash-table-pop! last found an entry, or #f
 
 (define (%bounded-hash string bound) (if bound (hash string bound) (hash string)))

@@ -43,7 +43,8 @@ size_t ObjectNumbers::operator()(Value object) {
   if (larger_.size > 0) {
     const size_t count = std::min(kClearedAtOnce, larger_.size - cleared_);
     std::fill_n(larger_.entries.get() + cleared_, count, 0);
-    if ((cleared_ += count) == larger_.size) {
+    cleared_ += count;
+    if (cleared_ == larger_.size) {
       for (const size_t end = std::min(size(), copied_ + kCopiedAtOnce); copied_ < end; ++copied_)
         find(larger_, objects_[copied_]) = copied_ + 1;
       if (copied_ == size()) table_ = std::exchange(larger_, {});

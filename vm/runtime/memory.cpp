@@ -92,7 +92,8 @@ size_t address_space_limit() {
 // A tenth is left for the kernel's own memory, and for what is too small to ask for.
 void check_room(size_t bytes) {
   thread_local size_t unchecked = 0;
-  if ((unchecked += bytes) < kLargeBlock) return;
+  unchecked += bytes;
+  if (unchecked < kLargeBlock) return;
   unchecked = 0;
   const size_t resident = number_in("/proc/self/statm", 1) * getpagesize();
   if (resident + bytes > memory_limit() / 10 * 9) throw std::bad_alloc();

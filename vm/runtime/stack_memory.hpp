@@ -22,10 +22,12 @@ class StackMemory {
   void shrink(size_t least_words);
 
  private:
-  bool resize(size_t words);
+  bool remap(size_t words);
+  void set_words(size_t words);
 
   Value* base_ = nullptr;
-  size_t words_;
+  size_t words_;         // that may be used
+  size_t mapped_words_;  // at least as many
 };
 
 // The size of a thread's native stack, on which the compiler recurses.

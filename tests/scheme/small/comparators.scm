@@ -11,10 +11,11 @@
 (check (comparator-if<=> string-ci-comparator "a" "A" 'less 'same 'more) => same)
 (check-error (comparator-hash (make-comparator #t eq? #f #f) 1) "no hash function")
 
-(check (let ((table (hash-table default 1 'a "k" 'b)))
+(check (let ((table (hash-table-copy (hash-table default 1 'a "k" 'b) #t)))
          (list (hash-table-ref table 1. list list) (hash-table-delete! table 1 2) (hash-table-intern! table 'x list) (keys table)))
        => ((a) 1 () ("k" x)))
-(check (keys (hash-table-xor! (hash-table default 1 1 2 2) (hash-table default 2 2 3 3))) => (1 3))
+(check (map hash-table-mutable? (list (make-hash-table default) (hash-table default))) => (#t #f))
+(check (keys (hash-table-xor! (alist->hash-table '((1 . 1) (2 . 2)) default) (hash-table default 2 2 3 3))) => (1 3))
 (check (let ((table (hash-table-unfold (lambda (i) (= i 100)) (lambda (i) (values i i)) (lambda (i) (+ i 1)) 0 eqv-comparator)))
          (do ((sum 0 (+ sum (call-with-values (lambda () (hash-table-pop! table)) +)))) ((hash-table-empty? table) sum)))
        => 9900)

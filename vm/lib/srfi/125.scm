@@ -1,7 +1,17 @@
 ;;; SRFI 125: what it adds to the hash tables of tables.scm.
 
+;; Like a literal, an immutable table is not protected against change.
 (define (hash-table comparator . entries)
-  (let ((table (make-hash-table comparator))) (apply hash-table-set! table entries) table))
+  (let ((table (make-hash-table comparator)))
+    (apply hash-table-set! table entries)
+    (unless (= (* 2 (hash-table-size table)) (length entries)) (error "hash-table: a key is given twice in" entries))
+    (%set-table-constant! table #t)
+    table))
+
+(%define (hash-table-copy table (mutable? #f))
+  (let ((copy (%table-like table (%copy-entries (%table-entries table) 1))))
+    (%set-table-constant! copy (not mutable?))
+    copy))
 
 (define (hash-table-unfold stop? entry step seed . options)
   (do ((table (apply make-hash-table options)) (seed seed (step seed))) ((stop? seed) table)
@@ -9,7 +19,7 @@
 
 (define hash-table-contains? hash-table-exists?)
 (define (hash-table-empty? table) (eq? (hash-table-size table) 0))
-(define (hash-table-mutable? table) (hash-table? table))
+(define (hash-table-mutable? table) (not (%table-constant? table)))
 (define (hash-table-empty-copy table) (%table-like table (%make-entries)))
 (define (hash-table-clear! table) (%set-table-entries! table (%make-entries)))
 
@@ -55,8 +65,15 @@
 (define (hash-table-map->list f table) (%fold-table table (lambda (key value all) (cons (f key value) all)) '()))
 (define (hash-table-map! f table) (hash-table-walk table (lambda (key value) (hash-table-set! table key (f key value)))))
 
-(define (hash-table-map f table)
-  (let ((result (hash-table-copy table))) (hash-table-map! (lambda (key value) (f value)) result) result))
+;; A draft took the new table's comparator too, and programs follow it.
+(define hash-table-map
+  (case-lambda
+    ((f table) (%map-into (hash-table-empty-copy table) f table))
+    ((f comparator table) (%map-into (make-hash-table comparator) f table))))
+
+(define (%map-into result f table)
+  (hash-table-walk table (lambda (key value) (hash-table-set! result key (f value))))
+  result)
 
 (define (hash-table-prune! drop? table)
   (hash-table-walk table (lambda (key value) (when (drop? key value) (hash-table-delete! table key)))))
