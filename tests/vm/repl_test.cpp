@@ -81,10 +81,10 @@ TEST_F(Terminal, CompletesNames) {
 }
 
 TEST_F(Terminal, GoesOnEditingAfterASuspension) {
-  type("(+ 40 ", "(+ 40 ");
+  type("(squar\t", "square");  // only the editor can answer that
   type("\x1a", "shell$ ");
-  type("fg\n", "> (+ 40 ");
-  type("2)\x01(- \x05)\n", "-42\r\n> ");
+  type("fg\n", "> (square");
+  type(" 7)\x01(- \x05)\n", "-49\r\n> ");
 }
 
 }  // namespace

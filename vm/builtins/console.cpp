@@ -2,6 +2,7 @@
 #include "vm/builtins/console.hpp"
 
 #include <histedit.h>
+#include <poll.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -55,16 +56,26 @@ void catch_signals(Thread& t) {
   handle(SIGTSTP, suspend);
 }
 
-// Like libedit's own, but after a suspension it shows the line again and goes on.
+// False if a signal comes first. After a suspension it shows the line again, and goes on waiting.
+bool await_key(EditLine* editor) {
+  sigset_t suspension, usual;
+  sigemptyset(&suspension);
+  sigaddset(&suspension, SIGTSTP);
+  pthread_sigmask(SIG_BLOCK, &suspension, &usual);
+  int ready = 0;
+  do {
+    if (was_suspended) was_suspended = 0, el_set(editor, EL_REFRESH);
+    pollfd request{STDIN_FILENO, POLLIN, 0};
+    ready = ppoll(&request, 1, nullptr, &usual);
+  } while (ready < 0 && was_suspended);
+  pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+  return ready > 0;
+}
+
 int read_key(EditLine* editor, wchar_t* key) {
   std::mbstate_t state{};
   for (char byte = 0;;) {
-    was_suspended = 0;
-    const ssize_t count = read(STDIN_FILENO, &byte, 1);
-    if (count < 0 && was_suspended) {
-      el_set(editor, EL_REFRESH);
-      continue;
-    }
+    const ssize_t count = await_key(editor) ? read(STDIN_FILENO, &byte, 1) : -1;
     if (count <= 0) return static_cast<int>(count);
     const auto taken = static_cast<ssize_t>(std::mbrtowc(key, &byte, 1, &state));
     if (taken >= 0) return 1;
@@ -101,6 +112,7 @@ class Editor {
     const Parked parked(t);
     for (;;) {
       int count = 0;
+      was_suspended = 0;
       if (const char* line = el_gets(editor_, &count)) return remember(line);
       const bool was_interrupted = count < 0 && errno == EINTR;
       std::puts("");

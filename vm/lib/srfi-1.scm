@@ -80,7 +80,8 @@
 (define fold
   (case-lambda
     ((kons result list)
-     (let next ((result result) (list list)) (if (null-list? list) result (next (kons (car list) result) (cdr list)))))
+     (let next ((result result) (list list))
+       (if (null-list? list) result (next (kons (car list) result) (cdr list)))))
     ((kons result a b)
      (if (or (null-list? a) (null-list? b)) result (fold kons (kons (car a) (car b) result) (cdr a) (cdr b))))
     ((kons result list . more)

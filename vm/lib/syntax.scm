@@ -121,7 +121,8 @@
     ((_ name (given ...) () (clause ...) body) (case-lambda clause ... ((given ...) . body)))
     ((_ name (given ...) ((optional default) . more) (clause ...) body)
      (%defaulting name (given ... optional) more (clause ... ((given ...) (name given ... default))) body))
-    ((_ name (given ...) (required . more) clauses body) (%defaulting name (given ... required) more clauses body))))
+    ((_ name (given ...) (required . more) clauses body)
+     (%defaulting name (given ... required) more clauses body))))
 
 ;; A variable whose value is computed at its first use. The expander makes each reference to it a call.
 (define-syntax %define-computed

@@ -98,7 +98,8 @@
 (define (%add-weakly! table at key value)
   (let ((entries (%table-entries table)))
     (when (= (%entries-end entries) (vector-length entries)) (%make-weak-room! table)))
-  (%set-table-entries! table (%add-entry! (%table-entries table) at (%weak-cell (%table-weakness table) key value) #f)))
+  (%set-table-entries! table (%add-entry! (%table-entries table) at
+                                          (%weak-cell (%table-weakness table) key value) #f)))
 
 ;; Only when it would otherwise grow, so that the walks cost a constant for each entry added.
 (define (%make-weak-room! table)

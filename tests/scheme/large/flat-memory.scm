@@ -13,13 +13,15 @@
       (action i)))
   (let* ((before (batches 0 2)) (after (batches 2 5))) (or (< (- after before) 2) (list before after))))
 
-(define (flat-eval? make) (flat? (lambda (i) (guard (e ((error-object? e) #f)) (eval (make i) (interaction-environment))))))
+(define (flat-eval? make)
+  (flat? (lambda (i) (guard (e ((error-object? e) #f)) (eval (make i) (interaction-environment))))))
 
 (check (flat-eval? (lambda (i) '(define-record-type point (make-point x) point? (x point-x)))) => #t)
 (check (flat-eval? (lambda (i) `(begin (define-syntax m (syntax-rules () ((_) ,i))) (m)))) => #t)
 (check (flat-eval? (lambda (i) '(define-values (a b) (values 1 2)))) => #t)
 (check (flat-eval? fresh) => #t)
-(check (flat-eval? (lambda (i) `(let () (define-record-type t (make x) #f (x ,(fresh i))) (,(fresh i) (make 1))))) => #t)
+(check (flat-eval? (lambda (i)
+                     `(let () (define-record-type t (make x) #f (x ,(fresh i))) (,(fresh i) (make 1))))) => #t)
 (check (flat-eval? (lambda (i) `(begin (define-library (again) (import (only (scheme base) define)) (export f)
                                          (begin (define (f) ,i)))
                                        (import (again))

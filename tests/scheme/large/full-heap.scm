@@ -3,7 +3,8 @@
 
 ;; A few symbols that stay must not hold the space of the many that were made among them.
 (define (some-symbols)
-  (let ((all (list-tabulate 140000 (lambda (i) (cons i (string->symbol (string-append (make-string 180 #\u) (number->string i))))))))
+  (define (name i) (string->symbol (string-append (make-string 180 #\u) (number->string i))))
+  (let ((all (list-tabulate 140000 (lambda (i) (cons i (name i))))))
     (filter (lambda (entry) (= 0 (modulo (car entry) 500))) all)))
 
 (check (let ((kept (some-symbols)))

@@ -15,7 +15,8 @@
 
 ;; The thunk holds the head of a stream, and must not keep it while it walks on.
 (define (live-while-walking around)
-  (let ((s (stream-from 0))) (around (lambda () (let ((rest (stream-drop 200000 s))) (stream-car rest) (live-mib))))))
+  (let ((s (stream-from 0)))
+    (around (lambda () (let ((rest (stream-drop 200000 s))) (stream-car rest) (live-mib))))))
 
 (define setting (make-parameter 0))
 (check (map (lambda (around) (< (live-while-walking around) 2))

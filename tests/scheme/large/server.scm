@@ -35,7 +35,8 @@
       (let ((n (read (open-input-string (number->string (stream-ref (stream-from (- i 20)) 20))))))
         (raise (locked (lambda ()
                          (when (= 0 (modulo i 10)) (load path))
-                         (eval `(let ((,(car session) ,n)) (if (< ,(car session) 0) ,(session-name (- i)) (answer ,n)))
+                         (eval `(let ((,(car session) ,n))
+                                  (if (< ,(car session) 0) ,(session-name (- i)) (answer ,n)))
                                (interaction-environment)))))))))
 
 (define (serve-range from to)
@@ -46,7 +47,8 @@
 (define (serve-all from to)
   (do ((i from (+ i 100))
        (right 0 (fold + right (map thread-join!
-                                   (map (lambda (i) (thread-start! (make-thread (lambda () (serve-range i (+ i 50))))))
+                                   (map (lambda (i)
+                                          (thread-start! (make-thread (lambda () (serve-range i (+ i 50))))))
                                         (list i (+ i 50)))))))
       ((>= i to) right)
     (when (= 0 (modulo i 1000)) (collect))))

@@ -58,7 +58,8 @@
 (define (classify key skip? kept)
   (cond ((and (not skip?) (eq? key 'a)) 'first)
         (else (case key
-                ((a b) 'letter) ((0 1 2) (list key)) ((#\a #t ()) 'other) ((b -1 1.5) 'late) ((c) #f) ((d) (car kept))
+                ((a b) 'letter) ((0 1 2) (list key)) ((#\a #t ()) 'other) ((b -1 1.5) 'late) ((c) #f)
+                ((d) (car kept))
                 ((1/2) 'ratio) ((e) 'beyond) (else kept)))))
 (check (map (lambda (key) (classify key (eq? key 'a) (list 'kept))) '(a b 2 #\a () -1 1.5 c d 1/2 e 3 "a"))
        => (letter letter (2) other other late late #f kept ratio beyond (kept) (kept)))

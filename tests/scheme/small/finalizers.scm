@@ -7,7 +7,8 @@
 ;; The symbols were made before any finalizer was registered.
 (check (let ((same 0) (accounts (map (lambda (i) (cons (name i) i)) '(1 2 3))))
          (for-each (lambda (account)
-                     (register-finalizer! account (lambda (dead) (when (eq? (car dead) (name (cdr dead))) (set! same (+ same 1))))))
+                     (register-finalizer! account (lambda (dead) (when (eq? (car dead) (name (cdr dead)))
+                                                                   (set! same (+ same 1))))))
                    accounts)
          (collect)
          same)

@@ -70,7 +70,8 @@
        => (-1. -0.5 -0. 200.))
 ;; The short cuts for small numbers, at their edges.
 (check (map (lambda (f) (f (opaque 3) (opaque .5))) (list + - * / max min)) => (3.5 2.5 1.5 6. 3. .5))
-(check (list (= (opaque 9007199254740992.) 9007199254740993) (< (opaque 2.5) 3) (> (opaque +nan.0) 0)) => (#f #t #f))
+(check (list (= (opaque 9007199254740992.) 9007199254740993) (< (opaque 2.5) 3) (> (opaque +nan.0) 0))
+       => (#f #t #f))
 (check (map (lambda (f) (f 1073741823/1073741822 -1073741821/1073741823)) (list + - * /))
        => (3221225467/1152921501385621506 2305843001697501191/1152921501385621506 -1073741821/1073741822
            -1152921502459363329/1152921499238137862))
@@ -81,8 +82,11 @@
 ;; An exact number beyond the flonums meets one, and the result is an ordinary flonum.
 (define huge (expt 10 400))
 (check (list (* huge 1e-300) (/ 1e300 huge) (* (/ huge) 1e300) (* huge 0.) (* (/ huge) -inf.0) (+ huge -inf.0)
-             (- (expt 2 1024) (expt 2. 1023)) (* huge (make-rectangular 0. 1e-300)) (atan huge huge) (atan huge -inf.0))
-       => (1e100 1e-100 1e-100 0. -inf.0 -inf.0 8.98846567431158e307 0.+1e100i .7853981633974483 3.141592653589793))
-(check (let ((big (expt 3 5000))) (list (inexact (/ (+ big 1) (* 2 big))) (inexact (/ (- -1 big) (* 3 big))))) => (.5 -.3333333333333333))
+             (- (expt 2 1024) (expt 2. 1023)) (* huge (make-rectangular 0. 1e-300)) (atan huge huge)
+             (atan huge -inf.0))
+       => (1e100 1e-100 1e-100 0. -inf.0 -inf.0 8.98846567431158e307 0.+1e100i .7853981633974483
+           3.141592653589793))
+(check (let ((big (expt 3 5000))) (list (inexact (/ (+ big 1) (* 2 big))) (inexact (/ (- -1 big) (* 3 big)))))
+       => (.5 -.3333333333333333))
 (check (list (log -0.) (log 0.)) => (-inf.0+3.141592653589793i -inf.0))
 (finish)

@@ -52,6 +52,7 @@
 (check (begin (delete-file path) (file-exists? path)) => #f)
 (check (string->list (read (open-input-string (string #\" #\return #\")))) => (#\return))
 (check (read (open-input-string "#\\nul")) => #\null)
-(check (let ((port (open-output-string))) (write (guard (e (#t e)) (error "no" 1 "two")) port) (get-output-string port))
+(check (let ((port (open-output-string))) (write (guard (e (#t e)) (error "no" 1 "two")) port)
+         (get-output-string port))
        => "#<error-object \"no\" 1 \"two\">")
 (finish)

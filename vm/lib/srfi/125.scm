@@ -4,7 +4,8 @@
 (define (hash-table comparator . entries)
   (let ((table (make-hash-table comparator)))
     (apply hash-table-set! table entries)
-    (unless (= (* 2 (hash-table-size table)) (length entries)) (error "hash-table: a key is given twice in" entries))
+    (unless (= (* 2 (hash-table-size table)) (length entries))
+      (error "hash-table: a key is given twice in" entries))
     (%set-table-constant! table #t)
     table))
 
@@ -63,7 +64,8 @@
 
 (define hash-table-for-each hash-table-walk)
 (define (hash-table-map->list f table) (%fold-table table (lambda (key value all) (cons (f key value) all)) '()))
-(define (hash-table-map! f table) (hash-table-walk table (lambda (key value) (hash-table-set! table key (f key value)))))
+(define (hash-table-map! f table)
+  (hash-table-walk table (lambda (key value) (hash-table-set! table key (f key value)))))
 
 ;; A draft took the new table's comparator too, and programs follow it.
 (define hash-table-map
@@ -86,7 +88,8 @@
 
 (define hash-table-merge! hash-table-union!)
 
-(define (hash-table-intersection! a b) (hash-table-prune! (lambda (key value) (not (hash-table-exists? b key))) a) a)
+(define (hash-table-intersection! a b)
+  (hash-table-prune! (lambda (key value) (not (hash-table-exists? b key))) a) a)
 (define (hash-table-difference! a b) (hash-table-prune! (lambda (key value) (hash-table-exists? b key)) a) a)
 
 (define (hash-table-xor! a b)

@@ -40,8 +40,10 @@
     ((_ comparator a b less equal greater)
      (let ((c comparator) (x a) (y b)) (cond ((%same? c x y) equal) ((%less? c x y) less) (else greater))))))
 
-(define (comparator-min-in-list c list) (fold (lambda (x least) (if (%less? c x least) x least)) (car list) (cdr list)))
-(define (comparator-max-in-list c list) (fold (lambda (x most) (if (%less? c most x) x most)) (car list) (cdr list)))
+(define (comparator-min-in-list c list)
+  (fold (lambda (x least) (if (%less? c x least) x least)) (car list) (cdr list)))
+(define (comparator-max-in-list c list)
+  (fold (lambda (x most) (if (%less? c most x) x most)) (car list) (cdr list)))
 (define (comparator-min comparator . all) (comparator-min-in-list comparator all))
 (define (comparator-max comparator . all) (comparator-max-in-list comparator all))
 
@@ -61,20 +63,23 @@
 ;;; Comparators of compound data
 
 (define (%compound parts test? same? less? hash)
-  (make-comparator test? same? (and (every comparator-ordered? parts) less?) (and (every comparator-hashable? parts) hash)))
+  (make-comparator test? same? (and (every comparator-ordered? parts) less?)
+                   (and (every comparator-hashable? parts) hash)))
 
 (define (make-pair-comparator first rest)
   (%compound (list first rest)
              (lambda (x) (and (pair? x) (comparator-test-type first (car x)) (comparator-test-type rest (cdr x))))
              (lambda (a b) (and (%same? first (car a) (car b)) (%same? rest (cdr a) (cdr b))))
-             (lambda (a b) (if (%same? first (car a) (car b)) (%less? rest (cdr a) (cdr b)) (%less? first (car a) (car b))))
+             (lambda (a b)
+               (if (%same? first (car a) (car b)) (%less? rest (cdr a) (cdr b)) (%less? first (car a) (car b))))
              (lambda (x) (%mix (%mix 0 (comparator-hash first (car x))) (comparator-hash rest (cdr x))))))
 
 ;; Of sequences that `elements` makes into lists.
 (define (%sequence-comparator element test? elements shorter-first?)
   (define (less? a b)
     (and (pair? b)
-         (or (null? a) (if (%same? element (car a) (car b)) (less? (cdr a) (cdr b)) (%less? element (car a) (car b))))))
+         (or (null? a)
+             (if (%same? element (car a) (car b)) (less? (cdr a) (cdr b)) (%less? element (car a) (car b))))))
   (%compound (list element)
              (lambda (x) (and (test? x) (every (comparator-type-test-predicate element) (elements x)) #t))
              (lambda (a b) (list= (comparator-equality-predicate element) (elements a) (elements b)))
@@ -101,7 +106,8 @@
 (define (%kind x)
   (cond ((null? x) 0) ((pair? x) 1) ((boolean? x) 2) ((char? x) 3) ((string? x) 4) ((symbol? x) 5) ((number? x) 6)
         ((vector? x) 7) ((bytevector? x) 8)
-        ((list-index (lambda (comparator) (comparator-test-type comparator x)) *registered*) => (lambda (i) (+ i 10)))
+        ((list-index (lambda (comparator) (comparator-test-type comparator x)) *registered*)
+         => (lambda (i) (+ i 10)))
         (else 9)))
 
 (define (%order less? a b) (cond ((less? a b) -1) ((less? b a) 1) (else 0)))
@@ -109,7 +115,9 @@
 (define (%order-elements length ref a b)
   (if (= (length a) (length b))
       (let next ((i 0))
-        (if (= i (length a)) 0 (let ((order (%default-order (ref a i) (ref b i)))) (if (eq? order 0) (next (+ i 1)) order))))
+        (if (= i (length a))
+            0
+            (let ((order (%default-order (ref a i) (ref b i)))) (if (eq? order 0) (next (+ i 1)) order))))
       (%order < (length a) (length b))))
 
 ;; NaN comes after all other numbers.
@@ -121,7 +129,8 @@
     (if (eq? kind (%kind b))
         (case kind
           ((0) 0)
-          ((1) (let ((order (%default-order (car a) (car b)))) (if (eq? order 0) (%default-order (cdr a) (cdr b)) order)))
+          ((1) (let ((order (%default-order (car a) (car b))))
+                 (if (eq? order 0) (%default-order (cdr a) (cdr b)) order)))
           ((2) (- (if a 1 0) (if b 1 0)))
           ((3) (%order char<? a b))
           ((4) (%order string<? a b))
@@ -147,7 +156,8 @@
 (define (default-hash x)
   (let ((kind (if (%fixnum? x) 0 (%kind x))))
     (case kind
-      ((1) (do ((x x (cdr x)) (sum 1 (%mix sum (default-hash (car x))))) ((not (pair? x)) (%mix sum (default-hash x)))))
+      ((1) (do ((x x (cdr x)) (sum 1 (%mix sum (default-hash (car x)))))
+               ((not (pair? x)) (%mix sum (default-hash x)))))
       ((3) (char-hash x))
       ((6) (number-hash x))
       ((7) (%mix 7 (default-hash (vector->list x))))

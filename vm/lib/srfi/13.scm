@@ -65,10 +65,12 @@
 (define (string-drop-right s count) (substring s 0 (- (string-length s) count)))
 
 (%define-on (s start end) (string-pad s width (fill #\space))
-  (string-append (make-string (max 0 (- (%as-index width) (- end start))) fill) (substring s (max start (- end width)) end)))
+  (string-append (make-string (max 0 (- (%as-index width) (- end start))) fill)
+                 (substring s (max start (- end width)) end)))
 
 (%define-on (s start end) (string-pad-right s width (fill #\space))
-  (string-append (substring s start (min end (+ start width))) (make-string (max 0 (- width (- end start))) fill)))
+  (string-append (substring s start (min end (+ start width)))
+                 (make-string (max 0 (- width (- end start))) fill)))
 
 (%define-on (s start end) (string-trim s (criterion char-whitespace?))
   (substring s (or (string-skip s criterion start end) end) end))
@@ -102,7 +104,8 @@
                   (else above))
             i)))))))
 
-(%define-affixes eq? char<? string-prefix-length string-suffix-length string-prefix? string-suffix? string-compare)
+(%define-affixes eq? char<? string-prefix-length string-suffix-length string-prefix? string-suffix?
+                 string-compare)
 (%define-affixes char-ci=? char-ci<? string-prefix-length-ci string-suffix-length-ci string-prefix-ci?
                  string-suffix-ci? string-compare-ci)
 
@@ -139,7 +142,8 @@
 (%define-on (s start end) (string-count s criterion)
   (let ((matches? (%matcher criterion))) (string-fold (lambda (c n) (if (matches? c) (+ n 1) n)) 0 s start end)))
 
-(%define-on (s start end pattern from to) (string-contains s pattern) (%string-search s start end pattern from to))
+(%define-on (s start end pattern from to) (string-contains s pattern)
+  (%string-search s start end pattern from to))
 
 (%define-on (s start end pattern from to) (string-contains-ci s pattern)
   (let ((at (string-contains (string-map char-foldcase s start end) (string-map char-foldcase pattern from to))))
@@ -163,7 +167,8 @@
 
 ;;; Reversing and appending
 
-(%define-on (s start end) (string-reverse s) (string-tabulate (lambda (i) (string-ref s (- end i 1))) (- end start)))
+(%define-on (s start end) (string-reverse s)
+  (string-tabulate (lambda (i) (string-ref s (- end i 1))) (- end start)))
 (%define-on (s start end) (string-reverse! s) (string-copy! s start (string-reverse s start end)))
 
 (define (string-concatenate strings) (apply string-append strings))
@@ -202,7 +207,8 @@
                  (lambda (seed chars) (string-append base (reverse-list->string chars) (final seed)))))
 
 (%define (string-unfold-right stop? element step seed (base "") (final (lambda (seed) "")))
-  (%unfold-chars stop? element step seed (lambda (seed chars) (string-append (final seed) (list->string chars) base))))
+  (%unfold-chars stop? element step seed
+                 (lambda (seed chars) (string-append (final seed) (list->string chars) base))))
 
 ;;; Replicating, replacing and filtering
 

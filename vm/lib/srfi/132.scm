@@ -85,7 +85,8 @@
 
 (%define-on (b from stop) (vector-merge less? a b (start 0) (end (vector-length a)))
   (%check-range a start end)
-  (let ((to (make-vector (+ (- end start) (- stop from))))) (vector-merge! less? to a b 0 start end from stop) to))
+  (let ((to (make-vector (+ (- end start) (- stop from))))) (vector-merge! less? to a b 0 start end from stop)
+    to))
 
 (define (list-merge less? a b) (vector->list (vector-merge less? (list->vector a) (list->vector b))))
 (define list-merge! list-merge)
@@ -139,7 +140,8 @@
 (define (%mean a b) (/ (+ a b) 2))
 
 (%define (vector-find-median less? v empty (mean %mean))
-  (let ((copy (vector-copy v))) (%median (vector-length v) (lambda (k) (vector-select! less? copy k)) empty mean)))
+  (let ((copy (vector-copy v)))
+    (%median (vector-length v) (lambda (k) (vector-select! less? copy k)) empty mean)))
 
 (%define (vector-find-median! less? v empty (mean %mean))
   (vector-sort! less? v)

@@ -35,7 +35,8 @@
 (define (vector-concatenate vectors) (apply vector-append vectors))
 
 (define (vector-append-subvectors . arguments)
-  (vector-concatenate (unfold null? (lambda (rest) (vector-copy (car rest) (cadr rest) (caddr rest))) cdddr arguments)))
+  (vector-concatenate (unfold null? (lambda (rest) (vector-copy (car rest) (cadr rest) (caddr rest))) cdddr
+                              arguments)))
 
 (define (reverse-vector->list v . range) (reverse (apply vector->list v range)))
 (define (reverse-list->vector list) (list->vector (reverse list)))
@@ -52,15 +53,18 @@
   (%over-vectors (f result) (v end call) (do ((i 0 (+ i 1)) (result result (call result i))) ((= i end) result))))
 
 (define vector-fold-right
-  (%over-vectors (f result) (v end call) (do ((i (- end 1) (- i 1)) (result result (call result i))) ((< i 0) result))))
+  (%over-vectors (f result) (v end call)
+                 (do ((i (- end 1) (- i 1)) (result result (call result i))) ((< i 0) result))))
 
 (define vector-map! (%over-vectors (f) (v end call) (do ((i 0 (+ i 1))) ((= i end)) (vector-set! v i (call i)))))
 
 (define vector-count
-  (%over-vectors (f) (v end call) (do ((i 0 (+ i 1)) (count 0 (if (call i) (+ count 1) count))) ((= i end) count))))
+  (%over-vectors (f) (v end call)
+                 (do ((i 0 (+ i 1)) (count 0 (if (call i) (+ count 1) count))) ((= i end) count))))
 
 (define (vector-cumulate f first v)
-  (vector-unfold (lambda (i before) (let ((x (f before (vector-ref v i)))) (values x x))) (vector-length v) first))
+  (vector-unfold (lambda (i before) (let ((x (f before (vector-ref v i)))) (values x x))) (vector-length v)
+                 first))
 
 ;;; Searching
 
@@ -88,10 +92,12 @@
   (let search ((low 0) (high (vector-length v)))
     (and (< low high)
          (let* ((middle (quotient (+ low high) 2)) (order (compare (vector-ref v middle) value)))
-           (cond ((zero? order) middle) ((positive? order) (search low middle)) (else (search (+ middle 1) high)))))))
+           (cond ((zero? order) middle) ((positive? order) (search low middle))
+                 (else (search (+ middle 1) high)))))))
 
 (define (vector-partition test? v)
-  (let-values (((in out) (partition test? (vector->list v)))) (values (list->vector (append in out)) (length in))))
+  (let-values (((in out) (partition test? (vector->list v))))
+    (values (list->vector (append in out)) (length in))))
 
 ;;; Mutators
 

@@ -85,10 +85,12 @@
 
 (define (char-set . chars) (list->char-set chars))
 (define (string->char-set string . base) (apply list->char-set (string->list string) base))
-(%define (char-set-filter test? set (base char-set:empty)) (char-set-union base (%filter-bounds test? (%bounds set))))
+(%define (char-set-filter test? set (base char-set:empty))
+  (char-set-union base (%filter-bounds test? (%bounds set))))
 
 (%define (ucs-range->char-set lower upper (error? #f) (base char-set:empty))
-  (unless (and (exact-integer? lower) (exact-integer? upper) (<= 0 lower upper) (not (and error? (> upper #x110000))))
+  (unless (and (exact-integer? lower) (exact-integer? upper) (<= 0 lower upper)
+               (not (and error? (> upper #x110000))))
     (error "ucs-range->char-set: expected a range of code points, but got" lower upper))
   (let ((range (%from-bounds (if (< lower (min upper #x110000)) (list lower (min upper #x110000)) '()))))
     (char-set-union base (char-set-intersection range))))
@@ -97,7 +99,8 @@
   (cond ((string? x) (string->char-set x)) ((char? x) (char-set x))
         (else (%checked char-set? x "->char-set: expected a string, a character or a set, but got"))))
 
-(define (char-set-unfold stop? element step seed . base) (apply list->char-set (unfold stop? element step seed) base))
+(define (char-set-unfold stop? element step seed . base)
+  (apply list->char-set (unfold stop? element step seed) base))
 
 ;;; Walking. A cursor is a code, or #f at the end.
 

@@ -46,8 +46,10 @@
 
 (%define (vector->generator v (start 0) (end (vector-length v))) (%indexing vector-ref v start end 1))
 (%define (string->generator s (start 0) (end (string-length s))) (%indexing string-ref s start end 1))
-(%define (bytevector->generator b (start 0) (end (bytevector-length b))) (%indexing bytevector-u8-ref b start end 1))
-(%define (reverse-vector->generator v (end (vector-length v)) (start 0)) (%indexing vector-ref v (- end 1) (- start 1) -1))
+(%define (bytevector->generator b (start 0) (end (bytevector-length b)))
+  (%indexing bytevector-u8-ref b start end 1))
+(%define (reverse-vector->generator v (end (vector-length v)) (start 0))
+  (%indexing vector-ref v (- end 1) (- start 1) -1))
 
 ;;; Operations
 
@@ -122,7 +124,8 @@
 (%define (gdelete item source (same? equal?)) (gremove (lambda (x) (same? item x)) source))
 
 (%define (gdelete-neighbor-dups source (same? equal?))
-  (gstate-filter (lambda (x last) (if (and last (same? (car last) x)) (values #f last) (values #t (list x)))) #f source))
+  (gstate-filter (lambda (x last) (if (and last (same? (car last) x)) (values #f last) (values #t (list x))))
+                 #f source))
 
 (define (gindex source indices)
   (let ((position 0))
@@ -139,7 +142,8 @@
     ((kons result source)
      (let next ((result result)) (let ((x (source))) (if (eof-object? x) result (next (kons x result))))))
     ((kons result first . rest)
-     (generator-fold (lambda (all result) (apply kons (append all (list result)))) result (apply gmap list first rest)))))
+     (generator-fold (lambda (all result) (apply kons (append all (list result)))) result
+                     (apply gmap list first rest)))))
 
 (define generator->reverse-list
   (case-lambda
@@ -164,7 +168,8 @@
   (let next () (let ((x (source))) (and (not (eof-object? x)) (or (test? x) (next))))))
 
 (define (generator-every test? source)
-  (let next ((last #t)) (let ((x (and last (source)))) (if (or (not last) (eof-object? x)) last (next (test? x))))))
+  (let next ((last #t))
+    (let ((x (and last (source)))) (if (or (not last) (eof-object? x)) last (next (test? x))))))
 
 (define (generator-find test? source) (let ((x ((gfilter test? source)))) (and (not (eof-object? x)) x)))
 (define (generator-count test? source) (generator-fold (lambda (x n) (if (test? x) (+ n 1) n)) 0 source))

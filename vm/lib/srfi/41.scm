@@ -33,7 +33,8 @@
 
 (define-syntax stream-let
   (syntax-rules ()
-    ((_ name ((variable value) ...) . body) ((letrec ((name (stream-lambda (variable ...) . body))) name) value ...))))
+    ((_ name ((variable value) ...) . body)
+     ((letrec ((name (stream-lambda (variable ...) . body))) name) value ...))))
 
 (define-syntax stream-of
   (syntax-rules () ((_ element clause ...) (%stream-of element stream-null clause ...))))
@@ -43,7 +44,9 @@
     ((_ element rest) (stream-cons element rest))
     ((_ element rest (variable in source) . more)
      (stream-let next ((s source))
-       (if (stream-null? s) rest (let ((variable (stream-car s))) (%stream-of element (next (stream-cdr s)) . more)))))
+       (if (stream-null? s)
+           rest
+           (let ((variable (stream-car s))) (%stream-of element (next (stream-cdr s)) . more)))))
     ((_ element rest (variable is value) . more) (let ((variable value)) (%stream-of element rest . more)))
     ((_ element rest test . more) (if test (%stream-of element rest . more) rest))))
 
@@ -62,7 +65,8 @@
 (define-syntax %match-pattern
   (syntax-rules (_)
     ((match s () yes no) (if (stream-null? s) yes no))
-    ((match s (_ . rest) yes no) (if (stream-pair? s) (let ((s (stream-cdr s))) (%match-pattern s rest yes no)) no))
+    ((match s (_ . rest) yes no)
+     (if (stream-pair? s) (let ((s (stream-cdr s))) (%match-pattern s rest yes no)) no))
     ((match s (variable . rest) yes no)
      (if (stream-pair? s) (let ((variable (stream-car s)) (s (stream-cdr s))) (%match-pattern s rest yes no)) no))
     ((match s _ yes no) yes)
@@ -99,7 +103,8 @@
     (cond ((null? streams) stream-null)
           ((null? (cdr streams)) (car streams))
           ((stream-null? (car streams)) (next (cdr streams)))
-          (else (stream-cons (stream-car (car streams)) (next (cons (stream-cdr (car streams)) (cdr streams))))))))
+          (else (stream-cons (stream-car (car streams))
+                             (next (cons (stream-cdr (car streams)) (cdr streams))))))))
 
 (define (stream-constant . elements) (if (null? elements) stream-null (%cycle (apply circular-list elements))))
 (define-stream (%cycle list) (stream-cons (car list) (%cycle (cdr list))))
@@ -150,7 +155,8 @@
 (define (stream-iterate f first)
   (stream-let next ((f (%as-procedure f)) (x first)) (stream-cons x (next f (f x)))))
 
-(%define (stream-from first (step 1)) (%as-number step) (stream-iterate (lambda (x) (+ x step)) (%as-number first)))
+(%define (stream-from first (step 1)) (%as-number step)
+  (stream-iterate (lambda (x) (+ x step)) (%as-number first)))
 
 (%define (stream-range first past (step (if (< first past) 1 -1)))
   (let ((before? (if (> step 0) < >)))

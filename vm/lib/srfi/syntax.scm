@@ -18,8 +18,10 @@
 (define-syntax %cut
   (syntax-rules (<> <...>)
     ((_ early? bindings formals call) (let bindings (lambda formals call)))
-    ((_ early? bindings (formal ...) (part ...) <...>) (let bindings (lambda (formal ... . rest) (apply part ... rest))))
-    ((_ early? bindings (formal ...) (part ...) <> . more) (%cut early? bindings (formal ... x) (part ... x) . more))
+    ((_ early? bindings (formal ...) (part ...) <...>)
+     (let bindings (lambda (formal ... . rest) (apply part ... rest))))
+    ((_ early? bindings (formal ...) (part ...) <> . more)
+     (%cut early? bindings (formal ... x) (part ... x) . more))
     ((_ #f bindings formals (part ...) expression . more) (%cut #f bindings formals (part ... expression) . more))
     ((_ #t (binding ...) formals (part ...) expression . more)
      (%cut #t (binding ... (x expression)) formals (part ... x) . more))))
