@@ -81,10 +81,10 @@ TEST_F(Terminal, CompletesNames) {
 }
 
 TEST_F(Terminal, GoesOnEditingAfterASuspension) {
-  type("(squar\t", "square");  // only the editor can answer that
+  type("(vector-len\t", "gth");  // only the editor can answer that
   type("\x1a", "shell$ ");
-  type("fg\n", "> (square");
-  type(" 7)\x01(- \x05)\n", "-49\r\n> ");
+  type("fg\n", "> (vector-length");
+  type(" #(1 2))\x01(- \x05)\n", "-2\r\n> ");
 }
 
 }  // namespace
