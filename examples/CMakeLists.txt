@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(JackdawExamples LANGUAGES C CXX)
 
 if(NOT TARGET Jackdaw::gc)
-  find_package(Jackdaw 0.1 REQUIRED COMPONENTS gc)
+  find_package(Jackdaw 0.2 REQUIRED COMPONENTS gc)
 endif()
 
 add_executable(smallest-c smallest.c)

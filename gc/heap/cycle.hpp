@@ -1,9 +1,8 @@
 // A cycle: one collection of the old generation while the program runs.
 //
 //   idle        The pacer finds that room is getting short.
-//   preparing   Each minor pause promotes all its survivors, and copies some of the roots' values. The one
-//   that
-//               copies the last takes the snapshot. Nothing is young then, and nothing is remembered.
+//   preparing   Each minor pause promotes all its survivors, and copies some of the roots' values. The
+//               one that copies the last takes the snapshot, when nothing is young or remembered.
 //   marking     Steps mark what the snapshot reaches. The barrier saves what stores overwrite, and
 //               jd_ephemeron_get what it hands out. New objects count as alive.
 //   clearing    Steps clear the ephemerons whose keys are white. jd_ephemeron_get takes such a key for dead.

@@ -1,9 +1,8 @@
 // Collects for a program that has stopped allocating, so that its dead memory goes back.
 //
-// A thread looks in once a second. If the program has run since
-// the last cycle and no pause has come by itself, it starts a cycle and sees it through. It leads a pause
-// only while every mutator is parked, since a program with one thread need not poll. Otherwise it asks the
-// running ones to lead it, at their next poll.
+// A thread looks in once a second. If the program has run since the last cycle and no pause has come by
+// itself, it starts a cycle and sees it through. It leads a pause only while every mutator is parked, since a
+// program with one thread need not poll. Otherwise it asks the running ones to lead it, at their next poll.
 #pragma once
 
 #include "gc/scheduler/background.hpp"
