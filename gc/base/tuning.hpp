@@ -216,6 +216,16 @@ inline constexpr size_t regions_per_helper = 4;       // of planning or compacti
 inline constexpr size_t skimmed_regions_per_helper = 64;  // likewise, if little of each is read
 inline constexpr size_t helper_heap_bytes = 8 * MiB;      // a smaller heap starts its threads only on demand
 
+// ---- Lanes ----
+inline constexpr size_t copy_lanes = 32;         // misses in flight, as in the ring
+inline constexpr size_t scattered_turns = 32;    // in a row start them: a smaller structure stays in cache
+inline constexpr size_t least_lane_regions = 8;  // of the nursery, likewise
+// A walk takes one miss for each piece. No multiple of a page, or all lanes would share a cache set.
+inline constexpr size_t first_piece_words = 296, longest_piece_words = 1928;
+inline constexpr size_t lane_waste_divisor = 16;   // a small object takes less than this part of a piece
+inline constexpr size_t judged_lane_steps = 8192;  // enough to use up the small tasks that the ring has left
+inline constexpr size_t least_lane_run = 8;        // steps for each task taken; shorter runs gain nothing
+
 // ---- Long survivors ----
 inline constexpr size_t long_words = 64;          // a shorter object is copied about as fast as it is kept
 inline constexpr size_t kept_effort_divisor = 8;  // keeping one costs about this part of copying it

@@ -16,6 +16,7 @@
 
 #include "gc/evacuate/claims.hpp"
 #include "gc/evacuate/deferred_copies.hpp"
+#include "gc/evacuate/lanes.hpp"
 #include "gc/evacuate/long_survivors.hpp"
 #include "gc/evacuate/to_space.hpp"
 #include "gc/evacuate/undo.hpp"
@@ -41,6 +42,7 @@ struct CopyWorker {
   CopyLimit& limit;
   unsigned id;
   ToSpace to_space{context.space};
+  Lanes lanes{context.scheduler, to_space};
   UndoLog log;
   size_t contended_copies = 0, turns = 0;
 
@@ -104,8 +106,22 @@ class Copier {
 
   const Word* object(size_t word) const { return base_ + word; }
 
+  // A copy that may be undone is too short for lanes to pay.
+  Turn take_turn(TraceWorker& worker) const {
+    if constexpr (undoable == Undoable::yes)
+      return drain<Watch::off>(*this, worker);
+    else
+      return worker_->lanes.take_turn(*this, worker);
+  }
+
   template <class Scan>
   [[gnu::always_inline]] Next visit(const Edge edge, Scan scan) const {
+    return visit(edge, scan, worker_->to_space);
+  }
+
+  // `room` is the worker's to-space, or a lane's.
+  template <class Scan, class Room>
+  [[gnu::always_inline]] Next visit(const Edge edge, Scan scan, Room& room) const {
     Word* from = base_ + edge.word;
     const Word header = load_acquire(*from);
     if (!(header & JD_HEADER_YOUNG)) {  // forwarded, or claimed where it is
@@ -134,9 +150,7 @@ class Copier {
       const size_t region_promotes = claim & claim::promotes, from_old = edge.task & task::in_old_object;
       const size_t promoted = region_promotes | (stays ? 0 : from_old);
       const size_t destination = promoted * worker_->to_space.old_span_for(shape.words);
-      Span& span = worker_->to_space.spans[destination];
-      if (!stays && span.words() < shape.words) [[unlikely]]
-        worker_->to_space.refill(destination, shape.words);
+      Span& span = stays ? worker_->to_space.spans[destination] : room.room_for(destination, shape.words);
       Word* to = stays ? from : span.top;
       const Word forwarding = reinterpret_cast<Word>(to) | JD_HEADER_FORWARDED;
       if (claim::holder(claim) == mine_) {

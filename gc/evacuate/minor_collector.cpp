@@ -41,6 +41,15 @@ void MinorCollector::choose_workers() {
     worker.to_space.uses_classes = context_.options.has_pause_goal() && affordable == 2 * pool.size();
 }
 
+// Candidates and a listener learn of promoted objects a span at a time, when a lane's may not be there yet.
+bool MinorCollector::can_use_lanes() const {
+  const unsigned workers = context_.scheduler.pool.limit();
+  const size_t young = from_space_.size(),
+               needed = reserve_regions(young + Lanes::waste_regions(young, workers), 2 * workers);
+  return young >= tuning::least_lane_regions && !space_.candidates.is_open() && !space_.listener &&
+         space_.free_bytes() / region_bytes >= needed && space_.regions.can_take(needed);
+}
+
 // A copy without a log cannot be given up, so each worklist gets address space for the worst case first.
 bool MinorCollector::reserve_worklists(const RootSet& roots) {
   if (context_.options.limits.address_space_is_scarce()) return false;
@@ -188,7 +197,10 @@ bool MinorCollector::collect(const RootSet& roots, const Plan& plan) {
     weak_.save();
     trace<Undoable::yes>(roots, !limited);
   } else {
+    const bool lanes = can_use_lanes();
+    for (CopyWorker& worker : workers_) worker.lanes.begin(lanes);
     trace<Undoable::no>(roots, true);
+    for (CopyWorker& worker : workers_) worker.lanes.finish();
   }
 
   claims_.forget_owners();

@@ -52,6 +52,7 @@ class MinorCollector {
   static constexpr size_t parts = region_bytes / JD_LARGE_OBJECT_BYTES;
 
   void choose_workers();
+  bool can_use_lanes() const;
   bool reserve_worklists(const RootSet& roots);
   void take_from_space(Promotion promotion);
   void take_cards(double budget_ms);

@@ -43,6 +43,19 @@ void ToSpace::refill(size_t index, size_t words) {
   starts_[index] = spans[index].top;
 }
 
+Span ToSpace::cut(size_t index, size_t least_words, size_t most_words) {
+  Span& span = room_for(index, least_words);
+  Word* start = std::exchange(span.top, span.top + std::min(most_words, span.words()));
+  return {start, span.top};
+}
+
+void ToSpace::fill_unused(size_t index, Span rest) {
+  if (!rest.top) return;
+  const Word header = jd_header_make(0, 0, (rest.words() - 1) * word_bytes);
+  *rest.top = index == survivor ? header : aged(header);
+  copied_words_[index] -= rest.words();
+}
+
 void ToSpace::finish(jd_work& work) {
   for (size_t index = 0; index < spans.size(); ++index) count_copies(index);
   for (Span& stretch : stretches_) report_promoted(stretch);

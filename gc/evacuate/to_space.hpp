@@ -27,8 +27,18 @@ class alignas(cache_line) ToSpace {
                                                                                    : size_class_of(words));
   }
 
-  // Replaces a span by one with room for `words`.
-  [[gnu::noinline]] void refill(size_t index, size_t words);
+  // The span to bump for an object of this size.
+  [[gnu::always_inline]] Span& room_for(size_t index, size_t words) {
+    if (spans[index].words() < words) [[unlikely]]
+      refill(index, words);
+    return spans[index];
+  }
+
+  // A piece of a span, for copies that are made later. Before finish(), what they leave of it must become a
+  // dead object.
+  static constexpr size_t least_filler_words = 2;
+  Span cut(size_t index, size_t least_words, size_t most_words);
+  void fill_unused(size_t index, Span rest);
 
   // After a collection: gives up the survivors' span, and adds what was copied to `work`.
   void finish(jd_work& work);
@@ -37,6 +47,7 @@ class alignas(cache_line) ToSpace {
   void drop();
 
  private:
+  [[gnu::noinline]] void refill(size_t index, size_t words);
   void count_copies(size_t index);
   void report_promoted(Span& stretch);
 

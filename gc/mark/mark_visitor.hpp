@@ -109,6 +109,7 @@ class MarkVisitor {
     return !wants(decode(value)) || load_relaxed(marks_[decode(value) / 2]);
   }
   MarkVisitor alone() const { return *this; }
+  Turn take_turn(TraceWorker& worker) const { return drain<Watch::off>(*this, worker); }
   static bool before_turn() { return true; }
   static bool abandoned() { return false; }
   Overflow* overflow() const { return overflow_; }

@@ -17,10 +17,11 @@ struct alignas(cache_line) TraceWorker {
   size_t last_word = 0;                                // of the object visited last
   std::array<size_t, tuning::steps_per_turn> reached;  // the words of those that a watched turn visited
   size_t reached_count = 0;
+  size_t busy_lanes = 0;  // of a minor collection
   size_t marked_words = 0;
   jd_work work{};
 
-  size_t task_count() const { return stack.size() + ring.size(); }
+  size_t task_count() const { return stack.size() + ring.size() + busy_lanes; }
   bool has_tasks() const { return task_count() != 0; }
   void drop_tasks() {
     stack.rewind();

@@ -2,8 +2,8 @@
 //
 // It runs for one turn, with its state in registers and no look at other workers. An edge to an object near
 // the last one is followed at once; any other waits in the prefetch ring, so that many misses are in flight.
-// Of an object's children the nearer end goes first, so that a structure is read in the order that it was
-// built, or in its reverse.
+// Of an object's children the nearest goes first, so that a structure is read, and copied, in the order that
+// it was built or in its reverse.
 //
 // A Visitor is a small constant value that says what a visit does:
 //   load(slot)                its value
@@ -54,6 +54,26 @@ template <class Visitor, class Found>
   while (count-- > 0)
     if (const size_t word = visitor.decode(visitor.load(slots[count])); visitor.wants(word))
       found(Edge{visitor.task_for(first + count * word_bytes, word), word});
+}
+
+// Sorts the edges of one object so that the nearest is on top, if they lie as a tree's subtrees do: all on
+// one side of it, and one close by. Otherwise their order says nothing of the program's.
+template <class Visitor>
+[[gnu::noinline]] bool sort_subtrees(const Visitor& visitor, std::span<Task> tasks, size_t parent) {
+  std::array<size_t, tuning::inline_slots> distances;
+  size_t above = 0, nearest = SIZE_MAX;
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    const size_t word = visitor.target(tasks[i]);
+    above += word > parent;
+    nearest = std::min(nearest, distances[i] = std::abs(offset(word, parent)));
+  }
+  if (nearest >= tuning::near_words || (above != 0 && above != tasks.size())) return false;
+  for (size_t next = 1; next < tasks.size(); ++next)
+    for (size_t i = next; i > 0 && distances[i - 1] < distances[i]; --i) {
+      std::swap(distances[i - 1], distances[i]);
+      std::swap(tasks[i - 1], tasks[i]);
+    }
+  return true;
 }
 
 // Replaces a range by the edges of its first slots and ranges for the others. Returns the steps that this is
@@ -129,14 +149,19 @@ template <Watch watch, class Visitor>
     }
     Task* const siblings = top;
     Edge first{}, last{};
+    ptrdiff_t rises = 0;  // 1 if the children's addresses only fall, and their number if they only rise
     for_each_edge(visitor, visit.slots, visit.first, slots, [&](Edge child) __attribute__((always_inline)) {
       if (top == siblings) last = child;
+      rises += child.word > first.word;
       first = child;
       *top++ = child.task;
     });
     if (top == siblings) return Next::pop;
-    if (top != siblings + 1 && is_near(last.word, parent) &&
-        std::abs(offset(last.word, parent)) < std::abs(offset(first.word, parent))) {
+    if (Visitor::kind == JD_MINOR && slots > 2 && rises > 1 && rises < top - siblings &&
+        sort_subtrees(shared, {siblings, top}, parent)) {
+      first = {top[-1], visitor.target(top[-1])};
+    } else if (top != siblings + 1 && is_near(last.word, parent) &&
+               std::abs(offset(last.word, parent)) < std::abs(offset(first.word, parent))) {
       std::reverse(siblings, top);
       first = last;
     }

@@ -19,6 +19,7 @@ inline bool is_near(size_t word, size_t other) {
 class PrefetchRing {
  public:
   unsigned size() const { return tail_ - head_; }
+  unsigned popped() const { return head_; }  // ever, modulo 2^32
   void push(Edge edge) { edges_[tail_++ % tuning::ring_size] = edge; }
   Edge pop() { return edges_[head_++ % tuning::ring_size]; }
 

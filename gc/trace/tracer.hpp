@@ -10,6 +10,7 @@
 //   kind, phase, activity constants, for chain skipping, the log and the timeline
 //   alone()               a copy for when no other worker is tracing
 //   survives(value)       as in Trace
+//   take_turn(worker)     usually the drain loop
 //   before_turn()         answers other workers; false if the trace is abandoned, as abandoned() then is
 //   overflow(), recover(stack)  take tasks that a stack has no room for; give some back, and say if any
 //   before_resting()
@@ -109,7 +110,7 @@ class Tracer final : public PauseTrace {
     size_t steps_since_invitation = 0, turns_since_trade = 0, waits = 0;
     for (;;) {
       if (!visitor.before_turn()) return worker.drop_tasks();
-      const Turn turn = drain<Watch::off>(visitor, worker);
+      const Turn turn = visitor.take_turn(worker);
       if (!worker.has_tasks()) break;
 
       const size_t waited = time_waited(turn, worker);
