@@ -21,7 +21,7 @@ endif()
 
 add_subdirectory(offload)
 
-# The soname changes when the object layout, jd_mutator or jd_stats does.
+# The soname changes when inline code or a public structure does.
 add_library(jackdaw_gc SHARED)
 add_library(Jackdaw::gc ALIAS jackdaw_gc)
 set_target_properties(jackdaw_gc PROPERTIES

@@ -172,6 +172,7 @@ inline constexpr double thread_silence_ms = 0.2;  // several steps: the thread h
 inline constexpr unsigned visits_per_assist = 8;  // to allocation's slow path, a kilobyte apart
 
 // ---- Memory ----
+inline constexpr size_t cycles_per_stall = 3;         // the one under way, a fresh one, and one to evacuate
 inline constexpr size_t opening_bytes = 8 * MiB;      // at least so much more address space is opened at once
 inline constexpr size_t opening_divisor = 8;          // or this part of what is open
 inline constexpr size_t warm_ahead_bytes = 32 * MiB;  // the most that is committed before it is needed

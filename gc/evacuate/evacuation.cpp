@@ -26,13 +26,18 @@ bool Evacuation::is_worth_a_cycle(size_t room_bytes) const {
   return !last_one_failed_ && (shrinks || makes_room);
 }
 
+void Evacuation::begin(size_t room_bytes) {
+  last_one_failed_ = false;
+  is_wanted_ = is_worth_a_cycle(room_bytes);
+}
+
 void Evacuation::choose_candidates(size_t room_bytes) try {
   Holes& holes = space_.holes;
   next_ = emptied_ = 0;
-  last_one_failed_ = false;
   const bool stressed = options_.stress != 0;
-  if (!stressed && unneeded_bytes(room_bytes) < std::max(space_.old_bytes() / tuning::evacuated_divisor,
-                                                         tuning::least_evacuated_bytes))
+  if (!stressed && !is_wanted_ &&
+      unneeded_bytes(room_bytes) <
+          std::max(space_.old_bytes() / tuning::evacuated_divisor, tuning::least_evacuated_bytes))
     return;
 
   std::vector<RegionIndex> regions;
@@ -123,7 +128,8 @@ size_t Evacuation::take_batch(size_t most_regions) {
 }
 
 void Evacuation::end() {
-  last_one_failed_ = space_.candidates.is_open() && emptied_ < space_.candidates.count() / 2;
+  last_one_failed_ =
+      space_.candidates.is_open() ? emptied_ < divide_up(space_.candidates.count(), 2) : is_wanted_;
   space_.candidates.close();
   next_ = 0;
 }

@@ -19,7 +19,8 @@ class Evacuation {
   // next.
   bool is_worth_a_cycle(size_t room_bytes) const;
 
-  // At a snapshot.
+  // As a cycle starts, and at its snapshot. If one that is wanted achieves little, the next is not worth it.
+  void begin(size_t room_bytes);
   void choose_candidates(size_t room_bytes);
 
   bool is_done() const { return next_ == space_.candidates.count(); }
@@ -39,7 +40,7 @@ class Evacuation {
   Space& space_;
   const Barrier& barrier_;
   size_t next_ = 0, emptied_ = 0;
-  bool last_one_failed_ = false;
+  bool is_wanted_ = false, last_one_failed_ = false;
 };
 
 }  // namespace jackdaw

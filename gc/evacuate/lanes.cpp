@@ -26,7 +26,7 @@ void Lanes::Lane::finish() {
 
 void Lanes::start(TraceWorker& worker) {
   while (worker.ring.size() != 0) worker.stack.push(worker.ring.pop().task);
-  running_ = true;
+  running_ = has_run_ = true;
   scattered_turns_ = steps_ = takes_ = 0;
 }
 

@@ -32,6 +32,7 @@ class Lanes {
     patience_ = allowed ? tuning::scattered_turns : SIZE_MAX;
   }
   void finish() {
+    if (!std::exchange(has_run_, false)) return;
     for (Lane& lane : lanes_) lane.finish();
   }
 
@@ -121,7 +122,7 @@ class Lanes {
 
   const Scheduler& scheduler_;
   std::array<Lane, tuning::copy_lanes> lanes_;
-  bool running_ = false;
+  bool running_ = false, has_run_ = false;
   size_t scattered_turns_ = 0, patience_ = SIZE_MAX;  // in a row, and how many start the lanes
   size_t steps_ = 0, takes_ = 0;                      // since they were last judged
   size_t next_giver_ = 0;

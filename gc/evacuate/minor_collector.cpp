@@ -64,6 +64,7 @@ bool MinorCollector::reserve_worklists(const RootSet& roots) {
 void MinorCollector::take_from_space(Promotion promotion) {
   from_space_.clear();
   from_space_.swap(space_.young_regions);
+  space_.young_filler_bytes = 0;
   from_spans_.clear();
   from_spans_.swap(space_.young_spans);
   if (promotion == Promotion::all) space_.large.age_all();
@@ -128,6 +129,7 @@ void MinorCollector::trace(const RootSet& roots, bool skips_chains) {
   pause.end_phase(Copier<undoable>::phase);
   if (!tracer.abandoned()) weak_.settle(JD_MINOR, tracer, pause.work);
   pause.end_phase(PausePhase::weak);
+  conclude();  // the logs may hold slots of the tracer's own
 }
 
 // Their regions become old, with nothing else in them, and promotion fills the gaps.
@@ -185,8 +187,20 @@ void MinorCollector::undo() {
   context_.pause.end_phase(PausePhase::undo);
 }
 
-bool MinorCollector::collect(const RootSet& roots, const Plan& plan) {
+void MinorCollector::conclude() {
   jd_work& work = context_.pause.work;
+  claims_.forget_owners();
+  for (CopyWorker& worker : workers_) {
+    worker.lanes.finish();
+    worker.to_space.finish(work);
+    worker.turns = 0;
+    work.contended_copies += std::exchange(worker.contended_copies, 0);
+  }
+  limit_.is_passed() ? undo() : finish();
+  last_effort_bytes_ = work.copied_bytes + work.kept_bytes / tuning::kept_effort_divisor;
+}
+
+bool MinorCollector::collect(const RootSet& roots, const Plan& plan) {
   choose_workers();
   limit_.set(now_ms() + plan.budget_ms, plan.turns);
   take_from_space(plan.promotion);
@@ -200,20 +214,9 @@ bool MinorCollector::collect(const RootSet& roots, const Plan& plan) {
     const bool lanes = can_use_lanes();
     for (CopyWorker& worker : workers_) worker.lanes.begin(lanes);
     trace<Undoable::no>(roots, true);
-    for (CopyWorker& worker : workers_) worker.lanes.finish();
   }
-
-  claims_.forget_owners();
-  for (CopyWorker& worker : workers_) {
-    worker.to_space.finish(work);
-    worker.turns = 0;
-    work.contended_copies += std::exchange(worker.contended_copies, 0);
-  }
-  const bool copied = !limit_.is_passed();
-  copied ? finish() : undo();
-  last_effort_bytes_ = work.copied_bytes + work.kept_bytes / tuning::kept_effort_divisor;
   context_.scheduler.pool.limit_workers(most_workers);
-  return copied;
+  return !limit_.is_passed();
 }
 
 void MinorCollector::drop_old_spans() {

@@ -62,6 +62,7 @@ class MinorCollector {
   void retire_pinned_regions();
   void finish();
   void undo();
+  void conclude();
 
   Context& context_;
   Space& space_;

@@ -54,6 +54,7 @@ void ToSpace::fill_unused(size_t index, Span rest) {
   const Word header = jd_header_make(0, 0, (rest.words() - 1) * word_bytes);
   *rest.top = index == survivor ? header : aged(header);
   copied_words_[index] -= rest.words();
+  if (index == survivor) young_filler_words_ += rest.words();
 }
 
 void ToSpace::finish(jd_work& work) {
@@ -65,6 +66,7 @@ void ToSpace::finish(jd_work& work) {
   work.copied_bytes += words * word_bytes;
   work.promoted_bytes += (words - copied_words_[survivor]) * word_bytes;
   copied_words_ = {};
+  space_.young_filler_bytes += std::exchange(young_filler_words_, 0) * word_bytes;
 }
 
 void ToSpace::drop() {

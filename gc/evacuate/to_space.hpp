@@ -54,6 +54,7 @@ class alignas(cache_line) ToSpace {
   Space& space_;
   std::array<Word*, 1 + size_classes> starts_{};
   std::array<size_t, 1 + size_classes> copied_words_{};
+  size_t young_filler_words_ = 0;
   std::array<Span, size_classes>
       stretches_{};  // within a region, around what the listener has yet to hear of
   std::array<HoleFiller, size_classes> fillers_;

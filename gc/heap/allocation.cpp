@@ -20,12 +20,16 @@ template <class Attempt>
 bool satisfy(MutatorState& mutator, size_t large_bytes, Attempt attempt) {
   jd_heap& heap = mutator.heap;
   const auto in_pause = [&] { return attempt(Budget::waived); };
-  for (;;) {
-    if (const HeapLock lock(heap);
-        heap.cycle.catch_up(tuning::regions_per_adoption), attempt(Budget::applies))
-      return true;
-    const PauseResult result =
-        try_pause(mutator, {.cause = Cause::allocation, .allocate = in_pause, .large_bytes = large_bytes});
+  PauseRequest request{.cause = Cause::allocation, .allocate = in_pause, .large_bytes = large_bytes};
+  for (uint64_t first_cycle = UINT64_MAX;;) {
+    {
+      const HeapLock lock(heap);
+      heap.cycle.catch_up(tuning::regions_per_adoption);
+      if (attempt(Budget::applies)) return true;
+      first_cycle = std::min(first_cycle, heap.totals.cycles);
+      request.cycles_have_failed = heap.totals.cycles - first_cycle >= tuning::cycles_per_stall;
+    }
+    const PauseResult result = try_pause(mutator, request);
     if (result == PauseResult::done || result == PauseResult::out_of_memory)
       return result == PauseResult::done;
     if (result == PauseResult::wait_for_cycle) {

@@ -53,7 +53,7 @@ Collection::Choice Collection::choose_under_stress() {
 // Starts a cycle too, if one is due.
 Collection::Choice Collection::choose() {
   const bool can_copy = MinorCollector::affordable_workers(heap_.space, 1) != 0;
-  if (request_.kind == JD_FULL || cycle_.has_failed()) return Choice::full;
+  if (request_.kind == JD_FULL || request_.cycles_have_failed || cycle_.has_failed()) return Choice::full;
   const bool defragments = !cycle_.is_running() && cycle_.could_defragment();
   if (defragments && can_copy) cycle_.start(Cause::fragmentation);
   if (!can_copy && !(is_automatic() && cycle_.is_running())) return Choice::full;
@@ -77,8 +77,10 @@ Collection::Choice Collection::choose() {
 
 MinorOutcome Collection::copy_or_tenure(NurserySizer::Minor& minor) {
   const bool limited = is_automatic() && heap_.options.has_pause_goal(), stressed = heap_.options.stress != 0;
-  const bool evacuates = limited && cycle_.phase() == CyclePhase::evacuating;
+  const bool evacuates = cycle_.phase() == CyclePhase::evacuating;
   if (limited && (stressed ? heap_.stress.tenures() : policy_.wants_tenure(heap_.roots.pins.recent_count())))
+    return MinorOutcome::tenured;
+  if (limited && !stressed && policy_.expects_survivors() && heap_.committer.is_behind())
     return MinorOutcome::tenured;
   const bool nursery_is_empty = heap_.space.old_bytes() == heap_.space.used_bytes();
   const size_t batch_bytes = evacuates ? cycle_.take_batch() : 0;

@@ -38,10 +38,20 @@ bool Committer::commit_next() {
   const Span group{
       reservation.region(first).top,
       reservation.region(std::min<size_t>(first + group_regions, reservation.region_count())).top};
+  ++committing_;
   if (has_released_.load(std::memory_order_relaxed)) allow_huge_pages(group.top, group.words() * word_bytes);
   commit_pages(group.top, group.words() * word_bytes);
   commit_tables(group);
+  --committing_;
   return true;
+}
+
+size_t Committer::spare_groups() const {
+  return saturating_minus(space_.regions.warm_count(), policy_.regions_to_warm(0)) / group_regions;
+}
+
+bool Committer::is_behind() const {
+  return committing_ != 0 && groups_.size() + committing_ > spare_groups();
 }
 
 Committer::Jobs Committer::queue_ahead() {
@@ -60,9 +70,8 @@ Committer::Jobs Committer::queue_ahead() {
     groups_.push({&first, 1});
   }
   const bool releases = plan_room_for_regions(saturating_minus(wanted, space_.regions.warm_count()));
-  const size_t spare_groups = saturating_minus(space_.regions.warm_count(), needed) / group_regions;
   return {.wake_thread = helped && (releases || groups_.size() > queued_before),
-          .commit = groups_.size() > spare_groups};
+          .commit = groups_.size() + committing_ > spare_groups()};
 }
 
 // At `max-heap`, free large blocks make way before a pause needs the regions.

@@ -30,6 +30,9 @@ class Committer {
   // After a pause. Says whether so much memory is free that some should go back.
   bool plan_release();
 
+  // Whether a copy might have to wait for memory that the kernel is still preparing.
+  bool is_behind() const;
+
   // So that an object of this size finds its memory within `max-heap`.
   bool plan_room_for_large(size_t bytes);
 
@@ -44,13 +47,17 @@ class Committer {
   bool wake_thread() { return has_thread_ && thread_.wake(); }
   bool thread_is_idle() const { return thread_.idle(); }
   void stop_thread() { thread_.stop(); }
-  void forget_thread() { thread_.forget_thread(); }
+  void forget_thread() {
+    thread_.forget_thread();
+    committing_ = 0;
+  }
 
  private:
   static constexpr size_t keep_all = SIZE_MAX;
 
   void commit_tables(Span memory) const;
   bool commit_next();
+  size_t spare_groups() const;
   bool plan_room_for_regions(size_t count);
   std::optional<Space::Leaving> choose_memory();
 
@@ -63,6 +70,7 @@ class Committer {
 
   // The first region of each. It is filled under the heap's lock.
   StealQueue groups_{2 * tuning::warm_ahead_bytes / huge_page_bytes};
+  std::atomic<size_t> committing_{0};
 
   size_t region_bytes_to_keep_ = keep_all, large_bytes_to_keep_ = keep_all;
   std::optional<Space::Leaving> leaving_;

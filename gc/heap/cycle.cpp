@@ -42,6 +42,7 @@ void Cycle::start(Cause cause) {
              .live_bytes = 0};
   step_ms_at_start_ = step_ms();
   preparing_pauses_ = 0;
+  evacuation_.begin(policy_.old_room());
   root_copy_.begin();
   roots_.begin_copying();
   weak_objects_.finalizers.begin_copying();

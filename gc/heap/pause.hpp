@@ -15,6 +15,7 @@ struct PauseRequest {
   // An allocation to make before other mutators can take the room, and its size if it is large.
   FunctionRef<bool()> allocate = {};
   size_t large_bytes = 0;
+  bool cycles_have_failed = false;  // it has waited through several
 
   FullCollector::Inspector inspect = {};
 };

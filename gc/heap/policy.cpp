@@ -100,6 +100,7 @@ void Policy::after_minor(NurserySizer::Minor minor) {
   old_live_ += work.promoted_bytes;
   survivor_bytes_ = 0;
   for (const Span span : space_.young_spans) survivor_bytes_ += span.words() * word_bytes;
+  if (minor.outcome == MinorOutcome::copied) survivor_bytes_ -= space_.young_filler_bytes;
   for (const Word* object : space_.large.young_objects())
     survivor_bytes_ += object_words(object) * word_bytes;
   begin_round();

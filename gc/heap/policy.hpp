@@ -57,6 +57,7 @@ class Policy {
   // For an explicit minor collection: a reason that has waited for a nursery's worth of allocation.
   Cause overdue(Cause reason);
 
+  bool expects_survivors() const { return sizer_.survival_peak() > tuning::notable_survival; }
   bool wants_tenure(size_t recent_pins) const;
   void discount_intake(size_t bytes) { pacer_.discount_intake(bytes); }
   Promotion promotion() const { return sizer_.promotion(); }

@@ -31,8 +31,10 @@ void GreyObjects::add_unlisted(size_t word) {
   search_again(word / region_words);
 }
 
+// It counts first, so that a forked child never finds a flag that is not counted.
 void GreyObjects::search_again(RegionIndex region) {
-  if (!std::atomic_ref(flags_[region]).exchange(1, std::memory_order_acq_rel)) ++flagged_;
+  ++flagged_;
+  if (std::atomic_ref(flags_[region]).exchange(1, std::memory_order_acq_rel)) --flagged_;
 }
 
 size_t GreyObjects::take_listed(std::span<uint64_t> into) {

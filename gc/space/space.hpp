@@ -44,8 +44,9 @@ class Space {
   ListAccount list_bytes{0};
 
   Vector<RegionIndex> young_regions;
-  Vector<Span> young_spans;  // the objects of those regions lie side by side in these
-  Span eden;                 // the rest of the region that mutators' buffers are cut from
+  Vector<Span> young_spans;       // the objects of those regions lie side by side in these
+  size_t young_filler_bytes = 0;  // of those, dead objects that the last copy left
+  Span eden;                      // the rest of the region that mutators' buffers are cut from
   size_t pin_waste_bytes = 0;
   PromotionListener* listener = nullptr;
   Mutex refill_lock;

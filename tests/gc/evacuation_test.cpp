@@ -122,6 +122,38 @@ TEST(Fragmentation, SizesThatShiftBringNoFullCollection) {
   EXPECT_GT(heap.stats().work.evacuated_bytes, 0U);
 }
 
+// There are enough holes to ask for a cycle, and too few for it to make room.
+TEST(Fragmentation, ThatACycleCannotMendEndsInAFullCollection) {
+  TestHeap heap("max-heap=256m");
+  const size_t count = 244 * KiB, sparse = 14 * KiB;
+  heap.make_array(0, count, [&](size_t) { return heap.make(0, 1016); });
+  heap.collect(JD_FULL);
+  for (size_t slot = 0; slot < count; ++slot)
+    if (slot < sparse ? slot % 8 != 0 : slot % 4 == 0) heap.store(0, slot, nullptr);
+  heap.roots[1] = jd_ref(heap.make(0, 20'000));
+  for (int i = 0; i < 2; ++i) heap.collect(JD_MINOR);
+  const uint64_t cycles = heap.stats().cycles;
+  EXPECT_NE(heap.make(0, 8 * MiB), nullptr);
+  EXPECT_LE(heap.stats().cycles, cycles + tuning::cycles_per_stall);
+}
+
+TEST(Fragmentation, IsMendedByExplicitMinorCollectionsToo) {
+  TestHeap heap("max-heap=1g");
+  const size_t count = 64 * KiB;
+  heap.make_array(0, count, [&](size_t) { return heap.make(0, 1016); });
+  heap.collect(JD_FULL);
+  for (size_t slot = 0; slot < count; ++slot)
+    if (slot % 8 != 0) heap.store(0, slot, nullptr);
+  size_t peak_bytes = 0;
+  for (size_t i = 0; i < 30'000; ++i) {
+    heap.store(0, 1 + 8 * (i % 4), heap.make(0, 20'000));
+    heap.collect(JD_MINOR);
+    peak_bytes = std::max(peak_bytes, heap.stats().committed_bytes);
+  }
+  EXPECT_GT(heap.stats().work.evacuated_bytes, 0U);
+  EXPECT_LT(peak_bytes, 256 * MiB);
+}
+
 // The test is the idle timer, and its clock runs ahead.
 TEST(IdlePrograms, GiveTheirDeadMemoryBackAndAreThenLeftAlone) {
   TestHeap heap;
