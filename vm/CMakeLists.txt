@@ -32,9 +32,6 @@ target_link_libraries(jackdaw_vm PUBLIC Jackdaw::gc PRIVATE PkgConfig::VM_LIBRAR
 # Slots are read as values and as characters; flonums must round as the program wrote them.
 target_compile_options(jackdaw_vm PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-semantic-interposition
                                           $<$<CONFIG:Release>:-O2>)
-if(JACKDAW_SANITIZE MATCHES undefined)  # That check opens a pipe, so it fails where no descriptor is free.
-  target_compile_options(jackdaw_vm PRIVATE -fno-sanitize=vptr)
-endif()
 set_target_properties(jackdaw_vm PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 # Handlers jump to one another by tail calls, in every kind of build. Each starts a cache line.

@@ -4,12 +4,17 @@ function(scheme_test name heap_options)
   set_tests_properties(Scheme.${name} PROPERTIES LABELS scheme TIMEOUT 300)
 endfunction()
 
+set(stress 1)
+if(JACKDAW_SANITIZE)  # Each collection is several times slower.
+  set(stress 13)
+endif()
+
 # Each test's first argument is a file that it may write.
 file(GLOB small CONFIGURE_DEPENDS small/*.scm)
 foreach(program IN LISTS small)
   cmake_path(GET program STEM name)
   scheme_test(${name} verify=off ${program} ${name}.scratch)
-  scheme_test(${name}.stress stress=1,verify=on ${program} ${name}.stress.scratch)
+  scheme_test(${name}.stress stress=${stress},verify=on ${program} ${name}.stress.scratch)
 endforeach()
 
 set(large ${CMAKE_CURRENT_SOURCE_DIR}/large)

@@ -110,13 +110,6 @@ TEST_F(Command, LoadsMacrosAndRedefinitions) {
               Prints("1"));
 }
 
-TEST_F(Command, ReclaimsTheDescriptorsOfDeadPorts) {
-  save("one.scm", "(include \"two.scm\")");
-  save("two.scm", "2");
-  save("p.scm", "(do ((i 0 (+ i 1))) ((= i 500)) (open-input-file \"p.scm\") (load \"one.scm\"))");
-  EXPECT_THAT(shell("ulimit -n 40 && jackdaw p.scm"), Prints(""));
-}
-
 TEST_F(Command, NoThreadKeepsAPauseWaiting) {
   EXPECT_THAT(shell("mkfifo pipe && jackdaw -I '" JACKDAW_SCHEME_TESTS "' '" JACKDAW_SCHEME_TESTS
                     "/large/safepoints.scm' <>pipe"),

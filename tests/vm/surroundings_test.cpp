@@ -1,4 +1,4 @@
-// The command within limits on address space and memory.
+// The command within limits on address space, memory and descriptors.
 #include "tests/vm/command.hpp"
 #include "vm/runtime/memory.hpp"
 
@@ -60,6 +60,13 @@ TEST_F(Limited, DeepCodeIsAnError) {
   EXPECT_THAT(
       guarded(kSmallSpace, "(eval (cons 'cond (make-list 90000 '((read) 1))) (environment '(scheme r5rs)))"),
       RecoversFrom("nested too deeply"));
+}
+
+TEST_F(Command, ReclaimsTheDescriptorsOfDeadPorts) {
+  save("one.scm", "(include \"two.scm\")");
+  save("two.scm", "2");
+  save("p.scm", "(do ((i 0 (+ i 1))) ((= i 500)) (open-input-file \"p.scm\") (load \"one.scm\"))");
+  EXPECT_THAT(shell("ulimit -n 40 && jackdaw p.scm"), Prints(""));
 }
 
 TEST_F(Command, FindsTheLeastLimitOfItsCgroups) {

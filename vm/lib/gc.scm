@@ -22,7 +22,7 @@
     (flush-output-port)
     (for-each (lambda (part) (display part (current-error-port)))
               (list (rounded (/ (- end start) (jiffies-per-second))) " s, "
-                    (rounded (/ (change 'allocated-bytes) 1048576)) " MiB allocated, "
+                    (rounded (/ (max 0 (change 'allocated-bytes)) 1048576)) " MiB allocated, "
                     (rounded (change 'total-pause-ms)) " ms in the pauses of " (change 'minor-count) " minor and "
                     (change 'full-count) " full collections\n"))
     result))
