@@ -166,6 +166,7 @@ inline constexpr double overrun_effort = 6;  // how much harder mutators assist 
 inline constexpr double shortage_exponent =
     4;  // a third less free memory than work leaves a fifth of the rest
 inline constexpr double least_rest = 1.0 / 19;    // the program keeps a twentieth of the time
+inline constexpr double rest_to_stall = 0.125;    // twice past the room, one that cannot assist waits
 inline constexpr double leisurely_rest = 4;       // when marking is on time, but no thread does it
 inline constexpr double longest_rest_ms = 0.2;    // a step that was put aside earns no more
 inline constexpr double thread_silence_ms = 0.2;  // several steps: the thread has no CPU

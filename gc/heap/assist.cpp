@@ -47,7 +47,7 @@ void assist(MutatorState& mutator) {
     heap.committer.release_some();
     worked = true;
   } else if (cycle.lags() && !cycle.is_ready_for_pause() &&
-             (cycle.rest_after_assist() < 1 || !cycle.a_thread_keeps_up(start_ms))) {
+             (cycle.rest_after_assist() < tuning::rest_to_stall || !cycle.a_thread_keeps_up(start_ms))) {
     sleep_for_a_step(mutator);
   } else {
     return;

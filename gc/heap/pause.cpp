@@ -90,7 +90,10 @@ PauseResult work(jd_heap& heap, const PauseRequest& request) {
   const PauseResult result = collect(heap, request);
   heap.offload.end_pause();
   heap.publish_barrier();
-  if (heap.committer.plan_release() && heap.pause.kind == JD_FULL) release_worklists(heap);
+  // Until a cycle ends, the policy does not know how much of what it has freed will be needed again.
+  if (heap.cycle.phase() < CyclePhase::sweeping && heap.committer.plan_release() &&
+      heap.pause.kind == JD_FULL)
+    release_worklists(heap);
   finish(heap);
   return result;
 }

@@ -115,7 +115,7 @@ TEST(Leaks, WeakListsGoBack) {
 
 TEST(Leaks, RegionsThatPinsHeldGoBackUnasked) {
   for (const std::string& goal : goals) {
-    TestHeap heap(goal);
+    TestHeap heap(goal + ",nursery=4m");  // what the heap keeps grows with the nursery
     std::vector<jd_object*> pinned;
     while (pinned.size() < 400) {
       heap.churn(region_bytes);
@@ -124,9 +124,9 @@ TEST(Leaks, RegionsThatPinsHeldGoBackUnasked) {
     heap.collect(JD_FULL);
     for (jd_object* object : pinned) jd_unpin(heap.m, object);
     ASSERT_GT(heap.stats().committed_bytes, 100 * MiB);
-    for (int rounds = 0; rounds < 2000 && heap.stats().committed_bytes > 90 * MiB; ++rounds)
+    for (int rounds = 0; rounds < 2000 && heap.stats().committed_bytes > 64 * MiB; ++rounds)
       heap.churn(16 * MiB);
-    EXPECT_LE(heap.stats().committed_bytes, 90 * MiB);
+    EXPECT_LE(heap.stats().committed_bytes, 64 * MiB);
   }
 }
 
