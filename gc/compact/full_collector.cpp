@@ -93,8 +93,8 @@ void FullCollector::slide_large_objects(const Request& request) try {
   space_.large.for_each([&](Word* object) { update(slots_of(object)); });
   weak_.relocate(moved);
   context_.pause.end_phase(PausePhase::compact);
-} catch (
-    const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): nothing has moved, and the allocation fails
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+  // Nothing has moved, and the allocation fails.
 }
 
 size_t FullCollector::count_live_bytes() {

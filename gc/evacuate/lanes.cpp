@@ -55,7 +55,8 @@ void Lanes::end_turn(TraceWorker& worker, size_t steps) {
   worker.busy_lanes = std::ranges::count_if(lanes_, [](const Lane& lane) { return lane.edge.task != 0; });
   const bool hoards = worker.stack.size() == 0 && scheduler_.wanting() != 0 && !share_one(worker.stack);
   bool futile = false;
-  if ((steps_ += steps) >= tuning::judged_lane_steps)
+  steps_ += steps;
+  if (steps_ >= tuning::judged_lane_steps)
     futile = std::exchange(steps_, 0) < std::exchange(takes_, 0) * tuning::least_lane_run;
   if (futile) patience_ *= tuning::chain_backoff;
   if (futile || hoards || worker.busy_lanes <= tuning::narrow_frontier) stop(worker);

@@ -63,7 +63,8 @@ bool Cycle::step(Limit limit) {
   try {
     while (turns < limit.turns && take_turn(*seat)) {
       ++turns;
-      if ((end_ms = now_ms()) >= limit.end_ms || seats.are_all_wanted()) break;
+      end_ms = now_ms();
+      if (end_ms >= limit.end_ms || seats.are_all_wanted()) break;
     }
   } catch (const std::bad_alloc&) {
     failed_ = true;

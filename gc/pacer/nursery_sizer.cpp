@@ -29,7 +29,8 @@ void NurserySizer::start_tenuring() {
 }
 
 void NurserySizer::resize(const Minor& minor, double survival) {
-  const double used = minor.copying_ms / budget_ms(minor.mutators, minor.fixed_roots);
+  const double load = std::clamp(minor.pause_share / tuning::heavy_pause_share, tuning::lightest_load, 1.0);
+  const double used = minor.copying_ms / (budget_ms(minor.mutators, minor.fixed_roots) * load);
   const bool undone = minor.outcome == MinorOutcome::undone, small = wanted_ <= 2 * floor_bytes();
   const bool futile = undone || (survival >= tuning::futile_survival && used >= tuning::short_copy_share);
   if (futile && small && !minor.requested) start_tenuring();

@@ -45,8 +45,9 @@ size_t GreyObjects::take_listed(std::span<uint64_t> into) {
   size_t count = 0;
   for (; count < into.size(); ++count) {
     uint64_t& entry = ring_[(head + count) & (capacity_ - 1)];
-    if (!(into[count] = load_acquire(entry))) break;
-    --into[count];
+    const uint64_t listed = load_acquire(entry);
+    if (listed == 0) break;
+    into[count] = listed - 1;
     store_relaxed(entry, 0);
   }
   head_.store(head + count, std::memory_order_release);

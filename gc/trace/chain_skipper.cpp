@@ -9,7 +9,7 @@ namespace {
 using tuning::splitter_block_words;
 
 // In a cycle this may be memory that a minor collection is filling. What is read there proves nothing.
-[[gnu::no_sanitize("thread")]] inline Word peek(const Word* word) {
+__attribute__((no_sanitize("thread"))) inline Word peek(const Word* word) {
   return __atomic_load_n(word, __ATOMIC_ACQUIRE);
 }
 
