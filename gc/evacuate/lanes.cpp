@@ -27,7 +27,7 @@ void Lanes::Lane::finish() {
 void Lanes::start(TraceWorker& worker) {
   while (worker.ring.size() != 0) worker.stack.push(worker.ring.pop().task);
   running_ = has_run_ = true;
-  scattered_turns_ = steps_ = takes_ = 0;
+  scattered_turns_ = 0;
 }
 
 void Lanes::stop(TraceWorker& worker) {
@@ -56,9 +56,10 @@ void Lanes::end_turn(TraceWorker& worker, size_t steps) {
   const bool hoards = worker.stack.size() == 0 && scheduler_.wanting() != 0 && !share_one(worker.stack);
   bool futile = false;
   steps_ += steps;
-  if (steps_ >= tuning::judged_lane_steps)
+  if (steps_ >= tuning::judged_lane_steps) {
     futile = std::exchange(steps_, 0) < std::exchange(takes_, 0) * tuning::least_lane_run;
-  if (futile) patience_ *= tuning::chain_backoff;
+    patience_ = futile ? std::max(patience_, tuning::scattered_turns) * tuning::chain_backoff : 1;
+  }
   if (futile || hoards || worker.busy_lanes <= tuning::narrow_frontier) stop(worker);
 }
 

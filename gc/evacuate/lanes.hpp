@@ -28,7 +28,7 @@ class Lanes {
   // Around a collection.
   void begin(bool allowed) {
     running_ = false;
-    scattered_turns_ = 0;
+    scattered_turns_ = steps_ = takes_ = 0;
     patience_ = allowed ? tuning::scattered_turns : SIZE_MAX;
   }
   void finish() {

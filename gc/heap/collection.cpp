@@ -199,6 +199,9 @@ PauseResult Collection::run() {
   const Choice choice = choose();
   if (choice != Choice::full) collect_minor();
   if (choice == Choice::minor) {
+    // Now, since a cramped nursery would take the last regions that evacuation could copy into.
+    if (policy_.is_cramped() && !cycle_.is_running() && cycle_.could_defragment())
+      cycle_.start(Cause::fragmentation);
     if (policy_.is_cramped() && cycle_.is_running() && !cycle_.has_failed()) {
       policy_.close_nursery();
       return request_.allocate ? PauseResult::wait_for_cycle : PauseResult::done;

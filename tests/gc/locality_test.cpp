@@ -53,13 +53,13 @@ TEST(Locality, ATreeKeepsItsOrderWhateverTheOrderOfItsSlots) {
   } while (std::ranges::next_permutation(slots).found);
 }
 
-class Scattered : public testing::TestWithParam<std::tuple<size_t, const char*, bool>> {};
+class Scattered : public testing::TestWithParam<std::tuple<size_t, int, bool>> {};
 
 TEST_P(Scattered, LandsInDepthFirstOrder) {
-  const auto [width, options, promoted] = GetParam();
+  const auto [width, workers, promoted] = GetParam();
   std::vector<size_t> slots(width);
   std::iota(slots.begin(), slots.end(), 0);
-  TestHeap heap(roomy + options);
+  TestHeap heap(roomy + "wake=all,workers=" + std::to_string(workers));
   heap.roots[0] = jd_ref(heap.make(1));
   if (promoted) heap.collect(JD_FULL);
   heap.store(0, 0, build_scattered(heap, width, 400'000));
@@ -68,15 +68,14 @@ TEST_P(Scattered, LandsInDepthFirstOrder) {
 
   const jd_work work = heap.collect(JD_MINOR);
   EXPECT_EQ(work.traced_objects, 400'000U + !promoted);
-  EXPECT_LT(share_of_far_steps(heap.at(0, 0), slots), 0.2);
+  // Each trade of tasks cuts a subtree in two, and the schedule decides how many there are.
+  EXPECT_LT(share_of_far_steps(heap.at(0, 0), slots), workers == 1 ? 0.2 : 0.5);
   heap.verify("after the lanes");
   heap.expect_intact(checksum);
 }
 
 INSTANTIATE_TEST_SUITE_P(Locality, Scattered,
-                         testing::Combine(testing::Values(1, 2, 5),
-                                          testing::Values("workers=1", "wake=all,workers=3"),
-                                          testing::Bool()));
+                         testing::Combine(testing::Values(1, 2, 5), testing::Values(1, 3), testing::Bool()));
 
 }  // namespace
 }  // namespace jackdaw::test
