@@ -269,7 +269,7 @@ TEST_F(Cycles, TheLogShowsTheirPhasesAndTheirEnd) {
 // One mutator does all the work here, by assists and stalls.
 TEST(DefaultHeaps, CollectOldObjectsInCyclesAlone) {
   for (const size_t bytes : {size_t{48}, 40 * KiB}) {
-    TestHeap heap("workers=1,max-heap=64m");
+    TestHeap heap("workers=1,max-heap=64m,nursery=4m");  // in a larger one they might die young
     const size_t count = 12 * MiB / bytes;
     heap.make_array(0, count, [&](size_t) { return heap.make(0, bytes); });
     for (size_t i = 0; i < (sanitized ? 6 : 20) * count; ++i) heap.store(0, i % count, heap.make(0, bytes));
