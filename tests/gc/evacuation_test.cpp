@@ -112,6 +112,8 @@ TEST(Fragmentation, SizesThatShiftBringNoFullCollection) {
   const auto replace = [&](size_t thinned, size_t filled, size_t bytes) {
     for (size_t slot = 0; slot < jd_slot_count(heap.at(thinned)); ++slot)
       if (slot % 10 != 0) heap.store(thinned, slot, nullptr);
+    // A cycle whose snapshot is older frees none of them, and this heap has room to wait for only one.
+    while (heap.heap->cycle.is_running()) heap.churn(64 * KiB);
     for (size_t slot = 0; slot < jd_slot_count(heap.at(filled)) / 100 * 85; ++slot)
       if (!heap.at(filled, slot)) heap.store(filled, slot, heap.make(0, bytes - 8));
   };
@@ -125,7 +127,7 @@ TEST(Fragmentation, SizesThatShiftBringNoFullCollection) {
 // There are enough holes to ask for a cycle, and too few for it to make room.
 TEST(Fragmentation, ThatACycleCannotMendEndsInAFullCollection) {
   TestHeap heap("max-heap=256m");
-  const size_t count = 244 * KiB, sparse = 14 * KiB;
+  const size_t count = 240 * KiB, sparse = 14 * KiB;
   heap.make_array(0, count, [&](size_t) { return heap.make(0, 1016); });
   heap.collect(JD_FULL);
   for (size_t slot = 0; slot < count; ++slot)
@@ -133,7 +135,7 @@ TEST(Fragmentation, ThatACycleCannotMendEndsInAFullCollection) {
   heap.roots[1] = jd_ref(heap.make(0, 20'000));
   for (int i = 0; i < 2; ++i) heap.collect(JD_MINOR);
   const uint64_t cycles = heap.stats().cycles;
-  EXPECT_NE(heap.make(0, 8 * MiB), nullptr);
+  EXPECT_NE(heap.make(0, 12 * MiB), nullptr);
   EXPECT_LE(heap.stats().cycles, cycles + tuning::cycles_per_stall);
 }
 
