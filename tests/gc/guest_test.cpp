@@ -84,7 +84,7 @@ TEST(Guest, UnderMlockallTheResidentSizeFollowsUse) {
 }
 
 TEST(Guest, HugePagesThatWentBackInPartAreNotFilledAgain) {
-  TestHeap heap("max-heap=128m");
+  TestHeap heap("max-heap=128m,pause-goal=none,workers=1,nursery=4m");  // no clock decides what is kept
   heap.make_array(0, 256, [&](size_t) { return heap.make(0, 300 * KiB); });
   for (size_t slot = 0; slot < 256; ++slot)
     if (slot % 5 != 0) heap.store(0, slot, nullptr);
