@@ -1,22 +1,16 @@
 // Any bytes give either a short, printable error that names the file, or a sound graph. The graph reads back
 // the same from a clean edge list, and the way in which the file was saved changes nothing.
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 
 #include "bench/kernels/graph_file.hpp"
+#include "tests/fuzz/require.hpp"
 
 using namespace jackdaw::bench;
 
 namespace {
-
-void require(bool condition, const char* fault) {
-  if (condition) return;
-  std::fprintf(stderr, "%s\n", fault);
-  std::abort();
-}
 
 std::optional<HostGraph> read(std::string_view text) {
   try {

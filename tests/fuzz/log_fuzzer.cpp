@@ -1,20 +1,14 @@
 // Any bytes give either an error that names the file, or pauses in order, whatever the line ends.
-#include <cstdio>
-#include <cstdlib>
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 
 #include "bench/lab/result_file.hpp"
+#include "tests/fuzz/require.hpp"
 
 using namespace jackdaw::bench;
 
 namespace {
-
-void require(bool condition, const char* fault) {
-  if (condition) return;
-  std::fprintf(stderr, "%s\n", fault);
-  std::abort();
-}
 
 std::optional<Result> read(const std::string& text) {
   try {
