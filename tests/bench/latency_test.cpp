@@ -71,7 +71,7 @@ TEST_F(LatencyCommand, ABaselineWithoutServersLendsItsLibrary) {
   create_directories(library.parent_path());
   copy_file(Path(JACKDAW_LIBRARY_FILE), library);
   const Result result = serve("--no-peers --live 4 --filter queue/max --baseline " + path("old"));
-  EXPECT_TRUE(arrange(result).at(0).ratio("queue/max", "baseline", result.series[0], "requests_per_s"));
+  EXPECT_TRUE(arrange(result).at(0).ratio("queue/max", "baseline", result.series[0], "total_ms"));
 }
 
 }  // namespace

@@ -77,8 +77,10 @@ TEST_F(LiveLogs, EveryDecoratorOfTheJvmGivesTheSamePauses) {
   const std::optional<Path> java = find_toolchain("JAVA_HOME", "jdk", "java");
   if (!java || !exists(weakly_canonical(*java).parent_path() / "javac"))
     GTEST_SKIP() << "no JDK is installed";
+  // Pauses that came closer than a decorator's millisecond might seem to overlap.
   write_file(path("Two.java"),
-             "class Two { public static void main(String[] a) { System.gc(); System.gc(); } }");
+             "class Two { public static void main(String[] a) throws Exception {"
+             "  for (int i = 0; i < 2; ++i) { Thread.sleep(10); System.gc(); } } }");
   const std::vector<const char*> decorators{"uptime",
                                             "time,pid,tid",
                                             "utctime,level,tags",

@@ -8,8 +8,9 @@ add_library(gc_model STATIC model/player.cpp model/root_set.cpp model/scenario.c
 target_include_directories(gc_model PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/gc/include)
 target_compile_definitions(gc_model PUBLIC JACKDAW_SANITIZE="${JACKDAW_SANITIZE}")
 
-add_library(gc_support STATIC support.cpp)
+add_library(gc_support STATIC counted_clock.cpp support.cpp)
 target_link_libraries(gc_support PUBLIC gc_model jackdaw_parts GTest::gmock)
+target_link_options(gc_support INTERFACE LINKER:--wrap=clock_gettime)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 jackdaw_test(gc_tests SOURCES ${sources} LIBRARIES gc_support jackdaw_parts nlohmann_json::nlohmann_json)

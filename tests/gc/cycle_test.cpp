@@ -269,7 +269,7 @@ TEST_F(Cycles, TheLogShowsTheirPhasesAndTheirEnd) {
 // One mutator does all the work here, by assists and stalls.
 TEST(DefaultHeaps, CollectOldObjectsInCyclesAlone) {
   for (const size_t bytes : {size_t{48}, 40 * KiB}) {
-    TestHeap heap("workers=1,max-heap=64m,nursery=4m");  // in a larger one they might die young
+    RepeatableHeap heap("max-heap=64m,nursery=4m");  // in a larger one they might die young
     const size_t count = 12 * MiB / bytes;
     heap.make_array(0, count, [&](size_t) { return heap.make(0, bytes); });
     for (size_t i = 0; i < (sanitized ? 6 : 20) * count; ++i) heap.store(0, i % count, heap.make(0, bytes));
@@ -280,7 +280,7 @@ TEST(DefaultHeaps, CollectOldObjectsInCyclesAlone) {
 }
 
 TEST(DefaultHeaps, WithoutAGoalHaveNoCycleAndNoTenure) {
-  TestHeap heap("pause-goal=none,max-heap=64m");
+  TestHeap heap("pause-goal=none,max-heap=64m,nursery=4m");
   const size_t count = 12 * MiB / 256;
   heap.make_array(0, count, [&](size_t) { return heap.make(0, 248); });
   for (size_t i = 0; i < 10 * count; ++i) heap.store(0, i % count, heap.make(0, 248));

@@ -1,4 +1,6 @@
 // Sparse old regions are emptied in minor pauses, whoever refers to them and whenever that began.
+#include <thread>
+
 #include "gc/heap/pause.hpp"
 #include "tests/gc/support.hpp"
 
@@ -105,8 +107,7 @@ TEST_F(Evacuations, UpdateTheTopOfARunningStackAndLeaveWhatASleepingOneHolds) {
 
 TEST(Fragmentation, SizesThatShiftBringNoFullCollection) {
   const size_t live = (sanitized ? 32 : 96) * MiB;
-  // A sanitizer slows each copy so much that none would meet the usual goal.
-  TestHeap heap("max-heap=" + std::to_string(live * 3 / 2) + (sanitized ? ",pause-goal=10ms" : ""));
+  RepeatableHeap heap("max-heap=" + std::to_string(live * 3 / 2));
   heap.roots[0] = jd_ref(heap.make(live / 256));
   heap.roots[1] = jd_ref(heap.make(live / 2048));
   const auto replace = [&](size_t thinned, size_t filled, size_t bytes) {
@@ -126,7 +127,7 @@ TEST(Fragmentation, SizesThatShiftBringNoFullCollection) {
 
 // There are enough holes to ask for a cycle, and too few for it to make room.
 TEST(Fragmentation, ThatACycleCannotMendEndsInAFullCollection) {
-  TestHeap heap("max-heap=256m");
+  RepeatableHeap heap("max-heap=256m");
   const size_t count = 240 * KiB, sparse = 14 * KiB;
   heap.make_array(0, count, [&](size_t) { return heap.make(0, 1016); });
   heap.collect(JD_FULL);
@@ -140,7 +141,7 @@ TEST(Fragmentation, ThatACycleCannotMendEndsInAFullCollection) {
 }
 
 TEST(Fragmentation, IsMendedByExplicitMinorCollectionsToo) {
-  TestHeap heap("max-heap=1g");
+  RepeatableHeap heap("max-heap=1g");
   const size_t count = 64 * KiB;
   heap.make_array(0, count, [&](size_t) { return heap.make(0, 1016); });
   heap.collect(JD_FULL);
@@ -158,15 +159,15 @@ TEST(Fragmentation, IsMendedByExplicitMinorCollectionsToo) {
 
 // The test is the idle timer, and its clock runs ahead.
 TEST(IdlePrograms, GiveTheirDeadMemoryBackAndAreThenLeftAlone) {
-  TestHeap heap;
+  RepeatableHeap heap;
   IdleTimer& timer = heap.heap->idle_timer;
-  timer.stop();
   const size_t count = (sanitized ? 48 : 160) * MiB / 256;
   heap.make_array(0, count, [&](size_t) { return heap.make(0, 248); });
   for (size_t slot = 0; slot < count; ++slot)
     if (slot % 10 != 0) heap.store(0, slot, nullptr);
   uint64_t calls = 0;
-  jd_on_pause(heap.heap, [](const jd_pause*, void* seen) { ++*static_cast<uint64_t*>(seen); }, &calls);
+  jd_on_pause(
+      heap.heap, [](const jd_pause*, void* seen) { ++*static_cast<uint64_t*>(seen); }, &calls);
   const uint64_t pauses_before = collections(heap.stats());
 
   double at_ms = now_ms();
@@ -191,9 +192,8 @@ TEST(IdlePrograms, GiveTheirDeadMemoryBackAndAreThenLeftAlone) {
 }
 
 TEST(IdlePrograms, OneThatPollsLeadsThePausesItselfAndOneThatDoesNotIsLeftAlone) {
-  TestHeap heap;
+  RepeatableHeap heap;
   IdleTimer& timer = heap.heap->idle_timer;
-  timer.stop();
   heap.make_array(0, 48, [&](size_t) { return heap.make(0, MiB); });
   heap.collect(JD_FULL);
   heap.roots[0] = 0;
@@ -206,6 +206,18 @@ TEST(IdlePrograms, OneThatPollsLeadsThePausesItselfAndOneThatDoesNotIsLeftAlone)
     timer.look_in(at_ms += 1e6);
   }
   EXPECT_EQ(heap.stats().live_bytes, 0U);
+}
+
+TEST(IdlePrograms, TheTimersOwnThreadEndsTheCycleOfOneThatIsParked) {
+  const std::unique_ptr<jd_heap, void (*)(jd_heap*)> timed(jd_heap_create("workers=1"), jd_heap_destroy);
+  Attached thread(timed.get());
+  thread.roots[0] = jd_ref(thread.make(0, 2 * tuning::idle_check_bytes));
+  timed->cycle.start(Cause::stress);
+  thread.collect(JD_MINOR);
+  jd_park(thread.m);
+  while (thread.stats().cycles == 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  jd_unpark(thread.m);
+  EXPECT_GE(thread.stats().live_bytes, jd_size_of(thread.at(0)));
 }
 
 }  // namespace

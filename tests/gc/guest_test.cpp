@@ -50,7 +50,7 @@ TEST(Guest, ARefusalToCommitIsOutOfMemory) {
   if (sanitized) GTEST_SKIP() << "the sanitizers need terabytes of address space";
   for (const size_t bytes : {200, 100'000}) {
     const auto body = [&] {
-      TestHeap heap;
+      RepeatableHeap heap;
       const rlimit limit{process_status("VmData") * KiB + 100 * MiB,
                          RLIM_INFINITY};  // on writable memory too
       ASSERT_EQ(setrlimit(RLIMIT_DATA, &limit), 0);

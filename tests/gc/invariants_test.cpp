@@ -228,7 +228,7 @@ TEST(ImmovableObjects, YoungOnesAreClaimedOnceAndPromotedInPlace) {
 
 TEST(ImmovableObjects, TheyCountTowardTheNursery) {
   for (const size_t bytes : {1 * KiB, 64 * KiB}) {
-    TestHeap heap("nursery=1m");
+    TestHeap heap(unhurried + ",nursery=1m");
     for (size_t made = 0; made < 20 * MiB; made += bytes) heap.make_pinned(0, bytes - 24);
     EXPECT_NEAR(heap.stats().minor_count, 20, 1);
     EXPECT_EQ(heap.stats().full_count, 0U);
@@ -255,7 +255,7 @@ TEST(CopyReserve, ATightHeapUsesFewerWorkersBeforeItGivesUpMinorCollections) {
 }
 
 TEST(CopyReserve, WithoutOneAMinorCollectionBecomesFull) {
-  TestHeap heap("max-heap=4m");
+  RepeatableHeap heap("max-heap=4m");
   while (heap.try_push(0, 1, 1000)) {
   }
   heap.churn(8 * KiB);

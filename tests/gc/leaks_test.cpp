@@ -27,7 +27,7 @@ bool churn_finalizable(TestHeap& heap, size_t live_bytes, size_t bytes, size_t t
 }
 
 TEST(Leaks, WhatFinalizationRevivesDoesNotRaiseTheLimit) {
-  TestHeap heap("pause-goal=none,nursery=2m");
+  RepeatableHeap heap("pause-goal=none,nursery=2m");
   ASSERT_TRUE(churn_finalizable(heap, 32 * MiB, KiB, sanitized ? 8 : 30));
   EXPECT_LT(heap.heap->space.regions.extent() * region_bytes, 4 * 32 * MiB);
 }
@@ -35,14 +35,14 @@ TEST(Leaks, WhatFinalizationRevivesDoesNotRaiseTheLimit) {
 TEST(FalseOrFatalOutOfMemory, FinalizableObjectsFillTheHeapAsOthersDo) {
   for (const std::string& goal : goals)
     for (const size_t bytes : {KiB, 200 * KiB}) {
-      TestHeap heap("max-heap=32m," + goal);
+      RepeatableHeap heap("max-heap=32m," + goal);
       EXPECT_TRUE(churn_finalizable(heap, 32 * MiB / 100 * 81, bytes, 4)) << goal << ", " << bytes;
     }
 }
 
 TEST(FalseOrFatalOutOfMemory, LargeObjectsSlideTogetherWhenNoHoleIsLongEnough) {
   constexpr size_t max_heap = 128 * MiB;
-  TestHeap heap("max-heap=128m,verify=on");
+  RepeatableHeap heap("max-heap=128m,verify=on");
   heap.roots[0] = jd_ref(heap.make(max_heap / (16 * KiB)));
   jd_object *pinned = heap.make_pinned(1, 20000), *held = heap.make(1, 20000);
   heap.roots[1] = jd_ref(pinned);
@@ -91,7 +91,7 @@ TEST(Leaks, WeakListsAndPinsCountTowardMaxHeap) {
   for (const auto add : listers) {
     const auto body = [&] {
       const size_t before = resident_bytes();
-      TestHeap heap("max-heap=48m");
+      RepeatableHeap heap("max-heap=48m");
       while (add(heap)) {
       }
       EXPECT_GT(heap.stats().list_bytes, 8 * MiB);
@@ -103,7 +103,7 @@ TEST(Leaks, WeakListsAndPinsCountTowardMaxHeap) {
 
 TEST(Leaks, WeakListsGoBack) {
   for (const auto add : std::span(listers).first(2)) {
-    TestHeap heap;
+    RepeatableHeap heap;
     for (int i = 0; i < 200'000; ++i) ASSERT_TRUE(add(heap));
     heap.roots[0] = 0;
     heap.collect(JD_FULL);
@@ -115,7 +115,7 @@ TEST(Leaks, WeakListsGoBack) {
 
 TEST(Leaks, RegionsThatPinsHeldGoBackUnasked) {
   for (const std::string& goal : goals) {
-    TestHeap heap(goal + ",nursery=4m");  // what the heap keeps grows with the nursery
+    RepeatableHeap heap(goal + ",nursery=4m");  // what the heap keeps grows with the nursery
     std::vector<jd_object*> pinned;
     while (pinned.size() < 400) {
       heap.churn(region_bytes);
@@ -132,7 +132,7 @@ TEST(Leaks, RegionsThatPinsHeldGoBackUnasked) {
 
 TEST(Leaks, ShortLivedLargeObjectsThatOverlapDieYoung) {
   for (const size_t bytes : {40 * KiB, 3 * MiB, 32 * MiB}) {
-    TestHeap heap("pause-goal=none");
+    RepeatableHeap heap("pause-goal=none");
     for (int request = 0; request < 100; ++request) {
       for (const size_t root : {0, 1})
         heap.roots[root] = jd_ref(jd_allocate_unfilled(heap.m, node_type, 0, bytes));
@@ -148,7 +148,9 @@ TEST(Leaks, OutsideMemoryStaysWithinTheContainer) {
   for (const std::string& goal : goals) {
     Options options = Options::parse(goal, "");
     options.resolve({.cpus = 1, .ram_bytes = 64 * GiB, .cgroup_bytes = 1 * GiB});
+    const CountedClock clock;
     const auto small = std::make_unique<jd_heap>(options);
+    small->idle_timer.stop();
     Attached heap(small.get());
     heap.make_array(1, 100'000, [&](size_t i) { return heap.make_number(i); });  // too much for a full pause
     heap.roots[0] = jd_ref(heap.make(300));
@@ -164,7 +166,7 @@ TEST(Leaks, OutsideMemoryStaysWithinTheContainer) {
 }
 
 TEST(HiddenWaits, MemoryGoesBackAfterThePauseAndTheNextOneReportsTheTime) {
-  TestHeap heap("workers=1");
+  RepeatableHeap heap;
   heap.make_array(0, 64, [&](size_t) { return heap.make(0, MiB); });
   heap.roots[0] = 0;
   jd_pause last{};
@@ -243,7 +245,7 @@ TEST(RefusedMemory, ACallThatCannotFailMakesALaterAllocationFail) {
   if (sanitized) GTEST_SKIP() << "the sanitizers need terabytes of address space";
   for (const auto add : listers) {
     const auto body = [&] {
-      TestHeap heap("min-heap=256m");
+      RepeatableHeap heap("min-heap=256m");
       {
         const Famine famine;
         while (add(heap)) {

@@ -22,7 +22,7 @@ TEST(MemoryNeverGoesBack, TheResidentSizeFallsWithTheLiveData) {
     SCOPED_TRACE(object_bytes);
     const size_t before = process_status("VmRSS") * KiB;
     const auto resident = [&] { return saturating_minus(process_status("VmRSS") * KiB, before); };
-    TestHeap heap;
+    RepeatableHeap heap;
     for (size_t i = 0; i < kept / object_bytes; ++i) {
       const size_t root = i % (kept / (8 * MiB)) == 0;
       ASSERT_TRUE(heap.try_push(root, 1, object_bytes - 16));
@@ -52,7 +52,7 @@ TEST(Memory, SideTablesAndWorklistsTakeUnderATenthOfTheHeap) {
   constexpr size_t heap_bytes = 512 * MiB, object_bytes = 8 * KiB;
   constexpr size_t rounding = 4 * MiB;  // of the tables to huge pages, and what any heap takes
   const size_t before = process_status("VmRSS") * KiB;
-  TestHeap heap("min-heap=512m,max-heap=512m,workers=2");
+  RepeatableHeap heap("min-heap=512m,max-heap=512m");
   for (size_t i = 0; i < heap_bytes / object_bytes / 10 * 9; ++i)
     ASSERT_TRUE(heap.try_push(0, object_bytes / word_bytes - 1));
   heap.collect(JD_FULL);
@@ -64,7 +64,7 @@ TEST(Memory, SideTablesAndWorklistsTakeUnderATenthOfTheHeap) {
 }
 
 TEST(Memory, TheHeapFollowsTheLiveData) {
-  TestHeap heap(unhurried);
+  RepeatableHeap heap(unhurried);
   heap.make_array(0, 4096, [&](size_t) { return heap.make(0); });
   model::Random random(1);
   for (size_t i = 0; i < scaled(4 * GiB) / KiB; ++i) heap.store(0, random.below(4096), heap.make(0, KiB));
@@ -72,7 +72,7 @@ TEST(Memory, TheHeapFollowsTheLiveData) {
 }
 
 TEST(Memory, AFixedNurseryDoesNotPaceFullCollections) {
-  TestHeap heap("max-heap=8m,nursery=32k");
+  RepeatableHeap heap("max-heap=8m,nursery=32k");
   for (size_t kept = 0; kept < 6800 * KiB; kept += 128) ASSERT_TRUE(heap.try_push(0, 1, 112));
   const uint64_t before = heap.stats().full_count;
   heap.churn(8 * MiB);
@@ -81,7 +81,7 @@ TEST(Memory, AFixedNurseryDoesNotPaceFullCollections) {
 }
 
 TEST(Memory, ShortLivedLargeObjectsDieInMinorCollections) {
-  TestHeap heap("max-heap=128m");
+  RepeatableHeap heap("max-heap=128m");
   for (size_t i = 0; i < scaled(20'000); ++i) {
     auto* bytes = static_cast<char*>(jd_raw(heap.make(0, 200 * KiB + i)));
     ASSERT_EQ(std::exchange(bytes[0], 1) + std::exchange(bytes[200 * KiB - 1], 1), 0);
@@ -108,7 +108,7 @@ TEST(FalseOrFatalOutOfMemory, ItComesOnlyPast83Percent) {
     for (const size_t size : {1 * MiB, 7 * MiB, scaled(400) * MiB})
       for (const auto allocate : {jd_allocate_slow, jd_allocate_pinned}) {
         if (sanitized && bytes < 200 && size > MiB) continue;
-        TestHeap heap(max_heap(size));
+        RepeatableHeap heap(max_heap(size));
         model::Random random(size);
         const size_t kept = fill(heap, [&] {
           const size_t wanted = bytes ? bytes : 16 + random.below(size_t{16} << random.below(13));
@@ -149,7 +149,7 @@ TEST(FalseOrFatalOutOfMemory, AParkedThreadsPinDoesNotCauseIt) {
 }
 
 TEST(FalseOrFatalOutOfMemory, ItCanComeAgainAndAgain) {
-  TestHeap heap("max-heap=4m");
+  RepeatableHeap heap("max-heap=4m");
   for (int round = 0; round < 3; ++round) {
     for (int failures = 0; failures < 5;) failures += !heap.try_push(0, 1, 100);
     EXPECT_GT(heap.stats().live_bytes, 3 * MiB);
@@ -160,7 +160,7 @@ TEST(FalseOrFatalOutOfMemory, ItCanComeAgainAndAgain) {
 }
 
 TEST(FalseOrFatalOutOfMemory, SmallAndLargeObjectsShareTheLimit) {
-  TestHeap heap("max-heap=16m");
+  RepeatableHeap heap("max-heap=16m");
   for (const size_t bytes : {500, 50000, 500, 1000000, 500}) {
     heap.roots[0] = 0;
     EXPECT_GT(fill(heap, [&] { return jd_allocate(heap.m, node_type, 1, bytes); }), 13 * MiB) << bytes;
@@ -169,7 +169,7 @@ TEST(FalseOrFatalOutOfMemory, SmallAndLargeObjectsShareTheLimit) {
 }
 
 TEST(FalseOrFatalOutOfMemory, AGrowingArrayFindsAddressSpace) {
-  TestHeap heap("max-heap=32m");
+  RepeatableHeap heap("max-heap=32m");
   for (size_t slots = 4096; slots * 8 < 12 * MiB; slots += slots / 16) {
     ASSERT_TRUE(heap.try_push(1, 1, 20000));  // these stay, between the arrays
     heap.roots[0] = jd_ref(heap.make(slots));
@@ -179,7 +179,7 @@ TEST(FalseOrFatalOutOfMemory, AGrowingArrayFindsAddressSpace) {
 
 TEST(FalseOrFatalOutOfMemory, HolesAmongPinnedObjectsServeEveryKind) {
   for (const auto allocate : {jd_allocate_slow, jd_allocate_pinned}) {
-    TestHeap heap("max-heap=8m," + unhurried);
+    RepeatableHeap heap("max-heap=8m," + unhurried);
     for (size_t i = 0; jd_object* object = jd_allocate_pinned(heap.m, node_type, 1, 240); ++i) {
       jd_store(heap.m, object, 0, heap.roots[1 + (i % 8 != 0)]);
       heap.roots[1 + (i % 8 != 0)] = jd_ref(object);
@@ -193,7 +193,7 @@ TEST(FalseOrFatalOutOfMemory, HolesAmongPinnedObjectsServeEveryKind) {
 }
 
 TEST(FalseOrFatalOutOfMemory, FillingPinnedHolesLeavesTheHandlerItsReserve) {
-  TestHeap heap("max-heap=32m");
+  RepeatableHeap heap("max-heap=32m");
   for (size_t i = 0; jd_object* object = jd_allocate_pinned(heap.m, node_type, 1, 240); ++i) {
     jd_store(heap.m, object, 0, heap.roots[1 + i % 2]);
     heap.roots[1 + i % 2] = jd_ref(object);
@@ -231,7 +231,7 @@ TEST(Pins, AParkedThreadMayAskForAPinnedObjectsBytes) {
 
 TEST(MemoryNeverGoesBack, ExplicitMinorCollectionsDoNotPutOffFullOnes) {
   const auto play = [](const std::string& options) {
-    TestHeap heap(options);
+    RepeatableHeap heap(options);
     for (int frame = 0; frame < 600; ++frame) {
       heap.roots[frame % 2] = jd_ref(heap.make(0, MiB / 2));
       heap.collect(JD_MINOR);
@@ -261,7 +261,7 @@ std::vector<jd_object*> churn_around(TestHeap& heap, const std::function<jd_obje
 }
 
 TEST(PinsFragmentTheHeap, ObjectsAllocatedPinnedPackTightly) {
-  TestHeap heap;
+  RepeatableHeap heap;
   churn_around(heap, [&] {
     for (int i = 0; i < 100; ++i) heap.make_pinned(0, 56);
     return heap.make_pinned(0, 56);
@@ -286,7 +286,7 @@ TEST(PinsFragmentTheHeap, ThreadsShareARegion) {
 }
 
 TEST(PinsFragmentTheHeap, DeadOnesGiveTheirRegionsBackInAMinorCollection) {
-  TestHeap heap("nursery=1m");
+  RepeatableHeap heap("nursery=1m");
   model::Random random(1);
   jd_park(heap.m);
   for (int visit = 0; visit < 5000; ++visit) Attached(heap.heap).make_pinned(0, random.below(9000));
@@ -297,7 +297,7 @@ TEST(PinsFragmentTheHeap, DeadOnesGiveTheirRegionsBackInAMinorCollection) {
 }
 
 TEST(PinsFragmentTheHeap, ObjectsPinnedAfterwardsHoldARegionEach) {
-  TestHeap heap;
+  RepeatableHeap heap;
   const std::vector<jd_object*> kept = churn_around(heap, [&] {
     jd_object* object = heap.make(0, 56);
     jd_pin(heap.m, object);
@@ -331,13 +331,13 @@ size_t churn_wrappers(TestHeap& heap, size_t count, size_t keep_every) {
 }
 
 TEST(OutsideMemoryIsInvisible, ShortLivedWrappersAreCollectedInTime) {
-  TestHeap heap(unhurried);
+  RepeatableHeap heap(unhurried);
   EXPECT_LE(churn_wrappers(heap, 10'000, SIZE_MAX), 256 * MiB);
   EXPECT_LT(collections(heap.stats()), 10'000U / 4);
 }
 
 TEST(OutsideMemoryIsInvisible, ManyKeptWrappersCostFewCollections) {
-  TestHeap heap(unhurried);
+  RepeatableHeap heap(unhurried);
   EXPECT_LE(churn_wrappers(heap, 10'000, 2), 5000 * (16 * MiB) / 2);
   EXPECT_LT(collections(heap.stats()), 100U);
 }
@@ -351,7 +351,7 @@ void replace_wrapper(TestHeap& heap, size_t turn, int64_t bytes) {
 }
 
 TEST(OutsideMemoryIsInvisible, ExplicitMinorCollectionsDoNotHideIt) {
-  TestHeap heap(unhurried);
+  RepeatableHeap heap(unhurried);
   heap.roots[0] = jd_ref(heap.make(50));
   for (size_t i = 0; i < 2000; ++i) {
     replace_wrapper(heap, i, MiB);
@@ -362,7 +362,7 @@ TEST(OutsideMemoryIsInvisible, ExplicitMinorCollectionsDoNotHideIt) {
 }
 
 TEST(OutsideMemoryIsInvisible, WrappersThatDieOldAreFoundToo) {
-  TestHeap heap(unhurried);
+  RepeatableHeap heap(unhurried);
   heap.roots[0] = jd_ref(heap.make(50));
   for (size_t i = 0; i < 5000; ++i) {
     replace_wrapper(heap, i, 16 * MiB);

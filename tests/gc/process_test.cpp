@@ -1,5 +1,6 @@
 // A heap as a guest in a process: threads, safepoints, forks, containers and limits.
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -10,6 +11,7 @@
 #include <latch>
 #include <thread>
 
+#include "gc/heap/heap.hpp"
 #include "gc/options/options.hpp"
 #include "gc/os/clock.hpp"
 #include "tests/gc/support.hpp"
@@ -67,6 +69,7 @@ TEST(AThreadNeverReachesASafepoint, ALateOneIsNamedInTheLog) {
     if (index == 0) return jd_collect(thread.m, JD_MINOR);
     pthread_setname_np(pthread_self(), "slow \"one\"");
     while (!jd_should_poll(thread.m)) std::this_thread::yield();
+    std::ignore = heap.heap->safepoints.activity();  // takes the lock under which the request is timed
     std::this_thread::sleep_for(delay);
     jd_poll(thread.m);
   });
@@ -274,11 +277,12 @@ TEST(Heaps, LeaveNoThreadMappingOrFileBehind) {
   const auto files = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
   // The kernel counts a joined thread for a moment longer.
   const auto threads_fall_to = [](size_t count) {
-    for (int tries = 0; tries < 2000 && process_status("Threads") > count; ++tries)
+    for (int tries = 0; tries < 60'000 && process_status("Threads") > count; ++tries)
       std::this_thread::sleep_for(1ms);
     return process_status("Threads") <= count;
   };
 
+  mallopt(M_ARENA_MAX, 1);  // or a helper may add 64 MiB, whenever it first allocates
   const size_t threads = process_status("Threads") + thread_sanitized;
   use_one();
   const size_t address_kib = process_status("VmSize");
@@ -287,11 +291,9 @@ TEST(Heaps, LeaveNoThreadMappingOrFileBehind) {
   for (size_t i = 0; i < heaps; ++i) use_one();
   EXPECT_TRUE(threads_fall_to(threads));
   EXPECT_EQ(files(), open_files);
-  // A heap's smallest table is a page. malloc may add an arena of 64 MiB for each helper.
-  const size_t grown_kib = saturating_minus(process_status("VmSize") + 64, address_kib);
+  // A heap's smallest table is a page.
   if (!sanitized) {
-    EXPECT_LT(grown_kib % (64 * KiB), heaps * 4);
-    EXPECT_LT(grown_kib, 256 * KiB);
+    EXPECT_LT(process_status("VmSize") + 64, address_kib + heaps * 4);
   }
 }
 
@@ -316,7 +318,8 @@ TEST(Heaps, ALoweredAddressLimitGivesASmallerHeapOrAClearError) {
     EXPECT_THAT(jd_last_error(), testing::AllOf(HasSubstr("max-heap"), HasSubstr("ulimit -v")));
 
     // The second heap finds most of the space taken.
-    TestHeap first("max-heap=auto"), second("max-heap=auto");
+    const TestHeap first("max-heap=auto");
+    RepeatableHeap second("max-heap=auto");
     EXPECT_EQ(first.stats().max_heap_bytes, 256 * MiB);
     EXPECT_LT(second.stats().max_heap_bytes, 256 * MiB);
     while (second.try_push(0, 1, 1000)) {
@@ -331,10 +334,14 @@ TEST(Heaps, AnIdleOneUsesNoCpu) {
     TestHeap heap(std::string("workers=8,") + options);
     heap.make_array(0, 200'000, [&](size_t i) { return heap.make_number(i); });
     heap.collect(JD_FULL);
-    std::this_thread::sleep_for(20ms);
-    const double before = clock_ms(CLOCK_PROCESS_CPUTIME_ID);
-    std::this_thread::sleep_for(200ms);
-    EXPECT_LT(clock_ms(CLOCK_PROCESS_CPUTIME_ID) - before, 10);
+    // Its threads may first finish what they were doing. One that spins uses CPU time in every period.
+    double used_ms = INFINITY;
+    for (int periods = 0; periods < 300 && used_ms >= 5; ++periods) {
+      const double before = clock_ms(CLOCK_PROCESS_CPUTIME_ID);
+      std::this_thread::sleep_for(100ms);
+      used_ms = clock_ms(CLOCK_PROCESS_CPUTIME_ID) - before;
+    }
+    EXPECT_LT(used_ms, 5);
   }
 }
 

@@ -1,17 +1,25 @@
 // Random mutators beside a plain model: under every policy, the heap loses nothing and keeps nothing dead.
-#include <gtest/gtest.h>
-
 #include "tests/gc/model/scenario.hpp"
-#include "tests/gc/sanitizers.hpp"
+#include "tests/gc/support.hpp"
 
 namespace jackdaw::model {
 namespace {
 
-Outcome expect_match(const Scenario& scenario, const std::string& extra_options = "") {
-  Outcome outcome = run(scenario, extra_options);
+Outcome expect_no_failure(Outcome outcome) {
   EXPECT_EQ(outcome.failure, "");
   EXPECT_GT(outcome.objects_checked, 0U);
   return outcome;
+}
+
+Outcome expect_match(const Scenario& scenario, const std::string& extra_options = "") {
+  return expect_no_failure(run(scenario, extra_options));
+}
+
+// With one mutator, this does the same in every run.
+Outcome expect_repeatable_match(const Scenario& scenario, const std::string& extra_options) {
+  const test::CountedClock clock;
+  const test::OwnedHeap heap(scenario.heap_options() + ",workers=1," + extra_options);
+  return expect_no_failure(run_on(heap.owned, scenario));
 }
 
 // Each case takes a run of seeds, so that ctest can share them among cores.
@@ -39,7 +47,7 @@ TEST(Property, EveryTagScheme) {
   for (const Tags& tags : {Tags{}, low_bit_tags, top_byte_tags, nan_boxing}) {
     Scenario scenario;
     scenario.tags = tags;
-    const Outcome outcome = expect_match(scenario, "verify=on,nursery=256k");
+    const Outcome outcome = expect_repeatable_match(scenario, "verify=on,nursery=256k");
     EXPECT_GT(outcome.ephemerons_cleared, 0U);
     EXPECT_GT(outcome.objects_finalized, 0U);
   }
@@ -48,11 +56,12 @@ TEST(Property, EveryTagScheme) {
 TEST(Property, LongObjectsThatStayInPlace) {
   Scenario scenario;
   scenario.long_objects = true;
-  for (scenario.mutators = 1; scenario.mutators <= 2; ++scenario.mutators)
-    EXPECT_GT(expect_match(scenario, "verify=on,nursery=512k,wake=all,workers=3").stats.work.kept_bytes, 0U);
+  const std::string options = "verify=on,nursery=512k,";
+  EXPECT_GT(expect_repeatable_match(scenario, options).stats.work.kept_bytes, 0U);
+  scenario.mutators = 2;
+  EXPECT_GT(expect_match(scenario, options + "pause-goal=100s,wake=all,workers=3").stats.work.kept_bytes, 0U);
 }
 
-// With one worker and one mutator these repeat exactly.
 TEST(Property, CyclesUndosAndEvacuationBesideAMutator) {
   const uint64_t seeds = test::sanitized ? 2 : 6;
   jd_stats sum{};
@@ -62,7 +71,7 @@ TEST(Property, CyclesUndosAndEvacuationBesideAMutator) {
     scenario.steps = 3000;
     scenario.kept_bytes = 2 << 20;
     scenario.temporary_pins = seed % 2;
-    const jd_stats stats = expect_match(scenario, "workers=1,stress=20,verify=on").stats;
+    const jd_stats stats = expect_repeatable_match(scenario, "stress=20,verify=on").stats;
     sum.cycles += stats.cycles;
     sum.undone_copies += stats.undone_copies;
     sum.tenures += stats.tenures - stats.undone_copies;
@@ -91,7 +100,7 @@ TEST(Property, AFullHeapLeavesTheGraphWhole) {
   scenario.options = "max-heap=2m,verify=on";
   scenario.largest_shape = 20000;
   scenario.may_run_out = true;
-  EXPECT_GT(expect_match(scenario).times_out_of_memory, 0U);
+  EXPECT_GT(expect_repeatable_match(scenario, "").times_out_of_memory, 0U);
 }
 
 // The counters show that the mechanism under test ran. Whether a helper gets a CPU in time is up to the
@@ -108,7 +117,7 @@ TEST_P(LargeGraphs, MatchTheModelWhileWorkersShareThem) {
   scenario.options = "max-heap=256m,nursery=16m,pause-goal=none,wake=all,workers=4";
   scenario.steps = 3000;
   scenario.largest_shape = 25000;
-  for (; scenario.seed <= 50; ++scenario.seed) {
+  for (; scenario.seed <= 1000; ++scenario.seed) {
     const jd_work work = expect_match(scenario, options).stats.work;
     stole |= work.steal_successes != 0;
     deferred |= work.deferred_copies != 0;

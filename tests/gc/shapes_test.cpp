@@ -115,10 +115,10 @@ TEST(AHugeOldArrayStallsMinorCollections, DenseStoresAreLinearAndShared) {
   TestHeap heap(roomy + workers(4));
   const size_t slots = scaled(16'000'000);
   heap.roots[0] = jd_ref(heap.make(slots));
-  heap.collect(JD_FULL);
   // Whether a helper gets a CPU in time is up to the system.
   uint64_t steals = 0;
-  for (int round = 0; round < 50 && steals == 0; ++round) {
+  for (int round = 0; round < 1000 && steals == 0; ++round) {
+    heap.collect(JD_FULL);  // or earlier rounds would bring a cycle, and its pauses
     for (size_t slot = 0; slot < slots; ++slot) heap.store(0, slot, heap.make_number(slot));
     const uint64_t checksum = heap.checksum();
     const jd_work work = heap.collect(JD_MINOR);

@@ -31,6 +31,7 @@ struct DeathTestsRestart : testing::Environment {
 
 OwnedHeap::OwnedHeap(const std::string& options)
     : owned(or_throw(jd_heap_create(("max-heap=2g," + options).c_str()))) {
+  owned->idle_timer.stop();
   jd_define_type(owned, "node");
 }
 

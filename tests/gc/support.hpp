@@ -13,6 +13,7 @@
 
 #include "gc/base/phases.hpp"
 #include "gc/object/object.hpp"
+#include "tests/gc/counted_clock.hpp"
 #include "tests/gc/sanitizers.hpp"
 
 namespace jackdaw::test {
@@ -68,7 +69,7 @@ class Attached {
   jd_frame frame_{};
 };
 
-// Throws if the heap cannot be made.
+// Throws if the heap cannot be made. Its idle timer is stopped, or a slow run would bring cycles of its own.
 struct OwnedHeap {
   explicit OwnedHeap(const std::string& options);
   OwnedHeap(const OwnedHeap&) = delete;
@@ -82,6 +83,12 @@ struct TestHeap : private OwnedHeap, Attached {
 
   // Runs `body(thread, index)` on so many attached threads at once, and parks meanwhile.
   void on_threads(unsigned count, const std::function<void(Attached&, unsigned)>& body);
+};
+
+// For a test of what a heap decides by itself: when to pause, tenure or assist, and what memory to keep. It
+// has no threads and a counted clock, so one mutator makes it do the same in every run.
+struct RepeatableHeap : private CountedClock, TestHeap {
+  explicit RepeatableHeap(const std::string& options = "") : TestHeap("workers=1," + options) {}
 };
 
 // A heap whose cycles go only as far as the test takes them: it has no threads, and no copy passes its
@@ -111,7 +118,7 @@ struct SteppedHeap : TestHeap {
 #define EXPECT_IN_CHILD(body) \
   EXPECT_EXIT(((body)(), _exit(testing::Test::HasFailure())), testing::ExitedWithCode(0), "")
 
-// For a test that counts what automatic pauses do: no copy is undone because the machine was busy.
+// For a test that counts what automatic pauses do: none tenures because the machine was busy.
 inline const std::string unhurried = "pause-goal=none";
 
 inline constexpr jd_type node_type = JD_FIRST_TYPE;

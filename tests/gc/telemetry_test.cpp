@@ -57,7 +57,7 @@ TEST(Trace, HasATrackForEachWorkerWhoseSpansDoNotOverlap) {
   const Folder folder;
   std::string unfinished;
   {
-    TestHeap heap("wake=all,workers=3,trace=" + folder / "trace.json");
+    TestHeap heap(unhurried + ",wake=all,workers=3,trace=" + folder / "trace.json");
     pause_three_times(heap);
     unfinished = read_file(folder / "trace.json");
   }

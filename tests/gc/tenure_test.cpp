@@ -8,7 +8,9 @@ namespace {
 // Its deadline has passed whenever it is first looked at.
 struct HurriedHeap : TestHeap {
   explicit HurriedHeap(const std::string& options = "")
-      : TestHeap("pause-goal=0.001us,nursery=64m," + options) {}
+      : TestHeap("pause-goal=0.001us,nursery=64m," + options) {
+    heap->committer.stop_thread();  // while that is behind, a pause tenures without trying to copy
+  }
 
   void pause() {
     run_pause(MutatorState::of(m), {.cause = Cause::allocation});

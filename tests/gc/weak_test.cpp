@@ -119,7 +119,7 @@ TEST(Ephemerons, MakingOneRootsItsArguments) {
 
 TEST(Aging, WhatHasAgedCostsAMinorCollectionNothing) {
   for (const jd_collection aging : {JD_MINOR, JD_FULL}) {
-    TestHeap heap;
+    TestHeap heap("nursery=64m");  // so many entries would bring a pause forward
     heap.make_array(0, 1000, [&](size_t i) { return heap.make_number(i); });
     heap.make_array(1, 1000, [&](size_t i) {
       jd_finalize_later(heap.m, heap.make(0));  // stays in the queue

@@ -82,14 +82,9 @@ TEST(GpuAuto, NeverAgainUsesADeviceWhoseMarksDiffer) {
   AutoHeap heap;
   heap.store(0, 1, heap.make_number(7));
   heap.roots[1] = jd_ref(heap.at(0, 1));
-  heap.collect(JD_MINOR);
-  heap.collect(JD_MINOR);
+  for (int i = 0; i < 2; ++i) heap.step();
   heap.store(0, 1, nullptr);
-  for (int i = 0; i < 2; ++i) {
-    heap.settle();
-    heap.collect(JD_MINOR);
-  }
-  heap.settle();
+  for (int i = 0; i < 2; ++i) heap.step();
   jd_slots(heap.at(0))[1] = std::exchange(heap.roots[1], 0);
 
   const FullPause trial = heap.next();
@@ -110,7 +105,7 @@ TEST(GpuAuto, RestsADeviceThatFails) {
 TEST(GpuAuto, DropsTheMirrorAtAMinorPauseIfStoresAreTooMany) {
   AutoHeap heap("", {.cpu_ms = 2, .device_ms = 1, .between_pauses_ms = 10});
   for (size_t i = 0; i < 500'000; ++i) jd_store(heap.m, heap.at(0, i % 1000), 0, some_immediate);
-  heap.collect(JD_MINOR);
+  heap.step();
   EXPECT_FALSE(heap.m->watch_stores);
   EXPECT_THAT(heap.next().reason, HasSubstr("watching stores cost more"));
 }

@@ -18,7 +18,7 @@ TEST(OffloadBench, EachShapeKeepsTheSizeAskedForAlive) {
 }
 
 TEST(OffloadBench, TheForestsOwnCollectionsMoveItsSurvivors) {
-  Forest forest("gpu=off", kMinLiveMib);
+  Forest forest("gpu=off,workers=1,nursery=4m", kMinLiveMib);  // no clock decides what is promoted
   const jd_pause pause = forest.next_pause(kReplaced[0]);
   EXPECT_STREQ(pause.cause, "allocation");
   EXPECT_GT(pause.work.copied_bytes, pause.live_bytes / 4);

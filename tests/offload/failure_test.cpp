@@ -23,9 +23,7 @@ class DeviceFailure : public OnEachDevice {
   // Takes every path on the device: a refresh, a chain, a sweep, late roots, a census and a compaction.
   static void work_through_every_step(NotingHeap& heap) {
     for (int cell = 0; cell < 800; ++cell) ASSERT_TRUE(heap.try_push(0, 2));
-    heap.collect(JD_MINOR);
-    heap.collect(JD_MINOR);
-    heap.settle();
+    for (int i = 0; i < 2; ++i) heap.step();
     heap.make_array(1, 2100, [&](size_t i) { return heap.make_number(i); });
     heap.roots[2] = jd_ref(heap.make_number(2));
     heap.roots[2] = jd_ref(jd_ephemeron(heap.m, heap.roots[0], heap.roots[2]));
@@ -80,9 +78,7 @@ TEST_P(DeviceFailure, WhileTheCpuLacksSomeMarks) {
     heap.make_array(0, 2100, [&](size_t) { return heap.make(1, 1000); });
     heap.make_array(1, 2100, [&](size_t) { return heap.make(1, 200); });
     for (size_t i = 1; i < 2100; i += 2) jd_store(heap.m, heap.at(0, i), 0, jd_ref(heap.at(1, i)));
-    heap.collect(JD_MINOR);
-    heap.collect(JD_MINOR);
-    heap.settle();
+    for (int i = 0; i < 2; ++i) heap.step();
     heap.thin_out(1);
     const uint64_t checksum = heap.checksum();
     jd_object* pinned = heap.at(0, 1000);

@@ -96,12 +96,9 @@ TEST_P(TheMirror, TheLastOfRacingStoresToOneSlotCounts) {
 }
 
 TEST_P(TheMirror, WhatMinorCollectionsPromoteIsSentBetweenPauses) {
-  NotingHeap heap(on("nursery=1m,min-heap=256m,verify=on"));
+  NotingHeap heap(on(unhurried + ",nursery=1m,min-heap=256m,verify=on"));
   heap.make_array(0, rows, [&](size_t) { return heap.make(row_slots); });
-  for (int round = 0; round < 3; ++round) {
-    heap.collect(JD_MINOR);
-    heap.settle();
-  }
+  for (int round = 0; round < 3; ++round) heap.step();
   const FullPause pause = heap.collect_full();
   EXPECT_GE(pause.work.gpu_refreshed_bytes, pause.live_bytes);
   EXPECT_LT(pause.work.gpu_sent_bytes, region_bytes / 8);  // no region, but perhaps the plan's moves
@@ -133,10 +130,7 @@ TEST_P(TheMirror, SeesEveryWayInWhichOldMemoryChanges) {
   const auto expect_equal_after = [&](const char* change, int minor_collections) {
     SCOPED_TRACE(change);
     const uint64_t checksum = heap.checksum();
-    for (int i = 0; i < minor_collections; ++i) {
-      heap.collect(JD_MINOR);
-      heap.settle();
-    }
+    for (int i = 0; i < minor_collections; ++i) heap.step();
     heap.collect_full();
     heap.expect_intact(checksum);
   };
@@ -184,7 +178,11 @@ TEST_P(TheMirror, EqualsTheHeapThoughMutatorsWriteDuringTheRefresh) {
       }
     };
     while (index != 0 && !done) write_some();
-    for (int round = 1; index == 0 && round <= 24; ++round) {
+    // Whether the refresh gets a CPU in time is up to the system.
+    const auto goes_on = [&](int round) {
+      return round <= 24 || (round <= 2000 && thread.stats().work.gpu_refreshed_bytes == 0);
+    };
+    for (int round = 1; index == 0 && goes_on(round); ++round) {
       write_some();
       thread.collect(round % 4 ? JD_MINOR : JD_FULL);
     }
@@ -235,7 +233,7 @@ TEST(TheStoreLog, LeavesToTheBitsWhatItHasNoRoomForAndWhatIsYoung) {
 // The emulator's memory is the process's.
 TEST(MemoryNeverGoesBack, TheMirrorShrinksWithTheHeap) {
   if (sanitized) GTEST_SKIP() << "the sanitizer keeps freed memory";
-  NotingHeap heap("gpu=emulated");
+  NotingHeap heap(unhurried + ",gpu=emulated,nursery=4m");  // no clock decides what the heap keeps
   heap.collect_full();
   const size_t before_kib = process_status("VmRSS");
   heap.make_array(0, 12'000, [&](size_t) { return heap.make(1, 8000); });

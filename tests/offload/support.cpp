@@ -17,6 +17,11 @@ void note_full_pauses(jd_heap* heap, std::vector<FullPause>& pauses) {
 
 void NotingHeap::settle() const { heap->offload.settle(); }
 
+void NotingHeap::step() {
+  collect(JD_MINOR);
+  settle();
+}
+
 void NotingHeap::make_tree(size_t root, size_t nodes, size_t garbage) {
   make_array(root, nodes, [&](size_t) {
     for (size_t i = 0; i < garbage; ++i) make(2);
@@ -46,11 +51,6 @@ FullPause AutoHeap::next() {
   settle();
   expect_intact(before);
   return pauses.back();
-}
-
-void AutoHeap::step() {
-  collect(JD_MINOR);
-  settle();
 }
 
 void OnEachDevice::SetUp() {

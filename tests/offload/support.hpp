@@ -28,6 +28,9 @@ struct NotingHeap : TestHeap {
   // Waits for the device to open and for the refresh to end.
   void settle() const;
 
+  // A minor collection, and the work that follows it.
+  void step();
+
   // Fills a root with a balanced tree of pairs, with so many dead pairs after each node.
   void make_tree(size_t root, size_t nodes, size_t garbage = 0);
 
@@ -48,9 +51,6 @@ struct AutoHeap : NotingHeap {
 
   // A full collection that must keep all that is alive, and the work that follows it.
   FullPause next();
-
-  // A minor collection, and the work that follows it.
-  void step();
 };
 
 enum class Device { emulated, cuda };
