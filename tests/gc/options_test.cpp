@@ -83,7 +83,7 @@ TEST(Options, ThoseInForceMakeTheSameHeapAgain) {
 }
 
 TEST(Options, NurseryFixesTheAllocationBetweenCollections) {
-  TestHeap heap("nursery=2m");
+  RepeatableHeap heap("nursery=2m");
   heap.churn(100 * MiB);
   EXPECT_NEAR(heap.stats().minor_count, 50, 1);
   EXPECT_EQ(heap.stats().nursery_bytes, 2 * MiB);
@@ -92,11 +92,15 @@ TEST(Options, NurseryFixesTheAllocationBetweenCollections) {
 
 TEST(Options, ALowerPauseGoalGivesASmallerNursery) {
   const auto nursery_for = [](const char* goal) {
-    TestHeap heap(std::string("pause-goal=") + goal);
-    for (size_t i = 0; i < 30'000; ++i) heap.try_push(0, 1, 1000);
+    RepeatableHeap heap(std::string("pause-goal=") + goal);
+    // A tenth survives. If all did, the nursery would be tenured, and its size would say nothing of the goal.
+    for (size_t i = 0; i < 30'000; ++i) {
+      heap.try_push(0, 1, 100);
+      heap.make(0, 900);
+    }
     return heap.stats().nursery_bytes;
   };
-  EXPECT_LT(nursery_for("10us"), nursery_for("10s"));
+  EXPECT_LT(nursery_for("200us"), nursery_for("10s"));
 }
 
 TEST(Options, StressCollectsAtEveryNthAllocationAndMovesAll) {
