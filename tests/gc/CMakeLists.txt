@@ -25,10 +25,10 @@ target_link_options(gc_soak PRIVATE LINKER:--wrap=mmap,--wrap=mremap,--wrap=munm
 add_test(NAME Soak.RunsBriefly COMMAND gc_soak 2 1)
 
 # Programs that see only the public API.
-foreach(program server thread_locals)
-  add_executable(gc_${program} programs/${program}.c)
-  target_link_libraries(gc_${program} PRIVATE Jackdaw::gc)
-endforeach()
+add_executable(gc_thread_locals programs/thread_locals.c)
+target_link_libraries(gc_thread_locals PRIVATE Jackdaw::gc)
+add_executable(gc_server programs/server.c programs/repeatable_heap.cpp)
+target_link_libraries(gc_server PRIVATE gc_support jackdaw_parts)
 add_test(NAME Guest.WorkersStartBesideLargeThreadLocals COMMAND gc_thread_locals)
 if(NOT JACKDAW_SANITIZE)  # whose shadow memory stays resident
   add_test(NAME Leaks.AServerInCStaysFlat COMMAND gc_server)

@@ -9,6 +9,8 @@
 enum { SESSIONS = 4000, REQUESTS = 30000, OUTSIDE_BYTES = 2000 };
 enum { BUFFER, PINNED, FILE_OWNER, WEAK_KEY, PARTS };
 
+jd_heap* repeatable_heap(void);
+
 static jd_heap* heap;
 static jd_mutator* m;
 static jd_type type;
@@ -77,7 +79,7 @@ static size_t resident_bytes_after(size_t first, size_t end) {
 }
 
 int main(void) {
-  heap = jd_heap_create(NULL);
+  heap = repeatable_heap();
   type = jd_define_type(heap, "part");
   m = jd_attach(heap);
   jd_frame frame;
