@@ -166,8 +166,7 @@ TEST(IdlePrograms, GiveTheirDeadMemoryBackAndAreThenLeftAlone) {
   for (size_t slot = 0; slot < count; ++slot)
     if (slot % 10 != 0) heap.store(0, slot, nullptr);
   uint64_t calls = 0;
-  jd_on_pause(
-      heap.heap, [](const jd_pause*, void* seen) { ++*static_cast<uint64_t*>(seen); }, &calls);
+  jd_on_pause(heap.heap, [](const jd_pause*, void* seen) { ++*static_cast<uint64_t*>(seen); }, &calls);
   const uint64_t pauses_before = collections(heap.stats());
 
   double at_ms = now_ms();
