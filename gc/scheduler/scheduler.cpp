@@ -25,8 +25,8 @@ class Scheduler::Thief {
     return any;
   }
 
-  static void relax(unsigned failures) {
-    if (failures % tuning::spins_before_yield == tuning::spins_before_yield - 1)
+  void relax(unsigned failures) const {
+    if ((failures + 1) % scheduler_.idle_limits_.before_yield == 0)
       sched_yield();
     else
       cpu_relax();
@@ -57,6 +57,7 @@ Scheduler::Scheduler(const Options& options, SpareMemory* spare, Timeline& timel
     : pool(options, spare),
       queues(options, pool.size()),
       policy_(options.termination),
+      idle_limits_(idle_limits(pool.size(), options.limits.cpus)),
       timeline_(timeline),
       is_starved_(pool.size()) {}
 
@@ -88,7 +89,7 @@ void Scheduler::rest() {
 size_t Scheduler::steal(unsigned worker, std::span<uint64_t> into, FunctionRef<bool()> deferred_work) {
   timeline_.enter(worker, Activity::stealing);
   Thief thief(*this, worker, into, deferred_work);
-  return find_work(termination_, policy_, thief) ? thief.stolen() : 0;
+  return find_work(termination_, policy_, thief, idle_limits_) ? thief.stolen() : 0;
 }
 
 void Scheduler::set_starved(unsigned worker, bool starved) {

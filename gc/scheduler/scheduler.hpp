@@ -59,6 +59,7 @@ class Scheduler {
   void wake(unsigned sleepers);
 
   TerminationPolicy policy_;
+  IdleLimits idle_limits_;
   Timeline& timeline_;
   std::vector<Flag> is_starved_;
   Termination termination_;

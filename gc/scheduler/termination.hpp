@@ -37,6 +37,18 @@ class Termination {
   alignas(cache_line) std::atomic<unsigned> busy_{0};
 };
 
+// How many steals in a row may fail before a worker gives up its CPU for a moment, and before it sleeps.
+struct IdleLimits {
+  unsigned before_yield = tuning::spins_before_yield;
+  unsigned before_sleep = tuning::failed_steals_before_sleep;
+};
+
+// With more workers than CPUs, the one that holds the tasks may be waiting for the thief's CPU. Sleeping
+// still sooner loses more in wake-ups than it saves.
+constexpr IdleLimits idle_limits(size_t workers, size_t cpus) {
+  return workers > cpus ? IdleLimits{.before_yield = 8, .before_sleep = 64} : IdleLimits{};
+}
+
 // The life of a hungry worker. Returns true, as a busy worker, with stolen tasks, or false when the trace is
 // over.
 //
@@ -45,7 +57,7 @@ class Termination {
 // simulation can run this loop too: choose_victim(), steal_from(worker), do_deferred_work(), relax(failures),
 // sleep(), wake_all().
 template <class Thief>
-bool find_work(Termination& termination, TerminationPolicy policy, Thief& thief) {
+bool find_work(Termination& termination, TerminationPolicy policy, Thief& thief, IdleLimits limits = {}) {
   for (unsigned failures = 0; !termination.over(); ++failures) {
     if (const auto victim = thief.choose_victim()) {
       if (!termination.resume()) break;
@@ -54,7 +66,7 @@ bool find_work(Termination& termination, TerminationPolicy policy, Thief& thief)
     }
     if (policy == TerminationPolicy::spinless && thief.do_deferred_work()) {
       failures = 0;
-    } else if (policy == TerminationPolicy::spinless && failures >= tuning::failed_steals_before_sleep) {
+    } else if (policy == TerminationPolicy::spinless && failures >= limits.before_sleep) {
       thief.sleep();
       failures = 0;
     } else {
