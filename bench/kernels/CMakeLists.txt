@@ -7,8 +7,8 @@ target_include_directories(jackdaw_graph_file PRIVATE ${PROJECT_SOURCE_DIR} ${PR
 target_link_libraries(jackdaw_graph_file PRIVATE jackdaw_readers)
 
 add_library(jackdaw_kernel_bench STATIC
-  calibrate.cpp graphs.cpp kernels.cpp queue_cases.cpp rank_cases.cpp search_cases.cpp search_problem.cpp
-  sort_cases.cpp testbed.cpp)
+  calibrate.cpp graphs.cpp kernels.cpp level_costs.cpp queue_cases.cpp rank_cases.cpp search_cases.cpp
+  search_problem.cpp sort_cases.cpp testbed.cpp validate.cpp)
 jackdaw_kernel_sources(jackdaw_kernel_bench queue_kernels.cpp)
 target_link_libraries(jackdaw_kernel_bench PUBLIC jackdaw_graph_file jackdaw_lab Jackdaw::gpu PRIVATE benchmark::benchmark)
 

@@ -45,6 +45,7 @@ void measure_kernels(const Settings& settings, const KernelSettings& kernel_sett
       run_rank_cases(testbed);
     }
     run_search_cases(testbed, tree, graphs);
+    validate(testbed, tree, graphs);
   }
 }
 

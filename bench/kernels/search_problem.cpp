@@ -74,14 +74,23 @@ void SearchProblem::search(const gpu::Graph& graph, const gpu::SearchOptions& op
   gpu::breadth_first_search(testbed_.context(), graph, roots_, levels_, options);
 }
 
-Words SearchProblem::frontier_sizes() const {
-  Words sizes;
-  for (const uint32_t level : expected_) {
-    if (level == gpu::unreached) continue;
-    sizes.resize(std::max<size_t>(sizes.size(), level + 1));
-    ++sizes[level];
+std::vector<gpu::Progress> SearchProblem::levels() const {
+  std::vector<gpu::Progress> levels;
+  for (size_t vertex = 0; vertex < expected_.size(); ++vertex) {
+    if (expected_[vertex] == gpu::unreached) continue;
+    levels.resize(std::max<size_t>(levels.size(), expected_[vertex] + 1));
+    gpu::Progress& level = levels[expected_[vertex]];
+    const gpu::Degrees before = level.degrees.value_or(gpu::Degrees{});
+    const uint64_t degree = cpu_.degree(vertex);
+    level.degrees = {before.sum + degree, std::max(before.max, degree)};
+    ++level.frontier;
   }
-  return sizes;
+  uint64_t claimed = 0;
+  for (size_t i = 0; i < levels.size(); ++i) {
+    levels[i].level = i;
+    levels[i].claimed = claimed += levels[i].frontier;
+  }
+  return levels;
 }
 
 Trial SearchProblem::trial(Series series, const gpu::SearchOptions& options) {

@@ -20,6 +20,7 @@ class CpuSearch {
   explicit CpuSearch(const HostGraph& graph);
   Words& run();
   Words& levels() { return levels_; }
+  uint32_t degree(size_t vertex) const { return offsets_[vertex + 1] - offsets_[vertex]; }
 
  private:
   Words offsets_, targets_, roots_, queue_, levels_;
@@ -39,8 +40,8 @@ class SearchProblem {
   Trial trial(Series series, const gpu::SearchOptions& options);
   Trial cpu_trial();
 
-  // How many vertices each level has.
-  Words frontier_sizes() const;
+  // Where a search stands before each level, by the CPU's count.
+  std::vector<gpu::Progress> levels() const;
   const std::string& name() const { return name_; }
   const gpu::GraphShape& shape() const { return graph_.shape(); }
 

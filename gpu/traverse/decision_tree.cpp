@@ -13,13 +13,18 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Node = DecisionTree::Node;
 
-constexpr int schema = 1;
+// A tree is saved in the oldest schema that has its features, so that older releases read what they can.
+constexpr int first_schema = 1, degrees_schema = 2;
 // Far past any trained tree, and far short of the stack.
 constexpr int deepest_nesting = 64;
 
 constexpr std::string_view default_tree =
 #include "default_tree.inc"
     ;
+
+constexpr size_t feature(std::string_view name) {
+  return std::ranges::find(feature_names, name) - feature_names.begin();
+}
 
 Json write_node(const std::vector<Node>& nodes, size_t index) {
   const Node& node = nodes[index];
@@ -47,7 +52,7 @@ size_t read_node(const Json& json, std::vector<Node>& nodes) {
     }
     if (node.ranking.empty()) throw std::runtime_error("a leaf names no variation");
   } else {
-    node.feature = std::ranges::find(feature_names, json.at("if").get<std::string>()) - feature_names.begin();
+    node.feature = feature(json.at("if").get<std::string>());
     if (node.feature == feature_names.size())
       throw std::runtime_error("there is no feature " + json.at("if").dump());
     node.threshold = json.at("at_most").get<double>();
@@ -59,28 +64,57 @@ size_t read_node(const Json& json, std::vector<Node>& nodes) {
 }
 
 // The features that change during a traversal come last.
-constexpr size_t frontier_feature = 5, claimed_feature = 7, level_feature = 8;
-static_assert(feature_names[frontier_feature] == "frontier" &&
-              feature_names[claimed_feature] == "claimed_share" && feature_names[level_feature] == "level");
+constexpr size_t first_changing_feature = feature("frontier"),
+                 first_degree_feature = feature("frontier_edges");
+
+bool tests_degrees(const Node& node) { return node.feature >= first_degree_feature; }
+
+// Narrows a leaf to where the node's feature, one that changes, is at most its threshold.
+DecisionTree::Leaf low_side(DecisionTree::Leaf leaf, const Node& node, const GraphShape& shape) {
+  const auto limit = [&](uint64_t& bound, uint64_t whole = 1) {
+    const double count = node.threshold * std::max<uint64_t>(whole, 1);
+    if (count < static_cast<double>(bound)) bound = count;
+  };
+  switch (node.feature) {
+    case feature("frontier"):
+      limit(leaf.most_frontier);
+      break;
+    case feature("frontier_share"):
+      limit(leaf.most_frontier, shape.vertices);
+      break;
+    case feature("claimed_share"):
+      limit(leaf.most_claimed, shape.vertices);
+      break;
+    case feature("level"):
+      limit(leaf.most_level);
+      break;
+    case feature("frontier_edges"):
+      limit(leaf.most_degrees.sum);
+      break;
+    case feature("frontier_edge_share"):
+      limit(leaf.most_degrees.sum, shape.edges);
+      break;
+    case feature("frontier_max_degree"):
+      limit(leaf.most_degrees.max);
+      break;
+    default:
+      break;
+  }
+  return leaf;
+}
 
 // Leaves come low side first, so each needs only its upper bounds.
 void list_leaves(const std::vector<Node>& nodes, size_t index, const GraphShape& shape,
                  DecisionTree::Leaf leaf, std::vector<DecisionTree::Leaf>& leaves) {
   const Node& node = nodes[index];
   if (!node.ranking.empty()) {
-    leaves.push_back({leaf.most_frontier, leaf.most_claimed, leaf.most_level, node.ranking});
-  } else if (node.feature < frontier_feature || node.threshold < 0) {
+    leaf.ranking = node.ranking;
+    leaves.push_back(leaf);
+  } else if (node.feature < first_changing_feature || node.threshold < 0) {
     const bool low = features_of(shape, {})[node.feature] <= node.threshold;
     list_leaves(nodes, low ? node.low : node.high, shape, leaf, leaves);
   } else {
-    const double count =
-        node.threshold * (feature_names[node.feature].ends_with("_share") ? shape.vertices : 1);
-    DecisionTree::Leaf low = leaf;
-    uint64_t& bound = node.feature == level_feature     ? low.most_level
-                      : node.feature == claimed_feature ? low.most_claimed
-                                                        : low.most_frontier;
-    if (count < static_cast<double>(bound)) bound = count;
-    list_leaves(nodes, node.low, shape, low, leaves);
+    list_leaves(nodes, node.low, shape, low_side(leaf, node, shape), leaves);
     list_leaves(nodes, node.high, shape, leaf, leaves);
   }
 }
@@ -96,6 +130,7 @@ Features features_of(const GraphShape& shape, const Progress& progress) {
   const double vertices = std::max<double>(shape.vertices, 1), edges = shape.edges,
                frontier = progress.frontier;
   const double mean_degree = edges / vertices;
+  const Degrees degrees = progress.degrees.value_or(Degrees{shape.edges, shape.max_degree});
   return {vertices,
           edges,
           mean_degree,
@@ -104,7 +139,10 @@ Features features_of(const GraphShape& shape, const Progress& progress) {
           frontier,
           frontier / vertices,
           progress.claimed / vertices,
-          static_cast<double>(progress.level)};
+          static_cast<double>(progress.level),
+          static_cast<double>(degrees.sum),
+          degrees.sum / std::max(edges, 1.0),
+          static_cast<double>(degrees.max)};
 }
 
 const DecisionTree& DecisionTree::standard() {
@@ -129,7 +167,14 @@ std::vector<DecisionTree::Leaf> DecisionTree::leaves_for(const GraphShape& shape
   return leaves;
 }
 
+bool DecisionTree::reads_degrees(const GraphShape& shape) const {
+  return std::ranges::any_of(nodes_, tests_degrees) &&
+         std::ranges::any_of(leaves_for(shape),
+                             [](const Leaf& leaf) { return leaf.most_degrees != Leaf{}.most_degrees; });
+}
+
 std::string DecisionTree::to_json() const {
+  const int schema = std::ranges::any_of(nodes_, tests_degrees) ? degrees_schema : first_schema;
   const Json json = {{"schema", schema}, {"origin", origin_}, {"tree", write_node(nodes_, 0)}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
@@ -137,9 +182,9 @@ std::string DecisionTree::to_json() const {
 Status DecisionTree::parse(std::string_view json) {
   try {
     const Json file = Json::parse(json, limit_nesting);
-    if (file.at("schema") != schema) {
+    if (file.at("schema") != first_schema && file.at("schema") != degrees_schema) {
       throw std::runtime_error("its schema is " + file.at("schema").dump() +
-                               ", and this release reads schema 1");
+                               ", and this release reads schemas 1 and 2");
     }
     DecisionTree parsed;
     parsed.origin_ = file.at("origin").get<std::string>();

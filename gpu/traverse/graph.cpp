@@ -71,15 +71,18 @@ Progress breadth_first_search(Context& context, const Graph& graph, Span<const u
                               Span<uint32_t> levels, const SearchOptions& options) {
   context.require(levels.size() == graph.shape().vertices, "a search needs one level for each vertex");
   context.fill_bytes(levels, 0xFF);
-  Traversal traversal(context, graph.view(), Levels{levels}, options.traversal);
+  const auto* tree = std::get_if<const DecisionTree*>(&options.method);
+  TraversalOptions traversal_options = options.traversal;
+  if (tree && (*tree)->reads_degrees(graph.shape())) traversal_options.count_degrees = true;
+  Traversal traversal(context, graph.view(), Levels{levels}, traversal_options);
   traversal.add_roots(roots);
   for (;;) {
     if (options.observe) options.observe(traversal.progress());
     if (traversal.done()) return traversal.progress();
-    if (const auto* fixed = std::get_if<Variation>(&options.method)) {
-      traversal.step(*fixed, UINT32_MAX);
+    if (tree) {
+      traversal.step(**tree, graph.shape());
     } else {
-      traversal.step(*std::get<const DecisionTree*>(options.method), graph.shape());
+      traversal.step(std::get<Variation>(options.method), UINT32_MAX);
     }
   }
 }

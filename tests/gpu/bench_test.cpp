@@ -5,6 +5,7 @@
 
 #include "bench/kernels/cases.hpp"
 #include "bench/kernels/graph_file.hpp"
+#include "bench/kernels/search_problem.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -78,6 +79,61 @@ TEST_F(KernelBench, CalibrationSavesATreeThatIsNearTheBestOnUnseenGraphs) {
   EXPECT_EQ(work.size(), 5U);
   EXPECT_LT(work.at("trained"), work.lower_bound("best sweep")->second);
   EXPECT_LT(work.at("trained"), 1.5 * work.at("best per level"));
+}
+
+TEST_F(KernelBench, ATreeIsSetAgainstTheBestChoicePerLevelOnAGraphFile) {
+  std::string edges;
+  for (int child = 1; child < 600; ++child)
+    edges += std::to_string(child / 40) + ' ' + std::to_string(child) + '\n';
+  settings.filters = {"per-level/a"};
+  Testbed testbed(gpu::Backend::emulated, Measure::work, settings, result);
+  gpu::DecisionTree wasteful = gpu::DecisionTree::standard();
+  ASSERT_TRUE(
+      wasteful.parse(R"({"schema": 1, "origin": "", "tree": {"use": ["reverse-edge-list/edge"]}})").ok());
+  validate(testbed, wasteful, {parse_graph("a.txt", edges), parse_graph("b.txt", edges)});
+
+  std::map<std::string, double> work, ratio;
+  for (const bench::Run& run : result.runs) {
+    EXPECT_EQ(run.name, "per-level/a.txt");
+    work[run.series] = run.figures.at("weighted_words");
+    ratio[run.series] = run.figures.at("over_best_per_level");
+  }
+  EXPECT_DOUBLE_EQ(ratio.at("trained"), work.at("trained") / work.at("best per level"));
+  EXPECT_GT(ratio.at("trained"), ratio.lower_bound("best sweep")->second);
+}
+
+TEST_F(KernelBench, TrainingSeesEachLevelsDegrees) {
+  Testbed testbed(gpu::Backend::emulated, Measure::work, settings, result);
+  const SearchProblem problem(testbed, {"g", 6, {0, 0, 1, 2, 2, 2, 5}, {1, 2, 3, 0, 1, 4, 0}, {0}});
+  const std::vector<gpu::Progress> levels = problem.levels();
+  ASSERT_EQ(levels.size(), 3U);
+  EXPECT_EQ(levels[1].degrees, (gpu::Degrees{4, 3}));
+  EXPECT_EQ(levels[2].degrees, gpu::Degrees{});
+  EXPECT_EQ(levels[2].claimed, 5U);
+}
+
+// In training a push is best but on the first level, which holds the hub.
+TEST(Calibration, ATreeAvoidsAHubOnALevelWhereTrainingMetNone) {
+  const gpu::GraphShape shape{100'000, 400'000, 5000, 20};
+  const auto level_at = [](uint32_t level, uint64_t hub) {
+    return gpu::Progress{.level = level, .frontier = 10, .claimed = 10, .degrees = {{40 + hub, hub}}};
+  };
+  std::vector<gpu::Progress> levels;
+  std::vector<gpu::LevelSample> samples;
+  for (uint32_t level = 0; level < 10; ++level) {
+    levels.push_back(level_at(level, level == 0 ? 5000 : 4));
+    gpu::LevelSample& sample = samples.emplace_back(gpu::LevelSample{features_of(shape, levels.back()), {}});
+    for (const gpu::Variation variation : gpu::all_variations())
+      sample.costs.push_back(variation.strategy != gpu::Strategy::vertex_push ? 2 : level == 0 ? 1000 : 1);
+  }
+  const auto pushes = [&](uint64_t hub) {
+    return gpu::DecisionTree::train(samples, "").rank(features_of(shape, level_at(5, hub)))[0].strategy ==
+           gpu::Strategy::vertex_push;
+  };
+  EXPECT_TRUE(pushes(5000));
+  add_twins_with_hubs(samples, shape, levels);
+  EXPECT_FALSE(pushes(5000));
+  EXPECT_TRUE(pushes(4));
 }
 
 std::string describe(const std::string& path, std::string_view text) {

@@ -81,6 +81,25 @@ TEST(DecisionTrees, TheLeavesForAGraphChooseAsTheTreeDoes) {
   }
 }
 
+TEST(DecisionTrees, OnlyATreeThatReadsDegreesNeedsThemCountedAndSchemaTwo) {
+  const GraphShape even{1000, 4000, 4, 0}, skewed{1000, 4000, 900, 30};
+  DecisionTree tree = DecisionTree::standard();
+  EXPECT_FALSE(tree.reads_degrees(skewed));
+  EXPECT_NE(tree.to_json().find(R"("schema": 1)"), std::string::npos);
+
+  ASSERT_TRUE(tree.parse(R"({"schema": 2, "origin": "", "tree":
+      {"if": "max_degree", "at_most": 10, "then": {"use": ["vertex-push/warp"]}, "else":
+      {"if": "frontier_max_degree", "at_most": 10, "then": {"use": ["vertex-push/warp"]},
+       "else": {"use": ["edge-list/warp"]}}}})")
+                  .ok());
+  EXPECT_FALSE(tree.reads_degrees(even));
+  EXPECT_TRUE(tree.reads_degrees(skewed));
+  EXPECT_NE(tree.to_json().find(R"("schema": 2)"), std::string::npos);
+  EXPECT_EQ(choice(tree, features_of(skewed, {.frontier = 5, .degrees = {{20, 10}}})), "vertex-push/warp");
+  EXPECT_EQ(choice(tree, features_of(skewed, {.frontier = 5, .degrees = {{20, 11}}})), "edge-list/warp");
+  EXPECT_EQ(choice(tree, features_of(skewed, {.frontier = 5})), "edge-list/warp");
+}
+
 TEST(DecisionTrees, OneCostlyMistakeOutweighsManyCheapOnes) {
   std::vector<LevelSample> samples(20, sample(at(5), "vertex-push/warp", 1.1));
   samples.push_back(sample(at(5), "edge-list/block", 50));
@@ -115,7 +134,7 @@ TEST(DecisionTrees, ABadFileNamesItsFaultAndChangesNothing) {
   };
   const std::pair<std::string, std::string> cases[] = {
       {"", "parse error"},
-      {R"({"schema": 2})", "schema is 2"},
+      {R"({"schema": 3})", "schema is 3"},
       {with_tree(R"({"use": []})"), "no variation"},
       {with_tree(R"({"use": ["teleport"]})"), "teleport"},
       {with_tree(R"({"if": "colour"})"), "colour"},

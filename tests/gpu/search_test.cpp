@@ -40,6 +40,17 @@ Words host_levels(const Edges& edges) {
   return levels;
 }
 
+Degrees host_degrees(const Edges& edges, uint32_t level) {
+  const std::vector<Words> lists = edges.by_source();
+  const Words levels = host_levels(edges);
+  Degrees degrees;
+  for (size_t v = 0; v < edges.vertices; ++v) {
+    if (levels[v] == level)
+      degrees = {degrees.sum + lists[v].size(), std::max<uint64_t>(degrees.max, lists[v].size())};
+  }
+  return degrees;
+}
+
 Edges chain(uint32_t length) {
   Edges edges{length};
   for (uint32_t i = 1; i < length; ++i) edges.add(i - 1, i);
@@ -54,7 +65,7 @@ Edges binary_tree(uint32_t levels) {
 
 DecisionTree tree_of(const std::string& root) {
   DecisionTree tree = DecisionTree::standard();
-  EXPECT_EQ(tree.parse(R"({"schema": 1, "origin": "a test", "tree": )" + root + "}").message, "");
+  EXPECT_EQ(tree.parse(R"({"schema": 2, "origin": "a test", "tree": )" + root + "}").message, "");
   return tree;
 }
 
@@ -206,6 +217,90 @@ TEST_P(Search, SweepsStopAtALevelThatTheTreeNames) {
   expect_levels(edges, build(edges),
                 {&tree, {}, [&](const Progress& progress) { stops.push_back(progress.level); }});
   EXPECT_EQ(stops.at(1), 7U);
+}
+
+// A sweep's launch ends after `last`, so between them the cases leave the degrees in each of three records.
+TEST_P(Search, EveryStrategyCountsItsFrontiersDegrees) {
+  const Edges edges = random_graph(scaled(1500, 200'000), 2, 300);
+  const Graph graph = build(edges);
+  uint32_t last = 0;
+  for (const std::string name : {"edge-list/edge", "reverse-edge-list/thread", "vertex-push/warp",
+                                 "vertex-pull/block", "warp-push/4x32/warp"}) {
+    const DecisionTree tree =
+        tree_of(R"({"if": "level", "at_most": )" + std::to_string(last) + R"(, "then": {"use": [")" + name +
+                R"("]}, "else": {"use": ["queue-driven"]}})");
+    std::vector<Progress> stops;
+    expect_levels(edges, graph,
+                  {&tree, {.count_degrees = true}, [&](const Progress& stop) { stops.push_back(stop); }});
+    ASSERT_EQ(stops.at(1).level, ++last);
+    EXPECT_EQ(stops[0].degrees, host_degrees(edges, 0));
+    EXPECT_EQ(stops[1].degrees, host_degrees(edges, last)) << name;
+    EXPECT_EQ(stops.back().degrees, Degrees{});
+  }
+}
+
+TEST_P(Search, TheQueueCountsItsFrontiersDegreesThoughItSpills) {
+  Edges edges = binary_tree(14);
+  for (int more = 0; more < 500; ++more) edges.add(5000, 0);
+  const Graph graph = build(edges);
+  const DecisionTree tree = tree_of(R"({"use": ["queue-driven"]})");
+  std::vector<Progress> stops;
+  const Progress end = expect_levels(
+      edges, graph, {&tree, {.queue_capacity = 1, .count_degrees = true}, [&](const Progress& stop) {
+                       stops.push_back(stop);
+                     }});
+  EXPECT_GT(end.spilled, 0U);
+  ASSERT_GT(stops.size(), 2U);
+  stops.pop_back();
+  for (const Progress& stop : stops) EXPECT_EQ(stop.degrees, host_degrees(edges, stop.level)) << stop.level;
+}
+
+TEST_P(Search, SweepsStopAtAHubWithNoLaunchToFindIt) {
+  Edges edges = chain(20);
+  for (int more = 0; more < 99; ++more) edges.add(11, 0);
+  const Graph graph = build(edges);
+  const auto search = [&](const std::string& test) {
+    const DecisionTree tree = tree_of(
+        "{" + test + R"(, "then": {"use": ["vertex-push/warp"]}, "else": {"use": ["queue-driven"]}})");
+    std::vector<std::pair<Progress, uint64_t>> stops;
+    const uint64_t before = context().counters().launches;
+    expect_levels(edges, graph, {&tree, {}, [&](const Progress& stop) {
+                                   stops.emplace_back(stop, context().counters().launches - before);
+                                 }});
+    return stops.at(1);
+  };
+  const auto [blind_stop, blind_launches] = search(R"("if": "level", "at_most": 10)");
+  EXPECT_EQ(blind_stop.degrees, std::nullopt);
+  for (const char* test :
+       {R"("if": "frontier_edges", "at_most": 99)", R"("if": "frontier_edge_share", "at_most": 0.8)",
+        R"("if": "frontier_max_degree", "at_most": 99)"}) {
+    const auto [stop, launches] = search(test);
+    EXPECT_EQ(stop.level, 11U) << test;
+    EXPECT_EQ(stop.degrees, (Degrees{100, 100}));
+    EXPECT_EQ(launches, blind_launches);
+  }
+}
+
+// Vertex v of the chain has 52 + v slots if it is a hub.
+TEST_P(Search, DegreesThatNothingCountedAreFoundByAPass) {
+  Edges edges = chain(12);
+  for (const uint32_t hub : {3, 4, 8})
+    for (uint32_t more = 0; more < 50 + hub; ++more) edges.add(hub, 0);
+  std::vector<uint64_t> words;
+  lay_out(edges, words);
+  const DecisionTree tree =
+      tree_of(R"({"if": "frontier_edges", "at_most": 9, "then": {"use": ["vertex-push/warp"]}, "else":
+      {"if": "frontier_edges", "at_most": 55, "then": {"use": ["queue-driven"]}, "else":
+      {"if": "frontier_edges", "at_most": 56, "then": {"use": ["warp-push/32x4/warp"]}, "else": {"use": ["queue-driven"]}}}})");
+  // Sweeps to vertex 3, the caller's own step to 4, sweeps to 8, and the queue.
+  const std::vector<Consultation> steps = consult_at_each_step(context(), words, {0}, tree, 1);
+  ASSERT_EQ(steps.size(), 4U);
+  EXPECT_EQ(steps[0].counted, std::nullopt);
+  EXPECT_EQ(to_string(steps[0].choice), "vertex-push/warp");
+  EXPECT_EQ(steps[1].counted, (Degrees{55, 55}));
+  EXPECT_EQ(steps[2].counted, std::nullopt);
+  EXPECT_EQ(to_string(steps[2].choice), "warp-push/32x4/warp");
+  EXPECT_EQ(steps[3].counted, (Degrees{60, 60}));
 }
 
 TEST_P(Search, SweepsNoteWhenEachLevelStarts) {

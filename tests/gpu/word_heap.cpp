@@ -29,6 +29,24 @@ struct MarkBytes {
   }
 };
 
+// One level, on one thread.
+template <class Step>
+struct OwnStep {
+  Step step;
+
+  JACKDAW_DEVICE void operator()() const {
+    if (grid_thread_index() != 0) return;
+    for (uint64_t object = 0; object < step.view.vertex_count(); ++object) {
+      const EdgeRange slots = step.frontier.contains(object) ? step.view.edges(object) : EdgeRange{};
+      for (uint64_t slot = slots.first; slot < slots.first + slots.count; ++slot) {
+        const uint64_t target = step.view.target(slot);
+        if (step.is_vertex(target) && step.enlist(target)) step.add_to_totals({.enlisted = 1});
+      }
+    }
+    for (size_t word = 0; word < step.frontier.words.size(); ++word) step.frontier.words[word] = 0;
+  }
+};
+
 }  // namespace
 
 MarkResult mark_words(Context& context, const std::vector<uint64_t>& words,
@@ -53,6 +71,26 @@ MarkResult mark_words(Context& context, const std::vector<uint64_t>& words,
     traversal.finish(DecisionTree::standard(), {words.size(), words.size(), words.size(), 0});
   }
   return {marks.to_host(), traversal.progress(), frontier};
+}
+
+std::vector<Consultation> consult_at_each_step(Context& context, const std::vector<uint64_t>& words,
+                                               const std::vector<uint64_t>& roots, const DecisionTree& tree,
+                                               uint32_t own_step_at) {
+  const Buffer<uint64_t> heap(context, words);
+  const auto marks = Buffer<uint8_t>::zeroed(context, words.size());
+  const GraphShape shape{words.size(), words.size(), words.size(), 0};
+  Traversal traversal(context, WordHeap{heap}, MarkBytes{marks});
+  traversal.add_roots(Buffer<uint64_t>(context, roots));
+  std::vector<Consultation> all;
+  while (!traversal.done()) {
+    all.push_back({traversal.choose(tree, shape), traversal.progress().degrees});
+    if (all.size() - 1 == own_step_at) {
+      traversal.step_with([&]<class Step>(const Step& step) { launch(context, 1, OwnStep<Step>{step}); });
+    } else {
+      traversal.step(tree, shape);
+    }
+  }
+  return all;
 }
 
 }  // namespace jackdaw::gpu

@@ -23,4 +23,14 @@ struct MarkPlan {
 MarkResult mark_words(Context& context, const std::vector<uint64_t>& words,
                       const std::vector<uint64_t>& roots, const MarkPlan& plan);
 
+struct Consultation {
+  Variation choice;
+  std::optional<Degrees> counted;
+};
+
+// Marks by the tree, without asking for degrees beforehand. Step number `own_step_at` is a step_with.
+std::vector<Consultation> consult_at_each_step(Context& context, const std::vector<uint64_t>& words,
+                                               const std::vector<uint64_t>& roots, const DecisionTree& tree,
+                                               uint32_t own_step_at);
+
 }  // namespace jackdaw::gpu

@@ -161,7 +161,7 @@ class Context {
   friend struct internal::Access;
 
   enum class Direction { upload, download, within };
-  static constexpr size_t mailbox_bytes = 64;
+  static constexpr size_t mailbox_bytes = 128;
   struct Mailbox;
 
   bool reachable() const;

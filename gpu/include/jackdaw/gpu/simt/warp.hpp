@@ -99,4 +99,16 @@ JACKDAW_DEVICE T warp_sum(T value) {
   }
 }
 
+JACKDAW_DEVICE uint32_t warp_max(uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(all_lanes, value);
+#else
+  for (uint32_t distance = 1; distance < warp_size; distance *= 2) {
+    const uint32_t other = shuffle(value, lane_index() ^ distance);
+    if (other > value) value = other;
+  }
+  return value;
+#endif
+}
+
 }  // namespace jackdaw::gpu

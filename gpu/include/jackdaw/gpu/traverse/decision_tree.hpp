@@ -11,12 +11,15 @@
 
 namespace jackdaw::gpu {
 
-// Tree files use these names. Shares are of all vertices; the skew is the degrees' deviation over their mean.
-inline constexpr std::array<std::string_view, 9> feature_names = {
-    "vertices", "edges",          "mean_degree",   "max_degree", "degree_skew",
-    "frontier", "frontier_share", "claimed_share", "level"};
+// Tree files use these names. A share is of all vertices, or of all edges; the skew is the degrees' deviation
+// over their mean. The last three read the frontier's degrees, and need schema 2.
+inline constexpr std::array<std::string_view, 12> feature_names = {
+    "vertices",    "edges",          "mean_degree",         "max_degree",
+    "degree_skew", "frontier",       "frontier_share",      "claimed_share",
+    "level",       "frontier_edges", "frontier_edge_share", "frontier_max_degree"};
 using Features = std::array<double, feature_names.size()>;
 
+// A frontier whose degrees were not counted is taken to have all the edges.
 Features features_of(const GraphShape& shape, const Progress& progress);
 
 // One level of one search, with what each of all_variations() cost there.
@@ -39,8 +42,11 @@ class DecisionTree {
   struct Leaf {
     uint64_t most_frontier, most_claimed, most_level;
     std::span<const Variation> ranking;
+    Degrees most_degrees{UINT64_MAX, UINT64_MAX};
   };
   std::vector<Leaf> leaves_for(const GraphShape& shape) const;
+  // Whether any choice for this graph depends on the frontier's degrees.
+  bool reads_degrees(const GraphShape& shape) const;
 
   const std::string& origin() const { return origin_; }
 

@@ -71,12 +71,23 @@ struct GraphShape {
   double degree_deviation = 0;  // the standard deviation of the out-degrees
 };
 
+// The out-degrees of a frontier's vertices: its edges, and those of its largest hub.
+struct Degrees {
+  uint64_t sum = 0;
+  uint64_t max = 0;  // at most UINT32_MAX
+
+  bool operator==(const Degrees&) const = default;
+};
+
 struct TraversalOptions {
   // Tasks in the queue-driven kernel's queue, 20 bytes each. Any capacity gives the same result.
   // The default follows the size of the device.
   std::optional<size_t> queue_capacity{};
   // Sweeps note here, as far as there is room, the device's ticks() when they reach each level.
   Span<uint64_t> level_starts{};
+  // Adds up each frontier's degrees as it is found, for a call of edges() per vertex. Without this, a tree
+  // that asks for them costs a pass over the frontier, and counting starts then.
+  bool count_degrees = false;
 };
 
 // How far a traversal has come. The counts include a vertex twice if it was claimed twice.
@@ -84,7 +95,8 @@ struct Progress {
   uint32_t level = 0;     // of the frontier
   uint64_t frontier = 0;  // vertices claimed and not yet visited; the traversal is over at 0
   uint64_t claimed = 0;
-  uint64_t spilled = 0;  // vertices that found the queue full
+  uint64_t spilled = 0;              // vertices that found the queue full
+  std::optional<Degrees> degrees{};  // of the frontier, if they were counted
 };
 
 }  // namespace jackdaw::gpu

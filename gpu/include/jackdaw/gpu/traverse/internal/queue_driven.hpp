@@ -81,6 +81,10 @@ class QueueDrivenWarp {
     }
     const Totals found{warp_sum(passed_), warp_sum(enlisted_), warp_sum(spilled_)};
     if (lane_index() == 0) step_.add_to_totals(found);
+    if (step_.degrees.counting()) {
+      step_.degrees.clear_stale();
+      step_.degrees.add_to_next(degrees_.of_warp());
+    }
   }
 
  private:
@@ -238,7 +242,7 @@ class QueueDrivenWarp {
     found = {step_.view.target(share.origin + i), static_cast<uint32_t>(share.level), Job::whole};
     if (!step_.is_vertex(found.vertex)) return false;
     if (found.level == step_.next_level) {
-      enlisted_ += step_.enlist(found.vertex);
+      enlisted_ += step_.enlist(found.vertex, degrees_);
       return false;
     }
     const Claim claim = step_.marks.claim(found.vertex, found.level);
@@ -259,6 +263,7 @@ class QueueDrivenWarp {
   uint32_t frontier_bits_ = 0;
   uint64_t frontier_base_ = 0;
   uint32_t passed_ = 0, enlisted_ = 0, spilled_ = 0;
+  DegreeTally degrees_;
 };
 
 template <class Step>

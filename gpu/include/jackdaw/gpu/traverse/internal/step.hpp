@@ -2,8 +2,7 @@
 // strategy between steps costs nothing.
 #pragma once
 
-#include <jackdaw/gpu/simt/launch.hpp>
-#include <jackdaw/gpu/traverse/view.hpp>
+#include <jackdaw/gpu/traverse/internal/degrees.hpp>
 
 namespace jackdaw::gpu::internal {
 
@@ -41,6 +40,7 @@ struct Step {
   uint32_t next_level;  // of `next`
   Span<Totals> totals;
   Alarm alarm;
+  DegreeRecords degrees{};
 
   // Whether an edge's target or a root is a vertex. Raises `error` unless it is that or no_vertex.
   JACKDAW_DEVICE bool is_vertex(Vertex vertex, Error error = Error::bad_edge) const {
@@ -53,6 +53,12 @@ struct Step {
   JACKDAW_DEVICE bool enlist(Vertex vertex) const {
     if (marks.claim(vertex, next_level) == Claim::refused) return false;
     next.add(vertex);
+    return true;
+  }
+
+  JACKDAW_DEVICE bool enlist(Vertex vertex, DegreeTally& tally) const {
+    if (!enlist(vertex)) return false;
+    if (degrees.counting()) tally.add(view.edges(vertex).count);
     return true;
   }
 
@@ -71,10 +77,28 @@ struct AddRoots {
 
   JACKDAW_DEVICE void operator()() const {
     uint32_t count = 0;
-    grid_for(roots.size(),
-             [&](size_t i) { count += step.is_vertex(roots[i], Error::bad_root) && step.enlist(roots[i]); });
+    DegreeTally tally;
+    grid_for(roots.size(), [&](size_t i) {
+      count += step.is_vertex(roots[i], Error::bad_root) && step.enlist(roots[i], tally);
+    });
+    if (step.degrees.counting()) step.degrees.add_to_next(tally.of_warp());
     count = warp_sum(count);
     if (lane_index() == 0) step.add_to_totals({.enlisted = count});
+  }
+};
+
+// Adds up the degrees of `step.next`, if the kernel that filled it did not.
+template <class Step>
+struct CountDegrees {
+  Step step;
+
+  JACKDAW_DEVICE void operator()() const {
+    DegreeTally tally;
+    grid_for(step.next.words.size(), [&](size_t word) {
+      for (uint32_t bits = step.next.words[word]; bits != 0; bits &= bits - 1)
+        tally.add(step.view.edges(word * VertexSet::word_bits + lowest_bit(bits)).count);
+    });
+    step.degrees.add_to_next(tally.of_warp());
   }
 };
 

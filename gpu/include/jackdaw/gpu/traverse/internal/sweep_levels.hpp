@@ -17,6 +17,7 @@ struct Rules {
   struct Rule {
     uint64_t most_frontier, most_claimed, most_level;
     Variation variation;
+    Degrees most_degrees{UINT64_MAX, UINT64_MAX};
   };
   // Kernel arguments are copied at each launch. For a given graph, a trained tree has about half as many.
   static constexpr uint32_t most = 16;
@@ -24,17 +25,21 @@ struct Rules {
   Rule rules[most];
   uint32_t count = 0;
 
-  JACKDAW_DEVICE Variation pick(uint64_t frontier, uint64_t claimed, uint32_t level) const {
+  JACKDAW_DEVICE Variation pick(uint64_t frontier, uint64_t claimed, uint32_t level, Degrees degrees) const {
     for (uint32_t i = 0; i < count; ++i) {
       const Rule& rule = rules[i];
-      if (frontier <= rule.most_frontier && claimed <= rule.most_claimed && level <= rule.most_level)
+      if (frontier <= rule.most_frontier && claimed <= rule.most_claimed && level <= rule.most_level &&
+          degrees.sum <= rule.most_degrees.sum && degrees.max <= rule.most_degrees.max)
         return rule.variation;
     }
     return {Strategy::queue_driven};
   }
 };
 
-template <class Step>
+// A thread has no register to spare, so counting degrees takes a kernel of its own.
+enum class CountsDegrees { no, yes };
+
+template <class Step, CountsDegrees counts>
 struct SweepLevels {
   // A full device, in few blocks: a grid barrier costs an atomic for each.
   static constexpr uint32_t threads = 512;
@@ -47,7 +52,10 @@ struct SweepLevels {
     uint32_t level, turn;
     Variation variation;  // queue-driven once it is time to stop
   };
-  static constexpr uint32_t shared_bytes = sizeof(State) + threads / warp_size * sizeof(uint32_t);
+  static constexpr bool counts_degrees = counts == CountsDegrees::yes;
+  static constexpr uint32_t warps = threads / warp_size, tallies = counts_degrees ? warps : 0;
+  static constexpr uint32_t shared_bytes =
+      sizeof(State) + warps * sizeof(uint32_t) + tallies * sizeof(DegreeTally);
 
   Step start;  // Its next_level is where to stop at the latest.
   VertexSet spare;
@@ -59,7 +67,8 @@ struct SweepLevels {
   JACKDAW_DEVICE void operator()() const {
     SharedMemory memory;
     const Shared<State> shared = memory.take<State>(1);
-    const Shared<uint32_t> scratch = memory.take<uint32_t>(threads / warp_size);
+    const Shared<uint32_t> scratch = memory.take<uint32_t>(warps);
+    const Shared<DegreeTally> tally_scratch = memory.take<DegreeTally>(tallies);
     if (thread_index() == 0) {
       if (block_index() == 0 && start.level < level_starts.size()) level_starts[start.level] = ticks();
       shared.store(0, {start.frontier.words.data(), start.next.words.data(), spare.words.data(),
@@ -76,7 +85,12 @@ struct SweepLevels {
       step.next = {{state.next, words}};
       step.next_level = state.level + 1;
       grid_for(words, [&](size_t word) { Span(state.stale, words)[word] = 0; });
-      sweep_and_count(step, state.variation, state.turn, scratch);
+      const DegreeTally tally = sweep_and_count(step, state.variation, state.turn, scratch);
+      if constexpr (counts_degrees) {
+        const DegreeRecords degrees = start.degrees.after(shared.load(0).level - start.level);
+        degrees.clear_stale();
+        degrees.add_to_next(tally.of_block(tally_scratch));
+      }
       sync_grid();
       if (thread_index() == 0) shared.store(0, after(shared.load(0)));
     }
@@ -88,7 +102,11 @@ struct SweepLevels {
     const uint32_t level = state.level + 1;
     Variation variation;
     if (found != 0 && level != start.next_level) {
-      variation = rules.pick(found, before.passed + before.enlisted + count + state.other_count, level);
+      Degrees degrees;
+      if constexpr (counts_degrees)
+        degrees = start.degrees.records[start.degrees.after(level - start.level).frontier];
+      variation =
+          rules.pick(found, before.passed + before.enlisted + count + state.other_count, level, degrees);
     }
     if (block_index() == 0 && level < level_starts.size()) level_starts[level] = ticks();
     if (block_index() == 0 && variation.strategy == Strategy::queue_driven) totals.stop = {level, found};
@@ -96,11 +114,13 @@ struct SweepLevels {
             count,      level,       state.turn ^ 1, variation};
   }
 
-  JACKDAW_DEVICE static void sweep_and_count(const Step& step, Variation variation, uint32_t turn,
-                                             Shared<uint32_t> scratch) {
+  JACKDAW_DEVICE static DegreeTally sweep_and_count(const Step& step, Variation variation, uint32_t turn,
+                                                    Shared<uint32_t> scratch) {
     uint32_t count = 0;
+    DegreeTally tally;
     sweep(step, variation, [&](typename Step::Vertex vertex) {
       if (!step.is_vertex(vertex) || !step.enlist(vertex)) return;
+      if constexpr (counts_degrees) tally.add(step.view.edges(vertex).count);
       if (variation.counting == Counting::edge) {
         atomic_add(step.totals[0].swept[turn], 1);
       } else {
@@ -109,12 +129,13 @@ struct SweepLevels {
     });
     if (variation.counting == Counting::warp) {
       count = warp_sum(count);
-      if (lane_index() != 0) return;
+      if (lane_index() != 0) count = 0;
     } else if (variation.counting == Counting::block) {
       count = scan_warps(warp_sum(count), scratch).total;
-      if (thread_index() != 0) return;
+      if (thread_index() != 0) count = 0;
     }
     if (count != 0) atomic_add(step.totals[0].swept[turn], count);
+    return tally;
   }
 
   template <class Found>
