@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <jackdaw/heap.hpp>
 
 #include "gc/base/error.hpp"
 #include "gc/heap/verify.hpp"
@@ -29,6 +30,11 @@ void make_room(MutatorState& mutator, const Buffer& buffer) {
   if (!buffer.full()) return;
   const HeapLock lock(mutator.heap);
   mutator.heap.flush_buffers(mutator);
+}
+
+inline jd_type or_too_many(jd_type type) {
+  if (type == JD_NO_TYPE) throw Error("too many types: the last is number " + std::to_string(JD_MAX_TYPE));
+  return type;
 }
 
 // For a call that can report failure: an exception becomes the last error and a result of zero.

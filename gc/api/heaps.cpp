@@ -33,11 +33,15 @@ const char* jd_options_help() noexcept {
 const char* jd_version() noexcept { return JACKDAW_VERSION; }
 
 jd_type jd_define_type(jd_heap* heap, const char* name) noexcept {
+  return or_zero([&] { return or_too_many(heap->types.define(name ? name : "")); });
+}
+
+jd_type jd_define_layout(jd_heap* heap, const char* name, size_t raw_slots) noexcept {
   return or_zero([&] {
-    const jd_type type = heap->types.define(name ? name : "");
-    if (type == JD_NO_TYPE)
-      set_last_error("too many types: the last is number " + std::to_string(JD_MAX_TYPE));
-    return type;
+    if (raw_slots > Layouts::most_raw_slots)
+      throw Error("a type can have at most " + std::to_string(Layouts::most_raw_slots) + " raw slots");
+    return or_too_many(
+        heap->types.define_layout(name ? name : "", raw_slots, heap->space.reservation.layouts));
   });
 }
 

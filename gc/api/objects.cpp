@@ -6,11 +6,12 @@ using namespace jackdaw;
 
 namespace {
 
-jd_object* allocate_for(const char* call, jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes,
-                        AllocationKind kind) {
+constexpr size_t most_alignment = 4096;
+
+jd_object* allocate_for(const char* call, jd_mutator* mutator, const AllocationRequest& request) {
   MutatorState& state = enter(mutator, call);
-  if (type > JD_MAX_TYPE) fatal("%s: %u is not a type from jd_define_type", call, type);
-  return as_object(allocate(state, type, slots, raw_bytes, kind));
+  if (request.type > JD_MAX_TYPE) fatal("%s: %u is not a type from jd_define_type", call, request.type);
+  return as_object(allocate(state, request));
 }
 
 // Serial numbers make the first 2^24 - 1 hashes of a heap distinct. Threads take them in blocks.
@@ -26,24 +27,35 @@ Word next_hash_bits(MutatorState& mutator) {
 }  // namespace
 
 jd_object* jd_allocate_slow(jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes) noexcept {
-  return allocate_for("jd_allocate", mutator, type, slots, raw_bytes, AllocationKind::plain);
+  return allocate_for("jd_allocate", mutator, {type, slots, raw_bytes});
 }
 
 jd_object* jd_allocate_pinned(jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes) noexcept {
-  return allocate_for("jd_allocate_pinned", mutator, type, slots, raw_bytes, AllocationKind::pinned);
+  return allocate_for("jd_allocate_pinned", mutator, {type, slots, raw_bytes, AllocationKind::pinned});
+}
+
+jd_object* jd_allocate_aligned(jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes,
+                               size_t alignment) noexcept {
+  if (!std::has_single_bit(alignment) || alignment > most_alignment)
+    fatal("jd_allocate_aligned: %zu is not a power of two up to %zu", alignment, most_alignment);
+  if (enter(mutator, __func__).heap.options.pads_objects() && alignment > word_bytes && slots % 2 == 0)
+    fatal(
+        "jd_allocate_aligned: with align=16, the raw bytes can be aligned only after an odd number of slots");
+  return allocate_for(__func__, mutator,
+                      {type, slots, raw_bytes, AllocationKind::pinned, std::max(alignment, word_bytes)});
 }
 
 jd_object* jd_allocate_unfilled(jd_mutator* mutator, jd_type type, size_t slots, size_t raw_bytes) noexcept {
   jd_object* object = mutator ? jd_try_allocate(mutator, type, slots, raw_bytes) : nullptr;
   return object ? object
-                : allocate_for("jd_allocate_unfilled", mutator, type, slots, raw_bytes,
-                               AllocationKind::unfilled);
+                : allocate_for("jd_allocate_unfilled", mutator,
+                               {type, slots, raw_bytes, AllocationKind::unfilled});
 }
 
 void jd_store_slow(jd_mutator* mutator, jd_object* object, size_t slot, jd_value value) noexcept {
   jd_heap& heap = enter(mutator, "jd_store").heap;
   if (heap.options.verifies()) {
-    verify_object(heap, object, "jd_store", slot, 1);
+    verify_write(heap, object, "jd_store", slot, 1);
     verify_value(heap, value, "jd_store");
   }
   MutatorState& state = MutatorState::of(mutator);
@@ -64,7 +76,7 @@ void jd_copy_slots(jd_mutator* mutator, jd_object* to, size_t at, const jd_objec
                    size_t count) noexcept {
   jd_heap& heap = enter(mutator, "jd_copy_slots").heap;
   if (heap.options.verifies()) {
-    verify_object(heap, to, "jd_copy_slots", at, count);
+    verify_write(heap, to, "jd_copy_slots", at, count);
     verify_object(heap, from, "jd_copy_slots", start, count);
   }
   heap.barrier.copy(MutatorState::of(mutator), words_of(to), {jd_slots(to) + at, count},

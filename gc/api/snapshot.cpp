@@ -73,7 +73,10 @@ class Snapshot {
       for (const Slots range : roots_)
         for (const jd_value value : range) edge(element_edge, index++, value);
     } else if (Word* object = objects_[node - 1]; jd_header_type(*object) != JD_EPHEMERON_TYPE) {
-      for (const jd_value value : slots_of(object)) edge(element_edge, index++, value);
+      for (const jd_value& slot : heap_.space.reservation.traced_slots(object))
+        edge(element_edge, &slot - (object + 1), slot);
+      if (heap_.types.is(Types::weak_array, object))
+        for (const jd_value value : WeakArray::of(object).entries()) edge(weak_edge, key_name, value);
     } else if (const Ephemeron& ephemeron = Ephemeron::of(object); !ephemeron.cleared) {
       edge(weak_edge, key_name, ephemeron.key);
       edge(ephemeron.value == ephemeron.key ? weak_edge : internal_edge, value_name, ephemeron.value);

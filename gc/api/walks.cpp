@@ -11,7 +11,10 @@ void jd_walk(jd_mutator* mutator, jd_visitor visit, void* context) noexcept {
   const auto inspect = [&](std::span<const Slots>) {
     for_each_live_object(state.heap.space, [&](Word* object) { visit(as_object(object), context); });
   };
-  run_pause(state, {.cause = Cause::walk, .kind = JD_FULL, .inspect = inspect});
+  or_zero([&] {
+    walk(state, inspect);
+    return true;
+  });
 }
 
 size_t jd_census(jd_mutator* mutator, jd_census_row* rows, size_t capacity) noexcept {

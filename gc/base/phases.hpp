@@ -16,12 +16,14 @@ enum class Cause : uint8_t {
   shrink,
   walk,
   cycle,
-  fragmentation
+  fragmentation,
+  nepotism
 };
 
 constexpr const char* name_of(Cause cause) {
-  return std::array{"",       "allocation", "explicit", "external",     "stress",
-                    "shrink", "walk",       "cycle",    "fragmentation"}[static_cast<size_t>(cause)];
+  return std::array{
+      "",       "allocation", "explicit", "external",      "stress",
+      "shrink", "walk",       "cycle",    "fragmentation", "nepotism"}[static_cast<size_t>(cause)];
 }
 
 // heap/cycle.hpp says what happens in each.
@@ -67,6 +69,12 @@ enum class MinorOutcome : uint8_t {
   tenured  // without a try
 };
 
-enum class Promotion : uint8_t { by_age, all };
+// Which survivors a minor collection makes old.
+enum class Promotion : uint8_t {
+  by_age_alone,  // those that have survived before
+  by_age,        // and those that an old object refers to
+  nearly_all,    // all but those that a native stack holds in place
+  all
+};
 
 }  // namespace jackdaw

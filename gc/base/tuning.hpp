@@ -191,9 +191,29 @@ inline constexpr size_t stress_full_bytes = 256 * KiB;  // old data that each st
 inline constexpr size_t quarantine_regions = 32;        // keeps poisoned regions unused for a few collections
 
 // ---- Roots ----
-inline constexpr size_t sparse_handles = 8;   // with no more, a chunk's handles are read one by one
-inline constexpr size_t stacks_ahead = 32;    // prefetched
-inline constexpr size_t listed_pins = 65536;  // with more, reading the whole table is cheap enough
+inline constexpr size_t sparse_handles = 8;         // with no more, a chunk's handles are read one by one
+inline constexpr size_t stacks_ahead = 32;          // prefetched
+inline constexpr size_t listed_pins = 65536;        // with more, reading the whole table is cheap enough
+inline constexpr size_t copied_stack_words = 4096;  // of a native stack, at each stop: a microsecond at most
+inline constexpr size_t stack_words_per_root = 4;   // most are no references, and none needs updating
+inline constexpr size_t walked_words_per_root = 8;  // to find the object around an address
+inline constexpr size_t most_held_young = 512;      // more would cost each pause too much, and are promoted
+inline constexpr size_t long_coroutine_slots = 4096;  // with more, saving it at each pause would show
+inline constexpr size_t saved_slots_per_entry = 16;   // of a coroutine
+inline constexpr size_t weak_slots_per_entry = 2;
+inline constexpr size_t weak_slots_at_once = 2048;  // about ten microseconds
+
+// ---- Nepotism ----
+inline constexpr double suspect_promotion = 0.5;  // of all allocation; with less, it is not worth a look
+inline constexpr double negligible_promotion = 0.125;
+inline constexpr double promotion_memory = 0.75;          // the weight of earlier collections in that share
+inline constexpr size_t probe_nursery_bytes = 512 * KiB;  // copied whole, and scanned, within the usual goal
+inline constexpr size_t young_words_at_snapshot = 2 * probe_nursery_bytes / 8;
+inline constexpr size_t least_sample_bytes = 4 * KiB;     // one dead object proves nothing
+inline constexpr size_t dead_sample_divisor = 8;          // with less than this part alive, the dead kept it
+inline constexpr size_t most_uncollected_regions = 3072;  // freeing them takes a third of a millisecond
+inline constexpr size_t cards_to_check = 256;             // for slots of dead objects, in one pause
+inline constexpr unsigned most_cycles_between_cures = 64;
 
 // ---- Tracing ----
 inline constexpr unsigned ring_size = 32;    // misses in flight, about what a core can track
@@ -225,7 +245,7 @@ inline constexpr size_t copy_lanes = 32;         // misses in flight, as in the 
 inline constexpr size_t scattered_turns = 32;    // in a row start them: a smaller structure stays in cache
 inline constexpr size_t least_lane_regions = 8;  // of the nursery, likewise
 // A walk takes one miss for each piece. No multiple of a page, or all lanes would share a cache set.
-inline constexpr size_t first_piece_words = 296, longest_piece_words = 1928;
+inline constexpr size_t first_piece_words = 296, longest_piece_words = 7944;
 inline constexpr size_t lane_waste_divisor = 16;   // a small object takes less than this part of a piece
 inline constexpr size_t judged_lane_steps = 8192;  // enough to use up the small tasks that the ring has left
 inline constexpr size_t least_lane_run = 8;        // steps for each task taken; shorter runs gain nothing
@@ -259,9 +279,11 @@ inline constexpr size_t probe_objects = 512;       // looked at to learn a chain
 inline constexpr size_t max_chain_links = 4;       // kinds of link in one chain
 inline constexpr size_t splitter_block_words = 1024;  // a splitter per 8 KiB: the table stays in cache
 inline constexpr size_t splitter_search_words = 64;   // read from the hashed position, at least
-inline constexpr size_t max_walk_steps = 8192;        // 16 times the longest mean distance between splitters
-inline constexpr size_t walk_steps_per_turn = 1024;   // in a cycle: about ten microseconds
-inline constexpr unsigned walk_lanes = 64;            // interleaved walks per worker
+inline constexpr size_t runs_per_worker =
+    512;  // of a copied chain: many for each lane, so that all end together
+inline constexpr size_t max_walk_steps = 8192;       // 16 times the longest mean distance between splitters
+inline constexpr size_t walk_steps_per_turn = 1024;  // in a cycle: about ten microseconds
+inline constexpr unsigned walk_lanes = 64;           // interleaved walks per worker
 
 }  // namespace tuning
 }  // namespace jackdaw

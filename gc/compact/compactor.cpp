@@ -62,6 +62,9 @@ class SlotUpdater {
     with_shape(header, [&](Shape shape) {
       to[0] = aged(header);
       size_t word = 1;
+      for (const size_t raw_slots = shape.raw_slots(space.reservation.layouts, header); word <= raw_slots;
+           ++word)
+        to[word] = from[word];
       for (; word <= shape.slots; ++word) updater.note(to + word, to[word] = from[word]);
       if (shape.words - word > 2)
         std::memmove(to + word, from + word, (shape.words - word) * word_bytes);
@@ -91,7 +94,10 @@ void update_listed(const Plan& plan, size_t area) {
   space.marks.for_each_object(region, [&](Word* object) {
     const Word header = *object;
     if (young) make_old(object);
-    with_shape(header, [&](Shape shape) { updater.update({object + 1, shape.slots}); });
+    with_shape(header, [&](Shape shape) {
+      updater.update(
+          Slots(object + 1, shape.slots).subspan(shape.raw_slots(space.reservation.layouts, header)));
+    });
   });
   updater.finish();
 }

@@ -9,7 +9,7 @@
 namespace jackdaw {
 namespace {
 
-// LocalBuffer the roots that are added to a trace.
+// Lists the roots that are added to a trace.
 class WatchedTrace final : public PauseTrace {
  public:
   explicit WatchedTrace(PauseTrace& trace) : trace_(trace) {}
@@ -89,8 +89,8 @@ void FullCollector::slide_large_objects(const Request& request) try {
       if (const jd_value value = moved(slot); value != slot) slot = value;
   };
   for (const Slots range : request.roots.slots) update(range);
-  for_each_live_object(space_, [&](Word* object) { update(slots_of(object)); });
-  space_.large.for_each([&](Word* object) { update(slots_of(object)); });
+  for_each_live_object(space_, [&](Word* object) { update(reservation.traced_slots(object)); });
+  space_.large.for_each([&](Word* object) { update(reservation.traced_slots(object)); });
   weak_.relocate(moved);
   context_.pause.end_phase(PausePhase::compact);
 } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
@@ -112,8 +112,10 @@ void FullCollector::make_plan(const RootSet& roots, size_t allowed_waste_bytes) 
   for (RegionIndex region = 0; region < held.size(); ++region)
     space_.holes.set_size_class(region, SizeClass::unknown);
   space_.pin_waste_bytes = 0;
-  if (device_) device_->fetch_marks_around(roots.pinned);
-  for (const jd_value reference : roots.pinned) {
+  Vector<jd_value> fixed = roots.pinned;
+  fixed.insert(fixed.end(), roots.ambiguous.begin(), roots.ambiguous.end());
+  if (device_) device_->fetch_marks_around(fixed);
+  for (const jd_value reference : fixed) {
     const Word* object = space_.reservation.object_of(reference);
     const RegionIndex region = space_.reservation.region_of(object);
     if (region >= held.size() || held[region] || space_.regions.kind(region) == RegionKind::pinned) continue;
@@ -132,6 +134,23 @@ void FullCollector::make_plan(const RootSet& roots, size_t allowed_waste_bytes) 
   plan_.assign_destinations(space_.regions.can_take(free) ? free : 0);
 }
 
+// A source may also be a destination.
+void FullCollector::update_object_map() {
+  const ObjectMap& objects = space_.objects;
+  context_.for_each(Activity::planning, plan_.staying.size(), tuning::regions_per_helper, [&](size_t index) {
+    const RegionIndex region = plan_.staying[index];
+    if (objects.used_words(region) != plan_.live_words[region])
+      space_.marks.for_each_gap(region, [&](Span gap) { objects.remove(gap); });
+  });
+  for (const RegionIndex source : plan_.sources) objects.clear(source);
+  Word* base = space_.reservation.base();
+  for (const RegionIndex source : plan_.sources) {
+    const Move& move = plan_.move(source);
+    objects.add({base + move.first, base + (move.first + move.split)});
+    objects.add({base + (move.second + move.split), base + (move.second + plan_.live_words[source])});
+  }
+}
+
 FullCollector::Result FullCollector::collect(const Request& request) {
   device_ = request.device;
   const RootSet& roots = request.roots;
@@ -144,8 +163,8 @@ FullCollector::Result FullCollector::collect(const Request& request) {
   for (const Span memory : space_.extents()) space_.remembered().clear(memory);
   pause.end_phase(PausePhase::roots);
   const size_t revived_bytes = mark(all_roots());
+  if (device_ && (request.inspect || space_.objects.is_kept())) device_->fetch_all_marks();
   if (request.inspect) {
-    if (device_) device_->fetch_all_marks();
     request.inspect(all_roots());
     pause.end_phase(PausePhase::walk);
   }
@@ -154,13 +173,15 @@ FullCollector::Result FullCollector::collect(const Request& request) {
   if (request.large == LargeObjects::slide) slide_large_objects(request);
   Vector<Slots> other_slots;
   space_.large.for_each([&](Word* object) {
-    if (!slots_of(object).empty()) other_slots.push_back(slots_of(object));
+    if (const Slots slots = space_.reservation.traced_slots(object); !slots.empty())
+      other_slots.push_back(slots);
   });
   space_.pinned.sweep_all(space_.marks);
   const size_t live_bytes = count_live_bytes();
   make_plan(roots, std::min(live_bytes, saturating_minus(request.usable_bytes,
                                                          live_bytes + space_.charged_list_bytes())) /
                        tuning::waste_divisor);
+  if (space_.objects.is_kept()) update_object_map();
   if (device_ && device_->list_slots(plan_, other_slots)) other_slots.clear();
   other_slots.insert(other_slots.end(), roots.slots.begin(), roots.slots.end());
   pause.end_phase(PausePhase::plan);
@@ -174,6 +195,7 @@ FullCollector::Result FullCollector::collect(const Request& request) {
   for (const RegionIndex region : space_.young_regions) space_.regions.set_kind(region, RegionKind::old);
   space_.young_regions.clear();
   space_.young_spans.clear();
+  space_.eden_gaps.clear();
   for (const RegionIndex region : plan_.freed) space_.regions.give_back(region);
   space_.holes.add(plan_.last_gap);
   return {live_bytes, revived_bytes};

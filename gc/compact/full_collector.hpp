@@ -45,6 +45,7 @@ class FullCollector {
   void slide_large_objects(const Request& request);
   size_t count_live_bytes();
   void make_plan(const RootSet& roots, size_t allowed_waste_bytes);
+  void update_object_map();
 
   Context& context_;
   Space& space_;

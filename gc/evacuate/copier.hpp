@@ -6,7 +6,8 @@
 //
 // An object is promoted if it has survived before, or if the slot that leads to it is in an old object. The
 // second rule saves copying twice what an old structure has adopted, and leaves few slots to remember. A long
-// object that stays where it is shares the fate of its region instead.
+// object that stays where it is shares the fate of its region instead. Without the second rule, a remembered
+// slot is traced like a root, and stays remembered in case its object stays young.
 //
 // Slots are updated with release stores, since a cycle's marker may be reading an old one. It finds the copy
 // outside its snapshot, or marked.
@@ -45,6 +46,7 @@ struct CopyWorker {
   Lanes lanes{context.scheduler, to_space};
   UndoLog log;
   size_t contended_copies = 0, turns = 0;
+  bool remembered_slots_promote = true;
 
   [[gnu::noinline]] void remember(const jd_value* slot) { context.space.remembered().add(slot); }
 
@@ -136,9 +138,8 @@ class Copier {
         worker_->link_in_place(edge.task, header);
         if (!CopyWorker::claim_in_place(from)) return Next::repeat;
         const size_t slots = jd_header_slots(from, header);
-        return scan({{slots, slots + 1},
-                     from + 1,
-                     task::at(from + 1, LargeSpace::stays_young(header) ? 0 : task::in_old_object)});
+        const Task first = task::at(from + 1, LargeSpace::stays_young(header) ? 0 : task::in_old_object);
+        return scan(Visit{{slots, slots + 1}, from + 1, first}.after(layouts().raw_slots(header, slots)));
       }
       claim = worker_->claims.acquire(edge.word / region_words, worker_->id);
     }
@@ -172,8 +173,9 @@ class Copier {
         copy_body(to, from, shape);
         update(edge.task, from, to, UndoLog::Forwarded::by_this_worker);
       }
-      return scan(
-          {stays ? Shape{shape.slots, shape.slots + 1} : shape, from + 1, task::at(to + 1) + promoted});
+      const Visit whole{stays ? Shape{shape.slots, shape.slots + 1} : shape, from + 1,
+                        task::at(to + 1) + promoted};
+      return scan(whole.after(shape.may_have_raw_slots ? layouts().raw_slots(header, shape.slots) : 0));
     });
   }
 
@@ -201,10 +203,14 @@ class Copier {
     Task* top = first;
     for (const Task task : std::span(first, end)) {
       const size_t word = target(task);
-      if (wants(word))
+      if (wants(word) && worker_->remembered_slots_promote) {
         *top++ = task;
-      else if (word < decoder_.words && generations_[word / region_words] == Generation::to_space)
+      } else if (wants(word)) {
+        *top++ = task - task::in_old_object;
+        worker_->remember(task::slot(task));
+      } else if (word < decoder_.words && generations_[word / region_words] == Generation::to_space) {
         worker_->remember(task::slot(task));  // this collection had remembered it anew
+      }
     }
     stack.top = top;
     return end - first;
@@ -240,6 +246,8 @@ class Copier {
   bool do_deferred_work() const { return worker_->deferred.copy_some(worker_->id); }
 
  private:
+  const Layouts& layouts() const { return worker_->context.space.reservation.layouts; }
+
   // For a survivor at its new address.
   bool stays_young(size_t word) const {
     const Generation generation = generations_[word / region_words];

@@ -117,10 +117,8 @@ size_t Evacuation::take_batch(size_t most_regions) {
   for (const size_t number : std::span(batch).first(regions)) {
     candidates.for_each_slot(number, [&](const jd_value* slot) {
       const Word* target = space_.reservation.object_of(*slot);
-      if (!target || space_.reservation.region_of(target) != candidates.region(number)) return;
-      space_.remembered().add(slot);
-      const size_t bit = space_.reservation.index_of(slot) % 64;
-      if (barrier_.listener) barrier_.listener->expect_stores(slot - bit, uint64_t{1} << bit);
+      if (target && space_.reservation.region_of(target) == candidates.region(number))
+        barrier_.remember_in_pause(slot);
     });
   }
   candidates.release_lists(first, next_);

@@ -25,7 +25,7 @@ void Lanes::Lane::finish() {
 }
 
 void Lanes::start(TraceWorker& worker) {
-  while (worker.ring.size() != 0) worker.stack.push(worker.ring.pop().task);
+  worker.empty_ring();
   running_ = has_run_ = true;
   scattered_turns_ = 0;
 }

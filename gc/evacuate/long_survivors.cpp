@@ -57,6 +57,7 @@ void LongSurvivors::finish(Vector<RegionIndex>& from_space, Claims& claims) {
     const Claim claim = claims.data()[region];
     if (!std::exchange(has_any_[region], 0) || !(claim & claim::keeps)) return false;
     claims.set(region, claim::in_place);
+    space_.objects.clear(region);
     if (claim & claim::promotes)
       space_.promote_region(region);
     else
@@ -72,7 +73,7 @@ void LongSurvivors::finish(Vector<RegionIndex>& from_space, Claims& claims) {
         space_.add_young_span(kept);
       } else {
         work.promoted_bytes += kept.words() * word_bytes;
-        space_.candidates.scan_objects(kept);
+        space_.add_old_span(kept);
       }
     }
     worker.kept.clear();

@@ -12,7 +12,8 @@ MinorCollector::MinorCollector(Context& context, WeakObjects& weak)
       weak_(weak),
       claims_(space_.reservation, context.workers.size()),
       deferred_(context),
-      long_survivors_(context) {
+      long_survivors_(context),
+      held_(context, claims_) {
   for (unsigned id = 0; id < context.workers.size(); ++id)
     workers_.emplace_back(context, claims_, deferred_, long_survivors_, limit_, id);
 }
@@ -67,10 +68,14 @@ void MinorCollector::take_from_space(Promotion promotion) {
   space_.young_filler_bytes = 0;
   from_spans_.clear();
   from_spans_.swap(space_.young_spans);
-  if (promotion == Promotion::all) space_.large.age_all();
+  for (CopyWorker& worker : workers_) {
+    worker.to_space.begin();
+    worker.remembered_slots_promote = promotion != Promotion::by_age_alone;
+  }
+  if (promotion >= Promotion::nearly_all) space_.large.age_all();
   for (const RegionIndex region : from_space_) {
     Claim claim = context_.options.forwarding == Forwarding::owned ? claim::unowned : claim::shared;
-    if (promotion == Promotion::all || space_.regions.kind(region) == RegionKind::survivor)
+    if (promotion >= Promotion::nearly_all || space_.regions.kind(region) == RegionKind::survivor)
       claim |= claim::promotes;
     if (long_survivors_.should_keep(region, claim, from_space_.size() * region_bytes)) claim |= claim::keeps;
     claims_.set(region, claim);
@@ -90,22 +95,8 @@ void MinorCollector::take_cards(double budget_ms) {
   if (cards_.size() > most + tuning::cards_cleaned_at_once) limit_.give_up();
 }
 
-// A pinned object in from-space is made old at once, so the drain loop needs no other test for it.
-void MinorCollector::hold_pinned(const RootSet& roots) {
-  held_.clear();
-  for (const jd_value reference : roots.pinned) {
-    Word* object = space_.reservation.object_of(reference);
-    const RegionIndex region = space_.reservation.region_of(object);
-    if (jd_header_is_large(*object)) LargeSpace::age(object);
-    if (claims_.data()[region] == claim::in_place) continue;
-    claims_.set(region, claims_.data()[region] & ~claim::keeps);
-    held_.push_back(object);
-    make_old(object);
-  }
-}
-
 template <Undoable undoable>
-void MinorCollector::trace(const RootSet& roots, bool skips_chains) {
+void MinorCollector::trace(const RootSet& roots, Promotion promotion, bool skips_chains) {
   PauseRecord& pause = context_.pause;
   const size_t young_bytes = from_space_.size() * region_bytes;
   const auto make_copier = [&](unsigned id) { return Copier<undoable>(space_.reservation, workers_[id]); };
@@ -117,9 +108,7 @@ void MinorCollector::trace(const RootSet& roots, bool skips_chains) {
   };
   for (const Slots range : roots.slots) add_roots(range);
   weak_.finalizers.for_each_queued(JD_MINOR, add_roots);
-  hold_pinned(roots);
-  for (Word* object : held_)
-    tracer.add_slots(task::at(object + 1, task::in_old_object), jd_header_slots_field(*object));
+  held_.hold(roots, promotion, [&](Task first, size_t count) { tracer.add_slots(first, count); });
   // The remembered slots are pushed last, so that what both they and a root lead to is promoted.
   for (const RememberedSet::Card card : cards_)
     tracer.add_task(task::range(task::at(card.first, task::card), card.lines));
@@ -132,40 +121,19 @@ void MinorCollector::trace(const RootSet& roots, bool skips_chains) {
   conclude();  // the logs may hold slots of the tracer's own
 }
 
-// Their regions become old, with nothing else in them, and promotion fills the gaps.
-void MinorCollector::retire_pinned_regions() {
-  Span rest;
-  const auto add_gap = [&](Span gap) {
-    if (context_.options.poisons()) std::fill(gap.top, gap.end, poison);
-    space_.holes.add(gap);
-    space_.pin_waste_bytes += gap.words() * word_bytes;
-  };
-  for (Word* object : held_) {
-    if (object >= rest.end) {
-      add_gap(rest);
-      const RegionIndex region = space_.reservation.region_of(object);
-      space_.promote_region(region);
-      rest = space_.reservation.region(region);
-    }
-    add_gap({rest.top, object});
-    rest.top = object + small_object_words(*object);
-    space_.candidates.scan_objects({object, rest.top});
-    context_.pause.work.promoted_bytes += small_object_words(*object) * word_bytes;
-  }
-  add_gap(rest);
-}
-
 void MinorCollector::finish() {
-  jd_work& work = context_.pause.work;
-  for (CopyWorker& worker : workers_) worker.log.clear();
+  for (CopyWorker& worker : workers_) {
+    worker.log.clear();
+    worker.to_space.publish_promoted();
+  }
   long_survivors_.finish(from_space_, claims_);
-  retire_pinned_regions();
+  for (const RegionIndex region : space_.young_regions) space_.regions.set_kind(region, RegionKind::survivor);
+  held_.finish(from_space_);
   for (const RegionIndex region : from_space_) {
     claims_.set(region, claim::in_place);
-    if (space_.regions.kind(region) != RegionKind::old) space_.regions.give_back(region);
+    space_.regions.give_back(region);
   }
-  for (const RegionIndex region : space_.young_regions) space_.regions.set_kind(region, RegionKind::survivor);
-  work.promoted_bytes += space_.sweep_young_in_place();
+  context_.pause.work.promoted_bytes += space_.sweep_young_in_place();
   weak_.end_minor();
 }
 
@@ -177,7 +145,7 @@ void MinorCollector::undo() {
                     [&](size_t id) { workers_[id].log.replay(space_.reservation); });
   long_survivors_.undo(from_space_);
   weak_.restore();
-  for (Word* object : held_) std::atomic_ref(*object).fetch_or(JD_HEADER_YOUNG, std::memory_order_relaxed);
+  held_.undo();
   for (const RememberedSet::Card card : cards_) space_.remembered().put_back(card);
   for (const RegionIndex region : space_.young_regions) space_.regions.give_back(region);
   for (const RegionIndex region : from_space_) claims_.set(region, claim::in_place);
@@ -209,11 +177,11 @@ bool MinorCollector::collect(const RootSet& roots, const Plan& plan) {
   const bool limited = std::isfinite(plan.budget_ms) || plan.turns != SIZE_MAX;
   if (limited || !reserve_worklists(roots)) {
     weak_.save();
-    trace<Undoable::yes>(roots, !limited);
+    trace<Undoable::yes>(roots, plan.promotion, !limited);
   } else {
     const bool lanes = can_use_lanes();
     for (CopyWorker& worker : workers_) worker.lanes.begin(lanes);
-    trace<Undoable::no>(roots, true);
+    trace<Undoable::no>(roots, plan.promotion, true);
   }
   context_.scheduler.pool.limit_workers(most_workers);
   return !limit_.is_passed();

@@ -8,7 +8,7 @@
 #include <deque>
 
 #include "gc/evacuate/copier.hpp"
-#include "gc/roots/roots.hpp"
+#include "gc/evacuate/held_objects.hpp"
 #include "gc/weak/weak.hpp"
 
 namespace jackdaw {
@@ -56,10 +56,8 @@ class MinorCollector {
   bool reserve_worklists(const RootSet& roots);
   void take_from_space(Promotion promotion);
   void take_cards(double budget_ms);
-  void hold_pinned(const RootSet& roots);
   template <Undoable undoable>
-  void trace(const RootSet& roots, bool skips_chains);
-  void retire_pinned_regions();
+  void trace(const RootSet& roots, Promotion promotion, bool skips_chains);
   void finish();
   void undo();
   void conclude();
@@ -70,12 +68,12 @@ class MinorCollector {
   Claims claims_;
   DeferredCopies deferred_;
   LongSurvivors long_survivors_;
+  HeldObjects held_;
   CopyLimit limit_;
   std::deque<CopyWorker> workers_;
   Vector<RegionIndex> from_space_;
   Vector<Span> from_spans_;
   Vector<RememberedSet::Card> cards_;
-  Vector<Word*> held_;            // pinned in from-space, in address order
   size_t last_effort_bytes_ = 0;  // copying so many would have taken as long as the last collection
 };
 

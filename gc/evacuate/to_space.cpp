@@ -19,6 +19,8 @@ void ToSpace::count_copies(size_t index) {
     return space_.add_young_span(filled);
   }
   space_.candidates.scan_objects(filled);
+  if (filled.words() > longest_promoted_.words()) longest_promoted_ = filled;
+  if (space_.objects.is_kept()) promoted_.push_back(filled);
   if (space_.listener) {
     Span& stretch = stretches_[index - 1];
     if (space_.reservation.region_of(stretch.top) != space_.reservation.region_of(filled.top) ||
@@ -67,6 +69,12 @@ void ToSpace::finish(jd_work& work) {
   work.promoted_bytes += (words - copied_words_[survivor]) * word_bytes;
   copied_words_ = {};
   space_.young_filler_bytes += std::exchange(young_filler_words_, 0) * word_bytes;
+}
+
+void ToSpace::publish_promoted() {
+  if (longest_promoted_.words() > space_.longest_promoted.words())
+    space_.longest_promoted = longest_promoted_;
+  for (const Span span : promoted_) space_.objects.add(span);
 }
 
 void ToSpace::drop() {

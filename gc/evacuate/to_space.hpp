@@ -40,8 +40,17 @@ class alignas(cache_line) ToSpace {
   Span cut(size_t index, size_t least_words, size_t most_words);
   void fill_unused(size_t index, Span rest);
 
-  // After a collection: gives up the survivors' span, and adds what was copied to `work`.
+  // Before a collection.
+  void begin() {
+    longest_promoted_ = {};
+    promoted_.clear();
+  }
+
+  // After it: gives up the survivors' span, and adds what was copied to `work`.
   void finish(jd_work& work);
+
+  // Then, unless the collection is undone: tells the space what has been promoted.
+  void publish_promoted();
 
   // Gives up the others too.
   void drop();
@@ -55,6 +64,8 @@ class alignas(cache_line) ToSpace {
   std::array<Word*, 1 + size_classes> starts_{};
   std::array<size_t, 1 + size_classes> copied_words_{};
   size_t young_filler_words_ = 0;
+  Span longest_promoted_;
+  Vector<Span> promoted_;  // only for the map of objects
   std::array<Span, size_classes>
       stretches_{};  // within a region, around what the listener has yet to hear of
   std::array<HoleFiller, size_classes> fillers_;

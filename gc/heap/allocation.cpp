@@ -26,6 +26,7 @@ bool satisfy(MutatorState& mutator, size_t large_bytes, Attempt attempt) {
       const HeapLock lock(heap);
       heap.cycle.catch_up(tuning::regions_per_adoption);
       if (attempt(Budget::applies)) return true;
+      if (!heap.may_collect()) return attempt(Budget::waived);
       first_cycle = std::min(first_cycle, heap.totals.cycles);
       request.cycles_have_failed = heap.totals.cycles - first_cycle >= tuning::cycles_per_stall;
     }
@@ -43,23 +44,43 @@ bool may_take_region(jd_heap& heap) {
   return heap.policy.room() >= region_bytes && heap.space.regions.can_take(1);
 }
 
-bool may_take(const jd_heap& heap, size_t bytes, Budget budget) {
-  return budget == Budget::waived || bytes <= heap.policy.nursery_left();
+size_t nursery_left(const jd_heap& heap) {
+  return heap.may_collect() ? heap.policy.nursery_left() : SIZE_MAX;
 }
 
-// Cuts a buffer of at least `bytes` from the eden region.
+bool may_take(const jd_heap& heap, size_t bytes, Budget budget) {
+  return budget == Budget::waived || bytes <= nursery_left(heap);
+}
+
+bool make_room_in_eden(jd_heap& heap, size_t bytes) {
+  Space& space = heap.space;
+  while (space.eden.words() * word_bytes < bytes) {
+    if (space.eden_gaps.empty() && !may_take_region(heap)) return false;
+    heap.policy.charge(space.eden.words() * word_bytes);
+    if (space.eden_gaps.empty()) {
+      space.eden = space.reservation.region(space.take_region(RegionKind::eden));
+    } else {
+      space.eden = space.eden_gaps.back();
+      space.eden_gaps.pop_back();
+    }
+  }
+  return true;
+}
+
+// If every object has an even number of words, every object is aligned.
+size_t padded_raw_bytes(const Options& options, size_t slots, size_t raw_bytes) {
+  const bool pads = options.pads_objects() && jd_words_for(slots, raw_bytes) % 2 != 0;
+  return pads ? round_up(raw_bytes, word_bytes) + word_bytes : raw_bytes;
+}
+
+// Cuts a buffer of at least `bytes` from eden.
 bool take_buffer(MutatorState& mutator, size_t bytes, Budget budget) {
   jd_heap& heap = mutator.heap;
   Span& eden = heap.space.eden;
-  if (!may_take(heap, bytes, budget)) return false;
-  if (eden.words() * word_bytes < bytes) {
-    if (!may_take_region(heap)) return false;
-    heap.policy.charge(eden.words() * word_bytes);
-    eden = heap.space.reservation.region(heap.space.take_region(RegionKind::eden));
-  }
+  if (!may_take(heap, bytes, budget) || !make_room_in_eden(heap, bytes)) return false;
   const size_t share = heap.policy.nursery_bytes() / tuning::buffers_per_mutator / heap.safepoints.count();
-  const size_t wanted =
-      std::min(std::bit_floor(std::max(share, tuning::min_buffer_bytes)), heap.policy.nursery_left());
+  const size_t wanted = std::min(std::bit_floor(std::max(share, tuning::min_buffer_bytes)),
+                                 round_down(nursery_left(heap), JD_MIN_OBJECT_BYTES));
   const size_t words = std::min(std::max(wanted, bytes) / word_bytes, eden.words());
 
   heap.retire_buffer(mutator);
@@ -88,8 +109,10 @@ void zero_more(MutatorState& mutator, size_t object_bytes) {
 // again.
 void publish_limit(MutatorState& mutator) {
   if (mutator.heap.options.poisons()) return;  // then every allocation is looked at
-  if (!jd_should_poll(&mutator) && mutator.heap.due_cause.load(std::memory_order_relaxed) == Cause::none)
-    store_relaxed(mutator.limit, mutator.zeroed_end);
+  if (jd_should_poll(&mutator) || mutator.heap.due_cause.load(std::memory_order_relaxed) != Cause::none)
+    return;
+  store_relaxed(mutator.limit, mutator.zeroed_end);
+  if (!mutator.heap.options.pads_objects()) store_relaxed(mutator.odd_limit, mutator.zeroed_end);
 }
 
 Word* allocate_small(MutatorState& mutator, Word header) {
@@ -111,6 +134,7 @@ Word* allocate_small(MutatorState& mutator, Word header) {
   if (mutator.zeroed_end - mutator.top < bytes) zero_more(mutator, bytes);
   auto* object = reinterpret_cast<Word*>(std::exchange(mutator.top, mutator.top + bytes));
   *object = header;
+  mutator.heap.space.objects.note_start(object);
   publish_limit(mutator);
   return object;
 }
@@ -126,9 +150,9 @@ bool take_pinned_run(MutatorState& mutator, size_t words) {
   return true;
 }
 
-Word* allocate_pinned(MutatorState& mutator, Word header) {
+Word* allocate_pinned(MutatorState& mutator, Word header, size_t alignment) {
   jd_heap& heap = mutator.heap;
-  const size_t words = small_object_words(header);
+  const size_t words = small_object_words(header) + PinnedRun::most_padding(alignment);
   const auto refill = [&](Budget budget) {
     if (!may_take(heap, words * word_bytes, budget)) return false;
     while (!take_pinned_run(mutator, words)) {
@@ -138,25 +162,28 @@ Word* allocate_pinned(MutatorState& mutator, Word header) {
     return true;
   };
   if (mutator.pinned_run.rest.words() < words && !satisfy(mutator, 0, refill)) return nullptr;
-  return mutator.pinned_run.allocate(header);
+  return mutator.pinned_run.allocate(header, alignment);
 }
 
 // A heap whose regions are all pinned may still be mostly holes. When a full collection has left no other
 // room, and they are worth another round, objects of both kinds go there until the next collection.
-Word* allocate_small_or_pinned(MutatorState& mutator, Word header, AllocationKind kind) {
+Word* allocate_small_or_pinned(MutatorState& mutator, const AllocationRequest& request) {
+  const Word header = jd_header_make(request.type, request.slots, request.raw_bytes);
+  const size_t alignment = request.alignment;
   jd_heap& heap = mutator.heap;
   PinnedSpace& pinned = heap.space.pinned;
-  const size_t words = small_object_words(header);
+  const size_t words = small_object_words(header) + PinnedRun::most_padding(alignment);
   const auto from_holes = [&]() -> Word* {
     if (mutator.pinned_run.rest.words() < words && !take_pinned_run(mutator, words)) return nullptr;
-    return mutator.pinned_run.allocate(header);
+    return mutator.pinned_run.allocate(header, alignment);
   };
 
   if (load_relaxed(pinned.takes_all)) {
     const HeapLock lock(heap);
     if (Word* object = from_holes()) return object;
   }
-  if (Word* object = (kind == AllocationKind::pinned ? allocate_pinned : allocate_small)(mutator, header))
+  if (Word* object = request.kind == AllocationKind::pinned ? allocate_pinned(mutator, header, alignment)
+                                                            : allocate_small(mutator, header))
     return object;
 
   const HeapLock lock(heap);
@@ -166,11 +193,12 @@ Word* allocate_small_or_pinned(MutatorState& mutator, Word header, AllocationKin
   return from_holes();
 }
 
-Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes,
-                     AllocationKind kind) {
+Word* allocate_large(MutatorState& mutator, const AllocationRequest& wanted) {
   jd_heap& heap = mutator.heap;
-  const size_t words = LargeSpace::block_words(jd_words_for(slots, raw_bytes)), bytes = words * word_bytes;
-  const size_t to_zero = kind == AllocationKind::unfilled ? LargeSpace::block_words(1 + slots) : words;
+  const auto [type, slots, raw_bytes, kind, alignment] = wanted;
+  const size_t words = LargeSpace::block_words(jd_words_for(slots, raw_bytes) + alignment / word_bytes - 1);
+  const size_t bytes = words * word_bytes;
+  size_t to_zero = kind == AllocationKind::unfilled ? LargeSpace::block_words(1 + slots) : words;
   const LargeSpace::Request request{type, slots, raw_bytes, kind == AllocationKind::pinned};
   if (bytes >= tuning::release_bytes &&
       (HeapLock(heap), heap.policy.room() >= bytes && heap.committer.plan_room_for_large(bytes)))
@@ -183,6 +211,8 @@ Word* allocate_large(MutatorState& mutator, jd_type type, size_t slots, size_t r
       return false;
     block = heap.space.reserve_large(words);
     if (!block.start) return false;
+    heap.space.large.align(block, request, wanted.alignment);
+    to_zero = std::min(to_zero, block.words);
     heap.totals.allocated_bytes += bytes;
     heap.charge_entries(mutator, tuning::entries_per_large_object);
     heap.policy.charge_large(bytes);
@@ -221,20 +251,38 @@ void do_due_work(MutatorState& mutator, size_t bytes) {
 
 }  // namespace
 
-Word* allocate(MutatorState& mutator, jd_type type, size_t slots, size_t raw_bytes,
-               AllocationKind kind) noexcept {
-  const size_t max_heap = mutator.heap.options.max_heap;
+Word* allocate_in_pause(jd_heap& heap, jd_type type, size_t slots) {
+  Space& space = heap.space;
+  const size_t raw_bytes = padded_raw_bytes(heap.options, slots, 0);
+  const size_t words = jd_words_for(slots, raw_bytes), bytes = words * word_bytes;
+  Word* object = nullptr;
+  if (bytes < JD_LARGE_OBJECT_BYTES) {
+    if (!make_room_in_eden(heap, bytes)) return nullptr;
+    object = std::exchange(space.eden.top, space.eden.top + words);
+    *object = jd_header_make(type, slots, raw_bytes);
+    space.add_young_span({object, space.eden.top});
+  } else {
+    const size_t block_words = LargeSpace::block_words(words);
+    if (heap.policy.room() < block_words * word_bytes) return nullptr;
+    const LargeSpace::Block block = space.reserve_large(block_words);
+    if (!block.start) return nullptr;
+    object = space.large.adopt(block, {type, slots, raw_bytes, false});
+  }
+  heap.charge(bytes);
+  return object;
+}
+
+Word* allocate(MutatorState& mutator, AllocationRequest request) noexcept {
+  const size_t max_heap = mutator.heap.options.max_heap, slots = request.slots, raw_bytes = request.raw_bytes;
   Word* object = nullptr;
   // An object that can never fit is refused without a collection. This also rules out overflow.
   if (slots <= max_heap / word_bytes && raw_bytes <= max_heap - slots * word_bytes) {
-    const size_t bytes = jd_words_for(slots, raw_bytes) * word_bytes;
+    request.raw_bytes = padded_raw_bytes(mutator.heap.options, slots, raw_bytes);
+    const size_t bytes = jd_words_for(slots, request.raw_bytes) * word_bytes;
     do_due_work(mutator, bytes);
     try {
       if (mutator.heap.spare.is_running_low()) throw std::bad_alloc();
-      if (bytes >= JD_LARGE_OBJECT_BYTES)
-        object = allocate_large(mutator, type, slots, raw_bytes, kind);
-      else
-        object = allocate_small_or_pinned(mutator, jd_header_make(type, slots, raw_bytes), kind);
+      object = (bytes >= JD_LARGE_OBJECT_BYTES ? allocate_large : allocate_small_or_pinned)(mutator, request);
     } catch (const std::bad_alloc&) {
       set_last_error(tables_refused);
       return nullptr;

@@ -35,7 +35,8 @@ void assist(MutatorState& mutator) {
 
   const double start_ms = now_ms();
   if (start_ms < mutator.next_assist_ms) return;
-  if (cycle.is_ready_for_pause() && start_ms >= heap.next_cycle_pause_ms.load(std::memory_order_relaxed)) {
+  if (cycle.is_ready_for_pause() && heap.may_collect() &&
+      start_ms >= heap.next_cycle_pause_ms.load(std::memory_order_relaxed)) {
     try_pause(mutator, {.cause = Cause::cycle});
     return;
   }
@@ -61,7 +62,7 @@ void assist(MutatorState& mutator) {
 void wait_for_cycle(MutatorState& mutator, size_t wanted_bytes) {
   jd_heap& heap = mutator.heap;
   Cycle& cycle = heap.cycle;
-  while (cycle.is_running()) {
+  while (cycle.is_running() && heap.may_collect()) {
     if (jd_should_poll(&mutator)) heap.safepoints.poll(mutator);
     bool worked = false;
     {

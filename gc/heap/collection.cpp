@@ -1,6 +1,7 @@
 #include "gc/heap/collection.hpp"
 
 #include "gc/base/error.hpp"
+#include "gc/heap/coroutines.hpp"
 #include "gc/heap/verify.hpp"
 
 namespace jackdaw {
@@ -15,14 +16,22 @@ class Collection {
 
  private:
   enum class Choice { minor, minor_then_full, full };
+  enum class Batch { none, beside_nursery, alone };  // of old regions to evacuate
 
   bool is_automatic() const { return !request_.kind; }
+  bool has_deadline() const { return is_automatic() && heap_.options.has_pause_goal(); }
   bool allocates() const { return !request_.allocate || request_.allocate(); }
 
+  void begin();
+  void try_cycle_for_room();
   Choice choose();
   Choice choose_under_stress();
+  bool should_tenure();
+  MinorCollector::Plan plan_copy(const NurserySizer::Minor& minor, const RootSet& roots, Batch batch);
   MinorOutcome copy_or_tenure(NurserySizer::Minor& minor);
   void collect_minor();
+  void advance_cycle();
+  bool skip_minor();
   bool collect_full(FullCollector::LargeObjects large);
   PauseResult collect_as_last_resort();
   void verify(const char* when);
@@ -36,7 +45,7 @@ class Collection {
 
 void Collection::verify(const char* when) {
   if (!heap_.options.verifies()) return;
-  verify_heap(heap_, when);
+  heap_.store_audit->record(verify_heap(heap_, when));
   pause_.end_phase(PausePhase::verify);
 }
 
@@ -44,18 +53,29 @@ void Collection::verify(const char* when) {
 Collection::Choice Collection::choose_under_stress() {
   const Stress::Old old =
       heap_.options.has_pause_goal() ? heap_.stress.choose(cycle_.is_running()) : Stress::Old::full;
-  if (old == Stress::Old::cycle) cycle_.start(Cause::stress);
+  if (old == Stress::Old::cycle)
+    cycle_.start(Cause::stress,
+                 heap_.stress.is_wary() ? Cycle::Survivors::may_stay_young : Cycle::Survivors::promoted);
   const uint64_t pauses = heap_.totals.minor_count + heap_.totals.full_count;
   const bool affordable = pauses % (1 + policy_.live_bytes() / tuning::stress_full_bytes) == 0;
   return old == Stress::Old::full && affordable ? Choice::minor_then_full : Choice::minor;
 }
 
+// A cramped heap tries a fresh cycle before a full collection, since much may have died since the last
+// snapshot.
+void Collection::try_cycle_for_room() {
+  if (cycle_.is_running()) return;
+  if (cycle_.could_defragment() && MinorCollector::affordable_workers(heap_.space, 1) != 0)
+    cycle_.start(Cause::fragmentation);
+  else if (is_automatic() && policy_.deserves_fresh_cycle())
+    cycle_.start(Cause::allocation);
+}
+
 // Starts a cycle too, if one is due.
 Collection::Choice Collection::choose() {
-  const bool can_copy = MinorCollector::affordable_workers(heap_.space, 1) != 0;
   if (request_.kind == JD_FULL || request_.cycles_have_failed || cycle_.has_failed()) return Choice::full;
-  const bool defragments = !cycle_.is_running() && cycle_.could_defragment();
-  if (defragments && can_copy) cycle_.start(Cause::fragmentation);
+  try_cycle_for_room();
+  const bool can_copy = MinorCollector::affordable_workers(heap_.space, 1) != 0;
   if (!can_copy && !(is_automatic() && cycle_.is_running())) return Choice::full;
   if (is_automatic() && policy_.is_cramped() && !cycle_.is_running()) return Choice::full;
   if (request_.cause == Cause::stress) return choose_under_stress();
@@ -75,31 +95,45 @@ Collection::Choice Collection::choose() {
   return Choice::minor;
 }
 
+bool Collection::should_tenure() {
+  if (!has_deadline()) return false;
+  if (heap_.options.stress) return heap_.stress.tenures();
+  return policy_.wants_tenure(heap_.roots.pins.recent_count() + heap_.roots.ambiguous.young_count()) ||
+         (policy_.expects_survivors() && heap_.committer.is_behind());
+}
+
+MinorCollector::Plan Collection::plan_copy(const NurserySizer::Minor& minor, const RootSet& roots,
+                                           Batch batch) {
+  MinorCollector::Plan plan{.promotion = policy_.promotion()};
+  if (heap_.options.stress && has_deadline()) {
+    if (heap_.stress.is_wary()) plan.promotion = Promotion::by_age_alone;
+    plan.turns = heap_.stress.turns_to_copy();
+  } else if (has_deadline()) {
+    // A batch alone is as small as it was chosen to be, and giving it up would only leave its regions in
+    // place.
+    const bool is_bounded =
+        batch == Batch::alone && roots.slot_count() <= minor.fixed_roots + tuning::roots_per_pause;
+    if (!is_bounded)
+      plan.budget_ms = policy_.copy_budget_ms(minor.mutators, minor.fixed_roots) *
+                       (batch == Batch::none ? 1 : tuning::evacuating_deadline_factor);
+  }
+  if (cycle_.needs_all_promoted()) plan.promotion = Promotion::all;
+  return plan;
+}
+
 MinorOutcome Collection::copy_or_tenure(NurserySizer::Minor& minor) {
-  const bool limited = is_automatic() && heap_.options.has_pause_goal(), stressed = heap_.options.stress != 0;
-  const bool evacuates = cycle_.phase() == CyclePhase::evacuating;
-  if (limited && (stressed ? heap_.stress.tenures() : policy_.wants_tenure(heap_.roots.pins.recent_count())))
-    return MinorOutcome::tenured;
-  if (limited && !stressed && policy_.expects_survivors() && heap_.committer.is_behind())
-    return MinorOutcome::tenured;
-  const bool nursery_is_empty = heap_.space.old_bytes() == heap_.space.used_bytes();
-  const size_t batch_bytes = evacuates ? cycle_.take_batch() : 0;
+  if (should_tenure()) return MinorOutcome::tenured;
+  const Batch batch =
+      heap_.space.old_bytes() == heap_.space.used_bytes() ? Batch::alone : Batch::beside_nursery;
+  const size_t batch_bytes = cycle_.take_batch();
   if (MinorCollector::affordable_workers(heap_.space, 1) == 0) return MinorOutcome::tenured;
 
-  const bool digests = limited && heap_.options.verifies();
+  const bool digests = has_deadline() && heap_.options.verifies();
   const uint64_t digest = digests ? digest_graph(heap_) : 0;
   const RootSet* roots = heap_.roots.gather(JD_MINOR);
   if (!roots) return MinorOutcome::tenured;
   minor.fixed_roots = roots->fixed_cost;
-  MinorCollector::Plan plan{.promotion = cycle_.phase() == CyclePhase::preparing ? Promotion::all
-                                                                                 : policy_.promotion()};
-  if (limited && stressed) plan.turns = heap_.stress.turns_to_copy();
-  // A batch alone is as small as it was chosen to be, and giving it up would only leave its regions in place.
-  const bool is_bounded = batch_bytes != 0 && nursery_is_empty &&
-                          roots->slot_count() <= minor.fixed_roots + tuning::roots_per_pause;
-  if (limited && !stressed && !is_bounded)
-    plan.budget_ms = policy_.copy_budget_ms(minor.mutators, minor.fixed_roots) *
-                     (batch_bytes ? tuning::evacuating_deadline_factor : 1);
+  const MinorCollector::Plan plan = plan_copy(minor, *roots, batch_bytes ? batch : Batch::none);
 
   const double start_ms = now_ms();
   const bool copied = heap_.minor.collect(*roots, plan);
@@ -114,7 +148,29 @@ MinorOutcome Collection::copy_or_tenure(NurserySizer::Minor& minor) {
   return copied ? MinorOutcome::copied : MinorOutcome::undone;
 }
 
+void Collection::advance_cycle() {
+  cycle_.advance([&](Cycle::Milestone milestone) {
+    if (heap_.options.verifies()) verify_milestone(heap_, milestone);
+  });
+  pause_.end_phase(PausePhase::cycle);
+}
+
+// For a cycle that cures nepotism. False if the minor collection must come after all.
+bool Collection::skip_minor() {
+  const bool is_routine =
+      is_automatic() && (request_.cause == Cause::allocation || request_.cause == Cause::cycle);
+  if (!cycle_.puts_off_minors() || !is_routine || !policy_.can_skip_minor()) return false;
+  advance_cycle();
+  if (!cycle_.puts_off_minors()) return false;
+  pause_.kind = JD_MINOR;
+  policy_.skip_minor();
+  heap_.publish_barrier();
+  verify("after a pause");
+  return true;
+}
+
 void Collection::collect_minor() {
+  heap_.space.longest_promoted = {};
   NurserySizer::Minor minor{.mutators = heap_.safepoints.stopped_count(), .requested = !is_automatic()};
   minor.outcome = copy_or_tenure(minor);
   pause_.kind = JD_MINOR;
@@ -128,12 +184,7 @@ void Collection::collect_minor() {
   policy_.after_minor(minor);
   pause_.end_phase(pause_.tenured ? PausePhase::tenure : PausePhase::sweep);
 
-  if (cycle_.is_running()) {
-    cycle_.advance([&](Cycle::Milestone milestone) {
-      if (heap_.options.verifies()) verify_milestone(heap_, milestone);
-    });
-    pause_.end_phase(PausePhase::cycle);
-  }
+  if (cycle_.is_running()) advance_cycle();
   heap_.roots.after_collection();
   heap_.publish_barrier();
   verify("after a minor collection");
@@ -143,6 +194,7 @@ void Collection::collect_minor() {
 // False if the system refuses the memory to list the roots.
 bool Collection::collect_full(FullCollector::LargeObjects large) {
   heap_.committer.finish_release();
+  if (heap_.options.is_conservative()) cycle_.finish_sweeping();
   const RootSet* roots = heap_.roots.gather(JD_FULL);
   if (!roots) return false;
   const bool fragmented = heap_.space.holes.bytes() >
@@ -153,7 +205,10 @@ bool Collection::collect_full(FullCollector::LargeObjects large) {
   policy_.start_old_collection();
 
   if (large == FullCollector::LargeObjects::slide) heap_.offload.forget_mirror();
-  const auto is_pinned = [&](const Word* object) { return heap_.roots.pins.holds(object); };
+  const auto is_pinned = [&](const Word* object) {
+    return heap_.roots.pins.holds(object) ||
+           std::ranges::binary_search(roots->ambiguous, heap_.space.reservation.reference_to(object));
+  };
   const FullCollector::Result result =
       heap_.full.collect({.roots = *roots,
                           .usable_bytes = saturating_minus(policy_.usable_bytes(), request_.large_bytes),
@@ -190,18 +245,29 @@ PauseResult Collection::collect_as_last_resort() {
   return PauseResult::out_of_memory;
 }
 
-PauseResult Collection::run() {
+void Collection::begin() {
   heap_.roots.pins.check_counts();
-  heap_.roots.find_written();
+  put_coroutines_to_sleep(
+      heap_, request_.kind == JD_FULL ? Coroutines::Which::all : Coroutines::Which::short_or_idle);
+  heap_.space.eden = {};
+  heap_.space.eden_gaps.clear();
+  heap_.roots.find_in_mutators();
   cycle_.catch_up(tuning::regions_per_pause);
-  verify("before a collection");
+  if (!heap_.options.verifies()) return;
+  verify_heap(heap_, "before a collection");
+  heap_.store_audit->check(heap_.types);
+  pause_.end_phase(PausePhase::verify);
+}
 
+PauseResult Collection::run() {
+  begin();
   const Choice choice = choose();
+  if (choice == Choice::minor && skip_minor() && allocates()) return PauseResult::done;
+  cycle_.allow_minors();
   if (choice != Choice::full) collect_minor();
   if (choice == Choice::minor) {
     // Now, since a cramped nursery would take the last regions that evacuation could copy into.
-    if (policy_.is_cramped() && !cycle_.is_running() && cycle_.could_defragment())
-      cycle_.start(Cause::fragmentation);
+    if (policy_.is_cramped()) try_cycle_for_room();
     if (policy_.is_cramped() && cycle_.is_running() && !cycle_.has_failed()) {
       policy_.close_nursery();
       return request_.allocate ? PauseResult::wait_for_cycle : PauseResult::done;

@@ -46,12 +46,13 @@ bool Committer::commit_next() {
   return true;
 }
 
-size_t Committer::spare_groups() const {
-  return saturating_minus(space_.regions.warm_count(), policy_.regions_to_warm(0)) / group_regions;
+bool Committer::needs_queued_groups(size_t needed_regions) const {
+  return groups_.size() + committing_ >
+         saturating_minus(space_.regions.warm_count(), needed_regions) / group_regions;
 }
 
 bool Committer::is_behind() const {
-  return committing_ != 0 && groups_.size() + committing_ > spare_groups();
+  return committing_ != 0 && needs_queued_groups(policy_.regions_to_warm(0));
 }
 
 Committer::Jobs Committer::queue_ahead() {
@@ -71,7 +72,7 @@ Committer::Jobs Committer::queue_ahead() {
   }
   const bool releases = plan_room_for_regions(saturating_minus(wanted, space_.regions.warm_count()));
   return {.wake_thread = helped && (releases || groups_.size() > queued_before),
-          .commit = groups_.size() + committing_ > spare_groups()};
+          .commit = needs_queued_groups(needed)};
 }
 
 // At `max-heap`, free large blocks make way before a pause needs the regions.

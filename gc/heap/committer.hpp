@@ -57,7 +57,7 @@ class Committer {
 
   void commit_tables(Span memory) const;
   bool commit_next();
-  size_t spare_groups() const;
+  bool needs_queued_groups(size_t needed_regions) const;
   bool plan_room_for_regions(size_t count);
   std::optional<Space::Leaving> choose_memory();
 

@@ -2,6 +2,7 @@
 #include "gc/heap/cycle.hpp"
 
 #include "gc/base/error.hpp"
+#include "gc/heap/young_snapshot.hpp"
 
 namespace jackdaw {
 
@@ -34,7 +35,16 @@ void Cycle::set_phase(CyclePhase phase) {
   phase_.store(phase, std::memory_order_release);
 }
 
-void Cycle::start(Cause cause) {
+// A mirror cannot follow references to young objects.
+void Cycle::start(Cause cause, Survivors survivors) {
+  const bool may_meddle = !options_.stress && !space_.listener && !policy_.is_cramped();
+  role_ = policy_.nepotism.start_cycle();
+  if (!may_meddle) role_ = Nepotism::Role::none;
+  awaits_probe_ = role_ != Nepotism::Role::none;
+  if (may_meddle && policy_.nepotism.is_wary() && role_ != Nepotism::Role::test)
+    survivors = Survivors::may_stay_young;
+  needs_all_promoted_ = survivors == Survivors::promoted || space_.listener;
+  policy_.start_cycle();
   record_ = {.marker = "cpu",
              .cause = name_of(cause),
              .start_ms = context_.pause.start_ms,
@@ -55,15 +65,29 @@ bool Cycle::take_snapshot() try {
   const size_t roots = options_.stress ? tuning::roots_per_stress_pause : tuning::roots_per_pause;
   root_copy_.budget = roots + roots * preparing_pauses_++ / tuning::pauses_per_doubling;
   const bool queue_is_copied = weak_objects_.finalizers.copy_some(root_copy_);
-  if (!roots_.copy_some(root_copy_) || !queue_is_copied) return false;
+  const bool roots_are_copied = roots_.copy_some(root_copy_) && queue_is_copied;
+  if (std::exchange(awaits_probe_, false)) {
+    policy_.set_probing(true);
+    return false;
+  }
+  left_young_objects_ = !needs_all_promoted_;
+  needs_all_promoted_ |= !can_scan_young_objects(space_) || space_.listener;
+  if (!roots_are_copied || (left_young_objects_ && needs_all_promoted_)) return false;
+  weak_objects_.copy_recent(root_copy_);
   unscanned_roots_ = root_copy_.values.size();
   root_copy_.begin();
   roots_.copy_the_rest(root_copy_);
+  copy_young_slots(space_, root_copy_);
+  space_.large.take_snapshot();
 
+  needs_all_promoted_ = false;
+  puts_off_minors_ = role_ == Nepotism::Role::cure && left_young_objects_;
+  if (puts_off_minors_) policy_.forget_survival();
+  sample_ = role_ == Nepotism::Role::test ? space_.longest_promoted : Span{};
+  policy_.set_probing(false);
   policy_.start_old_collection();
   minor_.drop_old_spans();  // they have no marks
   space_.snapshot.take(space_.regions.kinds(), space_.large.extent());
-  space_.large.take_snapshot();
   evacuation_.choose_candidates(policy_.old_room());
   relabelled_before_sweep_ = tenure_.words_left_so_far();
   marker_.start(root_copy_.values);
@@ -89,7 +113,17 @@ bool Cycle::finish_tracing() try {
   return false;
 }
 
+// A minor collection must come between a cure's marking and its sweep, which expects no young pinned object.
+bool Cycle::is_ready_to_sweep() {
+  needs_all_promoted_ = left_young_objects_ && !forget_slots_of_white_objects(space_);
+  return !std::exchange(puts_off_minors_, false) && !needs_all_promoted_;
+}
+
 void Cycle::start_sweeping() {
+  size_t alive_words = 0;
+  for (const Word* object = sample_.top; object < sample_.end; object += object_words(object))
+    alive_words += space_.marks.of(object) ? object_words(object) : 0;
+  policy_.nepotism.judge(sample_.words() * word_bytes, alive_words * word_bytes);
   policy_.start_sweeping();
   minor_.drop_old_spans();  // the sweep would list their holes again
   space_.snapshot.end_marking();
@@ -101,6 +135,8 @@ void Cycle::start_sweeping() {
 }
 
 void Cycle::give_back_lists() {
+  needs_all_promoted_ = puts_off_minors_ = awaits_probe_ = false;
+  policy_.set_probing(false);
   weak_.finish(marker_.trace(0));
   evacuation_.end();
   marker_.report(context_.pause.work);
@@ -143,6 +179,7 @@ void Cycle::advance(FunctionRef<void(Milestone)> at_milestone) {
   } else if (!finish_tracing()) {
     return;
   }
+  if (!is_ready_to_sweep()) return;
   start_sweeping();
   at_milestone(Milestone::sweeping);
 }
@@ -154,9 +191,19 @@ bool Cycle::could_defragment() const {
 // With no room to copy even one region into, the rest stay where they are.
 size_t Cycle::take_batch() {
   if (phase() != CyclePhase::evacuating || !space_.candidates.are_lists_whole()) return 0;
+  roots_.ambiguous.veto_candidates();
   const size_t regions = MinorCollector::affordable_extra_regions(space_);
+  needs_all_promoted_ = regions == 0;  // or an object that a native stack holds would stay young for ever
   if (regions == 0 && space_.young_regions.empty()) space_.candidates.veto_all();
   return evacuation_.take_batch(regions);
+}
+
+void Cycle::finish_sweeping() {
+  if (phase() != CyclePhase::sweeping) return;
+  const Seats::All all(seats, INFINITY);
+  while (take_sweeping_turn(0)) {
+  }
+  while (!swept_) swept_ = sweeper_.adopt(SIZE_MAX);
 }
 
 void Cycle::abandon() {
@@ -175,9 +222,9 @@ void Cycle::abandon() {
           if (snapshot.kinds()[region] != RegionKind::free && space_.regions.kind(region) != RegionKind::free)
             space_.marks.clear(region);
         });
-    space_.large.abandon_cycle();
     space_.snapshot.end_marking();
   }
+  space_.large.abandon_cycle();
   root_copy_.values.clear();
   minor_.drop_old_spans();
   space_.holes.clear();

@@ -2,7 +2,7 @@
 //
 //   idle        The pacer finds that room is getting short.
 //   preparing   Each minor pause promotes all its survivors, and copies some of the roots' values. The
-//               one that copies the last takes the snapshot, when nothing is young or remembered.
+//               one that copies the last takes the snapshot. young_snapshot.hpp has the exception.
 //   marking     Steps mark what the snapshot reaches. The barrier saves what stores overwrite, and
 //               jd_ephemeron_get what it hands out. New objects count as alive.
 //   clearing    Steps clear the ephemerons whose keys are white. jd_ephemeron_get takes such a key for dead.
@@ -57,7 +57,15 @@ class Cycle {
   bool has_failed() const { return failed_.load(std::memory_order_relaxed); }
 
   // ---- In a pause ----
-  void start(Cause cause);
+  enum class Survivors { promoted, may_stay_young };  // at the snapshot
+  void start(Cause cause, Survivors survivors = Survivors::promoted);
+
+  // Whether the next minor collection must leave nothing young, and whether there should be none.
+  bool needs_all_promoted() const { return needs_all_promoted_ || awaits_probe_; }
+  bool puts_off_minors() const { return puts_off_minors_; }
+  void allow_minors() { puts_off_minors_ = false; }
+
+  bool left_young_objects() const { return left_young_objects_; }
 
   // Whether a cycle should start for the sake of its evacuation.
   bool could_defragment() const;
@@ -69,6 +77,9 @@ class Cycle {
   // seat held, at each point where the verifier has something to check.
   enum class Milestone { snapshot, marked, cleared, sweeping, swept };
   void advance(FunctionRef<void(Milestone)> at_milestone);
+
+  // So that the map of objects has no dead one whose slots dangle.
+  void finish_sweeping();
 
   // Before a full collection. Afterwards no mark is set, no hole is listed, and no header is stale.
   void abandon();
@@ -100,6 +111,7 @@ class Cycle {
   void set_phase(CyclePhase phase);
   bool take_snapshot();
   bool finish_tracing();
+  bool is_ready_to_sweep();
   void start_sweeping();
   void end();
   void give_back_lists();
@@ -125,6 +137,11 @@ class Cycle {
   CycleWeak weak_;
   Sweeper sweeper_;
   Evacuation evacuation_;
+
+  Nepotism::Role role_ = Nepotism::Role::none;
+  bool awaits_probe_ = false;  // the nursery that a role needs has yet to be filled
+  Span sample_;                // of a test
+  bool needs_all_promoted_ = false, puts_off_minors_ = false, left_young_objects_ = false;
 
   jd_cycle record_{};
   size_t unscanned_roots_ = 0;  // the first so many of the copy are those that minor collections pass over

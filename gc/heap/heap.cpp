@@ -33,8 +33,12 @@ jd_heap::jd_heap(const Options& resolved)
       spare(std::min(tuning::least_spare_bytes + options.max_heap / tuning::spare_divisor,
                      tuning::most_spare_bytes)) {
   const auto last = reinterpret_cast<uintptr_t>(space.reservation.base() + space.reservation.words() - 1);
-  if (last & ~options.address_bits())
+  if (last & ~options.address_bits() & ~low_tag_mask)
     throw Error("heap option 'address-mask' does not cover the heap's addresses");
+  if (options.verifies()) {
+    store_audit.emplace(space.reservation);
+    stale_read_notice.emplace();
+  }
   if (options.min_heap >= tuning::helper_heap_bytes) scheduler.pool.start_threads();
   publish_barrier();
 }
@@ -54,9 +58,10 @@ void jd_heap::publish_barrier() {
 MutatorState& jd_heap::attach() {
   auto mutator = std::make_unique<MutatorState>(*this);
   mutator->decoder = space.reservation.decoder();
-  mutator->ref_tag = options.ref_tag;
+  mutator->ref_tag = options.ref_tags[0];
   mutator->address_mask = options.address_bits();
   mutator->may_be_young = reinterpret_cast<const uint8_t*>(space.reservation.generations());
+  if (options.is_conservative()) mutator->native_stack = &mutator->own_stack.emplace();
   MutatorState& attached = safepoints.attach(std::move(mutator));
   barrier.publish(attached);  // only now can no pause change it
   return attached;
@@ -93,7 +98,7 @@ void jd_heap::charge_entries(MutatorState& mutator, size_t entries) {
 
 void jd_heap::request_pause(MutatorState& mutator, Cause cause) {
   due_cause.store(cause, std::memory_order_relaxed);
-  store_relaxed(mutator.limit, nullptr);
+  mutator.clear_limits();
 }
 
 void jd_heap::flush_buffers(MutatorState& mutator) {
@@ -101,6 +106,9 @@ void jd_heap::flush_buffers(MutatorState& mutator) {
   barrier.flush(mutator);
   if (!mutator.ephemerons.items().empty()) charge_entries(mutator, mutator.ephemerons.items().size());
   mutator.ephemerons.flush([&](Word* object) { weak.ephemerons.note_change(object); });
+  if (const size_t count = mutator.weak_slots.items().size())
+    charge_entries(mutator, count / tuning::weak_slots_per_entry);
+  mutator.weak_slots.flush([&](WeakSlot slot) { weak.arrays.note_young(slot); });
   mutator.pins.flush([&](Word* object) { roots.pins.add(object, 1); });
 }
 
@@ -109,7 +117,7 @@ void jd_heap::retire_buffer(MutatorState& mutator) {
   totals.allocated_bytes -= mutator.buffer_end - mutator.top;
   space.add_young_span({reinterpret_cast<Word*>(mutator.buffer_start), reinterpret_cast<Word*>(mutator.top)});
   mutator.buffer_start = mutator.top = mutator.zeroed_end = mutator.buffer_end = nullptr;
-  store_relaxed(mutator.limit, nullptr);
+  mutator.clear_limits();
 }
 
 void jd_heap::retire_all(MutatorState& mutator) {

@@ -9,6 +9,8 @@
 #include "gc/heap/committer.hpp"
 #include "gc/heap/cycle.hpp"
 #include "gc/heap/idle_timer.hpp"
+#include "gc/heap/stale_reads.hpp"
+#include "gc/heap/store_audit.hpp"
 #include "gc/heap/stress.hpp"
 #include "gc/object/types.hpp"
 #include "gc/offload/offload.hpp"
@@ -31,6 +33,7 @@ struct alignas(jackdaw::Ephemeron::heap_alignment) jd_heap {
   std::atomic<uint64_t> hashes_issued{0};
   std::atomic<jackdaw::Cause> due_cause{jackdaw::Cause::none};  // if set, the next allocation starts a pause
   std::atomic<bool> must_finish_cycle{false};                   // likewise, it waits for the cycle
+  std::atomic<size_t> disablings{0};                            // of collection
   std::atomic<double> next_cycle_pause_ms{0};                   // the earliest pause for a cycle's sake
   std::atomic<bool> last_pause_was_long{false};
   std::atomic<double> assist_ms{0}, stall_ms{0};  // in all
@@ -51,9 +54,13 @@ struct alignas(jackdaw::Ephemeron::heap_alignment) jd_heap {
   jackdaw::Safepoints safepoints{scheduler.pool};
   jackdaw::Space space{options};
   jackdaw::Barrier barrier{options, space};
-  jackdaw::Roots roots{space, safepoints};
+  jackdaw::Roots roots{options, space, safepoints};
   jackdaw::WeakObjects weak{space, scheduler.pool};
   jackdaw::Policy policy{options, space, weak, pause};
+
+  // ---- With `verify=on` ----
+  std::optional<jackdaw::StoreAudit> store_audit;
+  std::optional<jackdaw::StaleReadNotice> stale_read_notice;
 
   // ---- The collectors ----
   jackdaw::Context context{options, space, scheduler, timeline, pause};
@@ -69,6 +76,7 @@ struct alignas(jackdaw::Ephemeron::heap_alignment) jd_heap {
   void detach(jackdaw::MutatorState& mutator);
 
   jd_stats stats();
+  bool may_collect() const { return disablings.load(std::memory_order_relaxed) == 0; }
 
   // ---- The caller of the rest holds the lock ----
   // For memory that a mutator takes, or gives back unused.

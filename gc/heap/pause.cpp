@@ -1,5 +1,6 @@
 #include "gc/heap/pause.hpp"
 
+#include <jackdaw/heap.hpp>
 #include <utility>
 
 #include "gc/base/error.hpp"
@@ -18,7 +19,6 @@ void begin(jd_heap& heap, const PauseRequest& request) {
   pause.cpu_ms = -thread_cpu_ms();
   heap.scheduler.pool.begin_pause();
   for (const auto& mutator : heap.safepoints.mutators()) heap.retire_all(*mutator);
-  heap.space.eden = {};
   heap.due_cause.store(Cause::none, std::memory_order_relaxed);
 }
 
@@ -102,8 +102,16 @@ PauseResult work(jd_heap& heap, const PauseRequest& request) {
 
 PauseResult try_pause(MutatorState& mutator, const PauseRequest& request) noexcept {
   jd_heap& heap = mutator.heap;
+  if (!heap.may_collect()) {
+    heap.due_cause.store(Cause::none, std::memory_order_relaxed);
+    return PauseResult::disabled;
+  }
   if (heap.last_pause_was_long.load(std::memory_order_relaxed)) heap.lock.let_sleepers_in();
   if (!heap.safepoints.stop(mutator)) return PauseResult::sat_out_another;
+  if (!heap.may_collect()) {  // a mutator has disabled it on its way to the safepoint
+    heap.safepoints.resume();
+    return PauseResult::disabled;
+  }
   std::optional<HeapLock> lock(std::in_place, heap);
   const PauseResult result = work(heap, request);
   heap.safepoints.resume();
@@ -127,6 +135,10 @@ PauseResult try_pause(MutatorState& mutator, const PauseRequest& request) noexce
 // The embedder's callback runs only on the embedder's threads, so it hears of this pause with the next.
 bool try_pause_while_parked(jd_heap& heap, const PauseRequest& request) noexcept {
   if (!heap.safepoints.stop_if_all_parked()) return false;
+  if (!heap.may_collect()) {
+    heap.safepoints.resume();
+    return false;
+  }
   const HeapLock lock(heap);
   work(heap, request);
   heap.offload.after_pause();
@@ -145,6 +157,12 @@ PauseResult run_pause(MutatorState& mutator, const PauseRequest& request) noexce
   while (result == PauseResult::sat_out_another) result = try_pause(mutator, request);
   if (request.kind == JD_FULL) release_memory(mutator);
   return result;
+}
+
+void walk(MutatorState& mutator, FullCollector::Inspector inspect) {
+  const PauseResult result = run_pause(mutator, {.cause = Cause::walk, .kind = JD_FULL, .inspect = inspect});
+  if (result == PauseResult::disabled) throw Error("the heap cannot be walked while collection is disabled");
+  if (result != PauseResult::done) throw std::bad_alloc();
 }
 
 }  // namespace jackdaw

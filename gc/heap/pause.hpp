@@ -20,7 +20,7 @@ struct PauseRequest {
   FullCollector::Inspector inspect = {};
 };
 
-enum class PauseResult { done, wait_for_cycle, out_of_memory, sat_out_another };
+enum class PauseResult { done, wait_for_cycle, out_of_memory, sat_out_another, disabled };
 
 // Does nothing but wait if another thread's pause comes first.
 PauseResult try_pause(MutatorState& mutator, const PauseRequest& request) noexcept;
@@ -31,10 +31,7 @@ bool try_pause_while_parked(jd_heap& heap, const PauseRequest& request) noexcept
 // Waits for its turn. After a full collection it also returns the memory that is no longer needed.
 PauseResult run_pause(MutatorState& mutator, const PauseRequest& request) noexcept;
 
-// A full collection with an inspector. Throws std::bad_alloc if there is no memory for one.
-inline void walk(MutatorState& mutator, FullCollector::Inspector inspect) {
-  if (run_pause(mutator, {.cause = Cause::walk, .kind = JD_FULL, .inspect = inspect}) != PauseResult::done)
-    throw std::bad_alloc();
-}
+// A full collection with an inspector. Throws if there can be none.
+void walk(MutatorState& mutator, FullCollector::Inspector inspect);
 
 }  // namespace jackdaw

@@ -44,22 +44,27 @@ size_t Policy::regions_to_warm(size_t more_bytes) const {
 // The nursery's likely share counts already, so that the assists do not all come after a pause.
 Pacer::Pace Policy::pace(size_t marked_bytes) const {
   Usage soon = usage();
-  soon.intake_bytes += times(allocated_, sizer_.promoted_share());
+  soon.intake_bytes += skipped_bytes_ + times(allocated_, sizer_.promoted_share());
   return pacer_.pace(soon, marked_bytes);
 }
 
 Cause Policy::reason_to_collect_old(size_t large_bytes) const {
+  if (nepotism.is_cure_due() && !cramped_) return Cause::nepotism;
   Usage soon = usage();
   soon.free_bytes = saturating_minus(soon.free_bytes, large_bytes + space_.large.young_bytes());
   const Cause cause = pacer_.reason_to_collect(soon);
   return cause != Cause::allocation && external_steps() >= 1 ? Cause::external : cause;
 }
 
-bool Policy::prefers_cycle() const {
+bool Policy::is_worth_a_cycle() const {
   const size_t young_bytes = saturating_minus(allocated_, space_.large.young_bytes());
   const size_t work_bytes = live_bytes() + young_bytes + space_.used_bytes() / tuning::swept_per_marked;
-  return !cramped_ && work_bytes > times(tuning::full_bytes_per_ms, options_.pause_goal_ms);
+  return work_bytes > times(tuning::full_bytes_per_ms, options_.pause_goal_ms);
 }
+
+bool Policy::prefers_cycle() const { return !cramped_ && (nepotism.is_cure_due() || is_worth_a_cycle()); }
+
+bool Policy::deserves_fresh_cycle() const { return cramped_ && !has_tried_cycle_ && is_worth_a_cycle(); }
 
 Cause Policy::overdue(Cause reason) {
   allocated_while_due_ = was_due_ ? allocated_while_due_ + allocated_ + external.growth() : 0;
@@ -67,8 +72,24 @@ Cause Policy::overdue(Cause reason) {
   return allocated_while_due_ >= nursery_ ? reason : Cause::none;
 }
 
-bool Policy::wants_tenure(size_t recent_pins) const {
-  return sizer_.wants_tenure() || recent_pins > most_entries_ / tuning::entries_per_pin;
+bool Policy::wants_tenure(size_t held_objects) const {
+  return (sizer_.wants_tenure() && !is_probing_) || held_objects > most_entries_ / tuning::entries_per_pin;
+}
+
+// It leaves room for another round, and for the reserve of all.
+bool Policy::can_skip_minor() const {
+  const size_t young = space_.young_regions.size() + tuning::tenured_nursery_bytes / region_bytes;
+  return entries_ < most_entries_ && young <= tuning::most_uncollected_regions &&
+         skipped_bytes_ + allocated_ < old_room() &&
+         MinorCollector::reserve_regions(young, options_.usable_workers()) * region_bytes +
+                 2 * tuning::tenured_nursery_bytes <
+             room();
+}
+
+void Policy::skip_minor() {
+  skipped_bytes_ += allocated_;
+  allocated_before_ += std::exchange(allocated_, 0);
+  nursery_ = tuning::tenured_nursery_bytes;
 }
 
 // One that filled the nursery by itself would live through the pause that the very next allocation brings.
@@ -90,7 +111,10 @@ void Policy::after_minor(NurserySizer::Minor minor) {
   minor.promoted_bytes = work.promoted_bytes;
   minor.pause_share = (end_ms - pause_.start_ms) / (end_ms - round_start_ms_);
   minor.old_bytes = old_live_;
-  if (work.evacuated_bytes == 0) sizer_.after_minor(minor);
+  const bool is_usual = work.evacuated_bytes == 0 && skipped_bytes_ == 0;
+  if (is_usual && !is_probing_) sizer_.after_minor(minor);
+  if (is_usual && !minor.requested && allocated_ >= nursery_ / 2)
+    nepotism.after_minor(work.promoted_bytes, allocated_);
 
   // Tenure takes only free regions. While there are holes, copying keeps the heap from growing.
   if (space_.holes.bytes() > space_.old_bytes() / tuning::plentiful_holes_divisor ||
@@ -134,7 +158,7 @@ void Policy::end_full(Survivors survivors) {
 
 void Policy::begin_round() {
   allocated_before_ += std::exchange(allocated_, 0);
-  entries_ = 0;
+  entries_ = skipped_bytes_ = 0;
   large_round_bytes_ = std::exchange(large_allocated_, 0);
   round_start_ms_ = pause_.elapsed_ms();
   external.after_pause();
@@ -161,6 +185,8 @@ void Policy::set_nursery() {
   if (options_.has_pause_goal() && !options_.nursery)
     wanted = std::min(wanted, std::max(sizer_.floor_bytes(), room() / tuning::nursery_room_divisor));
   cramped_ = affordable <= std::min(wanted, room_after_full_) / tuning::cramped_nursery_divisor;
+  has_tried_cycle_ &= cramped_;
+  if (is_probing_) wanted = std::min(wanted, tuning::probe_nursery_bytes);
   const size_t all_room = (weak_.finalizers.empty() ? regions : divide_up(regions, 2)) * region_bytes;
   nursery_ = cramped_ ? all_room : std::min(wanted, affordable);
 }

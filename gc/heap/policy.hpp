@@ -8,6 +8,7 @@
 
 #include "gc/evacuate/minor_collector.hpp"
 #include "gc/pacer/external_memory.hpp"
+#include "gc/pacer/nepotism.hpp"
 #include "gc/pacer/nursery_sizer.hpp"
 #include "gc/pacer/pacer.hpp"
 
@@ -18,6 +19,7 @@ class Policy {
   Policy(const Options& options, const Space& space, const WeakObjects& weak, const PauseRecord& pause);
 
   ExternalMemory external;
+  Nepotism nepotism;
 
   // ---- Between pauses ----
   size_t nursery_bytes() const { return nursery_; }
@@ -54,13 +56,19 @@ class Policy {
   Cause reason_to_collect_old(size_t large_bytes) const;
   // If not, the collection is a full one.
   bool prefers_cycle() const;
+  // For a cramped heap: whether a cycle that starts now could do better than the last.
+  bool deserves_fresh_cycle() const;
   // For an explicit minor collection: a reason that has waited for a nursery's worth of allocation.
   Cause overdue(Cause reason);
 
   bool expects_survivors() const { return sizer_.survival_peak() > tuning::notable_survival; }
-  bool wants_tenure(size_t recent_pins) const;
+  bool wants_tenure(size_t held_objects) const;
   void discount_intake(size_t bytes) { pacer_.discount_intake(bytes); }
-  Promotion promotion() const { return sizer_.promotion(); }
+  Promotion promotion() const {
+    return nepotism.is_wary() && (is_probing_ || sizer_.promotion() == Promotion::by_age)
+               ? Promotion::by_age_alone
+               : sizer_.promotion();
+  }
   double copy_budget_ms(unsigned mutators, size_t fixed_roots) const {
     return sizer_.budget_ms(mutators, fixed_roots);
   }
@@ -71,9 +79,19 @@ class Policy {
   // It fills in the sizes and the pause's share.
   void after_minor(NurserySizer::Minor minor);
 
+  // While this is set the nursery is small, and is copied: see nepotism.hpp.
+  void set_probing(bool probing) { is_probing_ = probing; }
+
+  void forget_survival() { sizer_.forget_survival(); }
+
+  // Instead of a minor collection, if the young objects may pile up for another round.
+  bool can_skip_minor() const;
+  void skip_minor();
+
   struct Survivors {
     size_t live_bytes, revived_bytes;  // the second are part of the first
   };
+  void start_cycle() { has_tried_cycle_ = cramped_; }
   void start_old_collection();
   void start_sweeping() { pacer_.start_sweeping(usage()); }
   void end_cycle(Survivors survivors, double cpu_ms);
@@ -105,6 +123,7 @@ class Policy {
 
  private:
   Usage usage() const;
+  bool is_worth_a_cycle() const;
   void begin_round();
 
   const Options& options_;
@@ -114,6 +133,9 @@ class Policy {
 
   size_t emergency_bytes_;
   bool reserve_open_ = false, cramped_ = false, had_finalizers_ = false;
+  bool has_tried_cycle_ = false;  // since it has been cramped
+  bool is_probing_ = false;
+  size_t skipped_bytes_ = 0;  // allocated in the rounds that no minor collection has ended
   size_t nursery_ = 0, allocated_ = 0, allocated_before_ = 0;
   size_t large_allocated_ = 0, large_round_bytes_ = 0;  // in this round and the last
   size_t entries_ = 0, most_entries_;

@@ -2,7 +2,8 @@
 //
 // At first each is a minor collection and then a full one, which moves all that can move. After that, cycles
 // run back to back, with more full collections between some of them and in the middle of a few. One copy in
-// four is abandoned at an early turn, and one nursery in sixteen is tenured untried.
+// four is abandoned at an early turn, and one nursery in sixteen is tenured untried. Some cycles and
+// collections act as if wary of nepotism.
 #pragma once
 
 #include "gc/base/arithmetic.hpp"
@@ -24,6 +25,7 @@ class Stress {
     return Old::full;
   }
 
+  bool is_wary() { return one_in(4); }
   bool tenures() { return one_in(16); }
   size_t turns_to_copy() { return one_in(4) ? next() % 4 : SIZE_MAX; }
 

@@ -13,7 +13,7 @@ namespace {
 // Finds all that the roots reach. Each `visit` says what is wrong with a reference, or gives null.
 class Walk {
  public:
-  enum class Via { root, clean_stack, clean_global, slot, key, value };
+  enum class Via { root, clean_stack, clean_global, slot, key, value, weak_entry };
   struct Reference {
     Via via;
     const Word* holder;
@@ -22,34 +22,31 @@ class Walk {
   };
   using Visit = FunctionRef<const char*(const Reference&)>;
 
-  // Nothing has been freed before the sweep, so an ephemeron with a white key may still be followed.
-  enum class WhiteKeys { followed, passed_over };
+  // Nothing has been freed before the sweep, so an ephemeron with a white key may still be followed. What
+  // native stacks hit depends on the young bits, which an undo does not restore.
+  enum class Omit { nothing, white_keys, native_stacks };
 
-  Walk(jd_heap& heap, const char* when, Visit visit, WhiteKeys white_keys)
-      : heap_(heap),
-        reservation_(heap.space.reservation),
-        when_(when),
-        visit_(visit),
-        white_keys_(white_keys) {}
+  Walk(jd_heap& heap, const char* when, Visit visit, Omit omit)
+      : heap_(heap), reservation_(heap.space.reservation), when_(when), visit_(visit), omit_(omit) {}
 
-  void run() {
+  // Returns the objects.
+  std::vector<Word*> run() {
     jd_heap& heap = heap_;
-    heap.roots.stacks.for_each([&](const jd_stack& stack, bool asleep) { check_stack(stack, asleep); });
+    heap.roots.stacks.for_each([&](const jd_stack& stack) { check_stack(stack); });
     heap.roots.globals.for_each_clean([&](Slots slots) {
       for (const jd_value& slot : slots) reach(Via::clean_global, nullptr, slot);
     });
-    const RootSet* roots = heap.roots.gather(JD_FULL);
+    using Hits = AmbiguousRoots::Hits;
+    const Hits hits = heap.cycle.phase() <= CyclePhase::preparing ? Hits::all : Hits::alive;
+    const RootSet* roots = heap.roots.gather(JD_FULL, omit_ == Omit::native_stacks ? Hits::none : hits);
     if (!roots) fatal("verify, %s: the system refused memory", when_);
     const auto reach_roots = [&](Slots range) {
       for (const jd_value& root : range) reach(Via::root, nullptr, root);
     };
     std::ranges::for_each(roots->slots, reach_roots);
     heap.weak.finalizers.for_each_queued(JD_FULL, reach_roots);
-    while (!unscanned_.empty()) {
-      Word* object = unscanned_.back();
-      unscanned_.pop_back();
-      scan(object);
-    }
+    for (size_t next = 0; next < found_.size(); ++next) scan(found_[next]);
+    return std::move(found_);
   }
 
  private:
@@ -71,39 +68,43 @@ class Walk {
         index < large_start ? index : (index - large_start) * word_bytes / tuning::large_granule_bytes;
     if (seen.contains(key)) return;
     seen.insert(key);
-    unscanned_.push_back(object);
+    found_.push_back(object);
+  }
+
+  bool passes_over(jd_value weak) const {
+    return omit_ == Omit::white_keys &&
+           heap_.space.snapshot.is_white(jd_decode(&reservation_.decoder(), weak));
   }
 
   void scan(Word* object) {
-    for (const jd_value& slot : slots_of(object)) reach(Via::slot, object, slot);
+    for (const jd_value& slot : reservation_.traced_slots(object)) reach(Via::slot, object, slot);
+    if (heap_.types.is(Types::weak_array, object))
+      for (const jd_value& entry : WeakArray::of(object).entries())
+        if (!passes_over(entry)) reach(Via::weak_entry, object, entry);
     if (!Ephemeron::is_one(*object)) return;
     const Ephemeron& ephemeron = Ephemeron::of(object);
-    if (ephemeron.cleared) return;
-    if (white_keys_ == WhiteKeys::passed_over &&
-        heap_.space.snapshot.is_white(jd_decode(&reservation_.decoder(), ephemeron.key)))
-      return;
+    if (ephemeron.cleared || passes_over(ephemeron.key)) return;
     reach(Via::key, object, ephemeron.key);
     reach(Via::value, object, ephemeron.value);
   }
 
-  void check_stack(const jd_stack& stack, bool asleep) {
+  void check_stack(const jd_stack& stack) {
     if (stack.base > stack.top) fatal("verify, %s: a stack's top is below its base", when_);
-    for (const jd_value& slot : asleep ? Slots(stack.base, stack.top) : Stacks::clean_part(stack))
-      reach(Via::clean_stack, nullptr, slot);
+    for (const jd_value& slot : Stacks::clean_part(stack)) reach(Via::clean_stack, nullptr, slot);
   }
 
   jd_heap& heap_;
   const Reservation& reservation_;
   const char* when_;
   Visit visit_;
-  WhiteKeys white_keys_;
+  Omit omit_;
   IndexSet seen_small_{0}, seen_large_{0};
-  std::vector<Word*> unscanned_;
+  std::vector<Word*> found_;
 };
 
-void walk(jd_heap& heap, const char* when, Walk::Visit visit,
-          Walk::WhiteKeys white_keys = Walk::WhiteKeys::followed) {
-  Walk(heap, when, visit, white_keys).run();
+std::vector<Word*> walk(jd_heap& heap, const char* when, Walk::Visit visit,
+                        Walk::Omit omit = Walk::Omit::nothing) {
+  return Walk(heap, when, visit, omit).run();
 }
 
 bool lies_in_a_hole(const Space& space, const Word* word) {
@@ -111,9 +112,16 @@ bool lies_in_a_hole(const Space& space, const Word* word) {
   return region < space.regions.extent() && space.holes.is_listed(region) && space.holes.is_free(word);
 }
 
+bool is_in_map(const jd_heap& heap, const Word* object) {
+  if (!heap.options.is_conservative()) return true;
+  const Word* last = object + object_words(object) - 1;
+  return heap.space.object_around(last).object == object;
+}
+
 const char* fault_of_young(const Space& space, const Walk::Reference& reference) {
   switch (reference.via) {
     case Walk::Via::root:
+    case Walk::Via::weak_entry:
       return nullptr;
     case Walk::Via::clean_stack:
       return "a young object below its stack's clean mark. Lower `clean` before writing below it";
@@ -155,17 +163,13 @@ void verify_regions(const Space& space, const char* when) {
 
 void for_each_remembered(const Space& space, FunctionRef<void(const jd_value*)> visit) {
   for (const Span memory : space.extents())
-    space.remembered().for_each_card(memory, [&](RememberedSet::Card card) {
-      for (const jd_value* first = card.first; uint64_t bits : space.remembered().bits_of(card.first)) {
-        for (; bits; bits &= bits - 1) visit(first + std::countr_zero(bits));
-        first += 64;
-      }
-    });
+    space.remembered().for_each_card(
+        memory, [&](RememberedSet::Card card) { space.remembered().for_each_slot(card, visit); });
 }
 
 }  // namespace
 
-void verify_heap(jd_heap& heap, const char* when) {
+std::vector<Word*> verify_heap(jd_heap& heap, const char* when) {
   const Space& space = heap.space;
   const bool has_marks = heap.cycle.phase() > CyclePhase::preparing;
   const auto fault = [&](const Walk::Reference& reference) -> const char* {
@@ -178,9 +182,12 @@ void verify_heap(jd_heap& heap, const char* when) {
       return "a young object in a region that the write barrier takes for old";
     }
     if (!has_marks && space.marks.of(object)) return "an object whose mark was not cleared";
+    if (heap.options.pads_objects() && space.reservation.index_of(object) % 2 != 0)
+      return "an object that is not aligned. A JIT must leave odd sizes to jd_allocate_slow";
+    if (!is_in_map(heap, object)) return "an object that a native stack could not hold";
     return lies_in_a_hole(space, object) ? "an object that lies in a listed hole" : nullptr;
   };
-  walk(heap, when, fault);
+  std::vector<Word*> objects = walk(heap, when, fault);
 
   verify_regions(space, when);
   for (const Word* object : space.large.marked_new())
@@ -197,6 +204,7 @@ void verify_heap(jd_heap& heap, const char* when) {
     expect(heap.cycle.phase() != CyclePhase::marking || mutator->watch_stores, when,
            "a mutator's stores are not watched while a cycle marks");
   }
+  return objects;
 }
 
 void verify_milestone(jd_heap& heap, Cycle::Milestone milestone) {
@@ -211,20 +219,25 @@ void verify_milestone(jd_heap& heap, Cycle::Milestone milestone) {
   };
   switch (milestone) {
     case Cycle::Milestone::snapshot:
+      expect_no_holes_kept("at a snapshot");
+      if (heap.cycle.left_young_objects()) break;
       expect(space.young_regions.empty() && space.large.young_bytes() == 0, "at a snapshot",
              "something is young");
       for_each_remembered(space,
                           [&](const jd_value*) { expect(false, "at a snapshot", "a slot is remembered"); });
-      return expect_no_holes_kept("at a snapshot");
+      break;
     case Cycle::Milestone::marked:
-      return walk(heap, "at the end of marking", missed, Walk::WhiteKeys::passed_over);
+      walk(heap, "at the end of marking", missed, Walk::Omit::white_keys);
+      break;
     case Cycle::Milestone::cleared:
-      return walk(heap, "when clearing ends", missed);
+      walk(heap, "when clearing ends", missed);
+      break;
     case Cycle::Milestone::sweeping:
       expect(!heap.tenure.will_relabel_snapshot(), "when sweeping starts",
              "a region would be swept before it is relabelled");
       expect_no_holes_kept("when sweeping starts");
-      return walk(heap, "when sweeping starts", missed);
+      walk(heap, "when sweeping starts", missed);
+      break;
     case Cycle::Milestone::swept:
       for (RegionIndex region = 0; region < space.regions.extent(); ++region)
         expect(space.marks.is_clear(region), "after a sweep", "a region's marks were not cleared");
@@ -238,7 +251,7 @@ uint64_t digest_graph(jd_heap& heap) {
     digest += mix(mix(from) + *reference.slot) ^ (aged(*reference.object) & ~LargeSpace::aged_flag);
     return nullptr;
   };
-  walk(heap, "around a copy", add);
+  walk(heap, "around a copy", add, Walk::Omit::native_stacks);
   return digest;
 }
 

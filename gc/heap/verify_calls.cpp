@@ -55,4 +55,13 @@ void verify_object(jd_heap& heap, const jd_object* object, const char* call, siz
           heap.types.name_or_default(jd_type_of(object)), slots);
 }
 
+void verify_write(jd_heap& heap, const jd_object* object, const char* call, size_t first, size_t count) {
+  verify_object(heap, object, call, first, count);
+  const Slots slots = all_slots_of(words_of(object)).subspan(first, count);
+  if (count != 0 && slots.data() < heap.space.reservation.traced_slots(words_of(object)).data())
+    fatal("%s: slot %zu of a %s is raw. Write it through jd_slots", call, first,
+          heap.types.name_or_default(jd_type_of(object)));
+  heap.store_audit->note(slots);
+}
+
 }  // namespace jackdaw

@@ -56,6 +56,7 @@ class MarkVisitor {
   MarkVisitor(Space& space, TraceWorker& worker, GreyOverflow& overflow)
       : decoder_(space.reservation.decoder()),
         base_(space.reservation.base()),
+        layouts_(&space.reservation.layouts),
         marks_(space.marks.data()),
         snapshot_(space.snapshot.kinds()),
         candidates_(&space.candidates),
@@ -98,10 +99,11 @@ class MarkVisitor {
         if (is_black(
                 std::atomic_ref(mark).exchange(make_mark(edge.word, SIZE_MAX), std::memory_order_relaxed)))
           return Next::repeat;
-        shape = {jd_header_slots(object, header), object_words(object)};
+        shape = {jd_header_slots(object, header), object_words(object), true};
       }
       *marked_words_ += shape.words;
-      return scan({{shape.slots, shape.slots + 1}, object + 1, task::at(object + 1)});
+      const Visit whole{{shape.slots, shape.slots + 1}, object + 1, task::at(object + 1)};
+      return scan(whole.after(shape.raw_slots(*layouts_, header)));
     });
   }
 
@@ -120,6 +122,7 @@ class MarkVisitor {
  private:
   jd_decoder decoder_;
   const Word* base_;
+  const Layouts* layouts_;
   Mark* marks_;
   const RegionKind* snapshot_;
   Candidates* candidates_;

@@ -46,7 +46,7 @@ void SnapshotMarker::start_search(Member& member) {
   if (chains_taken_.exchange(true, std::memory_order_acquire)) return;
   member.searches = true;
   TraceWorker& worker = member.worker;
-  while (worker.ring.size() != 0) worker.stack.push(worker.ring.pop().task);
+  worker.empty_ring();
   std::vector<size_t> heads;
   for (const Task task : std::span(worker.stack.bottom, worker.stack.top)
                              .last(std::min<size_t>(worker.stack.size(), tuning::narrow_frontier)))

@@ -37,6 +37,7 @@ void Sweeper::sweep(RegionIndex region) {
   space_.marks.for_each_gap(region, [&](Span gap) __attribute__((always_inline)) {
     if (poisons_) std::fill(gap.top, gap.end, poison);
     holes.set_bits(gap);
+    space_.objects.remove(gap);
     for (const SizeClass each : all_size_classes)
       usable[index_of(each)] += gap.words() >= least_words(each) ? gap.words() : 0;
   });
@@ -88,7 +89,7 @@ bool Sweeper::adopt(size_t regions) {
       space_.holes.list_if_roomy(region);
     }
   }
-  const bool large_left = space_.large.sweep_some(), lists_left = space_.pinned.discard_some();
+  const bool large_left = space_.sweep_some_large(), lists_left = space_.pinned.discard_some();
   return unadopted_ == 0 && !large_left && !lists_left;
 }
 

@@ -17,6 +17,17 @@ void Barrier::flush(MutatorState& mutator) {
   flush_written(mutator);
 }
 
+void Barrier::remember_in_pause(const jd_value* slot) const {
+  space_.remembered().add(slot);
+  const size_t bit = space_.reservation.index_of(slot) % 64;
+  if (listener) listener->expect_stores(slot - bit, uint64_t{1} << bit);
+}
+
+void Barrier::store_young(Word* holder, jd_value& slot, jd_value value) {
+  if (!space_.reservation.is_young(holder)) remember_in_pause(&slot);
+  store_release(slot, value);
+}
+
 void Barrier::flush_remembered(MutatorState& mutator) {
   space_.remembered().add_all(mutator.remembered_slots.items());
   mutator.remembered_slots.clear();

@@ -5,8 +5,8 @@
 //   while there are candidates   lists the slot, if the new value lies in one
 //   while there is a listener    tells it of the slot
 //
-// A young holder needs none of them, because the snapshot is taken when nothing is young. The modes change
-// only in a pause, which then publishes them to each mutator's inline code.
+// A young holder needs none of them, because the snapshot copies the slots of whatever is young. The modes
+// change only in a pause, which then publishes them to each mutator's inline code.
 //
 // Two threads that race for a slot may both save the same value, and so lose the other's. That one was stored
 // after the snapshot, and needs no saving.
@@ -47,6 +47,12 @@ class Barrier {
 
   // Empties the mutator's buffers.
   void flush(MutatorState& mutator);
+
+  // For a new object, into a slot that holds no reference.
+  void store_young(Word* holder, jd_value& slot, jd_value value);
+
+  // For an old slot whose value the minor collection will change.
+  void remember_in_pause(const jd_value* slot) const;
 
   // ---- For a running mutator ----
   void before_store(MutatorState& mutator, const Word* holder, const jd_value* slot, jd_value value) {

@@ -3,12 +3,21 @@
 
 #include <pthread.h>
 
+#include <optional>
+
 #include "gc/mutator/local_buffer.hpp"
+#include "gc/mutator/native_stack.hpp"
 #include "gc/space/pinned_space.hpp"
 
 namespace jackdaw {
 
 using StoreBuffer = LocalBuffer<const jd_value*, tuning::buffered_slots>;
+
+// An entry of a weak array.
+struct WeakSlot {
+  Word* array;
+  size_t index;
+};
 
 struct alignas(cache_line) MutatorState : jd_mutator {
   explicit MutatorState(jd_heap& owner) : jd_mutator{}, heap(owner) { roots.previous = roots.next = &roots; }
@@ -16,6 +25,17 @@ struct alignas(cache_line) MutatorState : jd_mutator {
   static MutatorState& of(jd_mutator* mutator) { return *static_cast<MutatorState*>(mutator); }
 
   bool is_parked() const { return status.load(std::memory_order_relaxed) & parked; }
+
+  // Sends allocation to its slow path. From any thread.
+  void clear_limits() {
+    store_release(limit, nullptr);
+    store_release(odd_limit, nullptr);
+  }
+
+  // Before its thread stops or parks.
+  void capture_native_stack() {
+    if (native_stack) native_stack->capture();
+  }
 
   jd_heap& heap;
   char* buffer_start = nullptr;
@@ -30,6 +50,14 @@ struct alignas(cache_line) MutatorState : jd_mutator {
 
   LocalBuffer<Word*, tuning::buffered_ephemerons> ephemerons;  // new ones
   LocalBuffer<Word*, tuning::buffered_pins> pins;
+  LocalBuffer<WeakSlot, tuning::buffered_ephemerons> weak_slots;  // that have become young
+
+  // Both are empty unless stacks are conservative. The second is the one that it runs on.
+  std::optional<NativeStack> own_stack;
+  NativeStack* native_stack = nullptr;
+  jd_roots_callback roots_callback = nullptr;
+  void* roots_context = nullptr;
+
   size_t stacks = 0;                       // that it runs
   double next_assist_ms = 0;               // it does no step before then
   unsigned visits = 0;                     // to allocation's slow path

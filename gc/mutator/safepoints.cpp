@@ -19,7 +19,7 @@ namespace {
 // compare with `limit` anyway. See also publish_limit() in allocation.cpp.
 bool request_stop(MutatorState& mutator) {
   store_relaxed(mutator.stop_requested, 1);
-  store_release(mutator.limit, nullptr);
+  mutator.clear_limits();
   mutator.stopped_ms = 0;
   return !(mutator.status.fetch_or(MutatorState::held) & MutatorState::parked);
 }
@@ -50,9 +50,11 @@ void Safepoints::report_stopped(MutatorState& mutator) {
 // Reports each running mutator of this one's thread.
 void Safepoints::report_thread_stopped(MutatorState& mutator, const MutatorState* except) {
   if (!mutator.shares_thread) return &mutator == except ? void() : report_stopped(mutator);
-  for (const auto& other : mutators_)
-    if (other->thread_id == mutator.thread_id && !other->is_parked() && other.get() != except)
-      report_stopped(*other);
+  for (const auto& other : mutators_) {
+    if (other->thread_id != mutator.thread_id || other->is_parked() || other.get() == except) continue;
+    other->capture_native_stack();
+    report_stopped(*other);
+  }
 }
 
 // Gives up the lock. It counts itself asleep before it last looks, and resume() ends the pause before it
@@ -102,6 +104,7 @@ void Safepoints::detach(MutatorState& mutator) {
 }
 
 void Safepoints::park(MutatorState& mutator) {
+  mutator.capture_native_stack();
   if (uint8_t free = 0; mutator.status.compare_exchange_strong(free, MutatorState::parked)) return;
   const Guard guard(lock_);
   mutator.status |= MutatorState::parked;
@@ -119,6 +122,7 @@ void Safepoints::unpark(MutatorState& mutator) {
 
 bool Safepoints::poll(MutatorState& mutator) {
   require_unparked(mutator);
+  mutator.capture_native_stack();
   Guard guard(lock_);
   const bool stopping = stopping_;
   if (!stopping) store_relaxed(mutator.stop_requested, 0);
@@ -129,6 +133,7 @@ bool Safepoints::poll(MutatorState& mutator) {
 
 bool Safepoints::stop(MutatorState& leader) {
   require_unparked(leader);
+  leader.capture_native_stack();
   Guard guard(lock_);
   if (stopping_) {
     report_thread_stopped(leader);
@@ -174,9 +179,9 @@ bool Safepoints::stop_if_all_parked() {
   return true;
 }
 
-void Safepoints::request_polls() {
+void Safepoints::for_each(FunctionRef<void(MutatorState&)> visit) {
   const Guard guard(lock_);
-  for (const auto& mutator : mutators_) request_poll(*mutator);
+  for (const auto& mutator : mutators_) visit(*mutator);
 }
 
 uint64_t Safepoints::activity() {
@@ -192,7 +197,7 @@ void Safepoints::remind_late_threads(double at_ms) {
   const Guard guard(lock_);
   for (const auto& mutator : mutators_) {
     if (mutator->is_parked() || mutator->stopped_ms != 0) continue;
-    store_relaxed(mutator->limit, nullptr);
+    mutator->clear_limits();
     if (at_ms - requested_ms_ >= 1000 && tgkill(getpid(), mutator->thread_id, 0) != 0 && errno == ESRCH)
       fatal("thread %d ended while it was attached. Call jd_detach first", mutator->thread_id);
   }

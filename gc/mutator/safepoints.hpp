@@ -48,7 +48,12 @@ class Safepoints {
 
   // For a thread that is no mutator: stops the world if every mutator is parked, and never waits.
   bool stop_if_all_parked();
-  void request_polls();
+  void request_polls() {
+    for_each([](MutatorState& mutator) { request_poll(mutator); });
+  }
+
+  // Outside a pause.
+  void for_each(FunctionRef<void(MutatorState&)> visit);
 
   // A number that changes if any mutator has run since it was last read.
   uint64_t activity();

@@ -44,7 +44,9 @@ inline size_t object_words(const Word* object) {
   const Word header = header_of(object);
   return jd_words_for(jd_header_slots(object, header), jd_header_raw(object, header));
 }
-inline Slots slots_of(Word* object) { return {object + 1, jd_header_slots(object, header_of(object))}; }
+
+// With those that hold raw words: see layouts.hpp.
+inline Slots all_slots_of(Word* object) { return {object + 1, jd_header_slots(object, header_of(object))}; }
 
 // For a while after a tenure an old object may still say so: Reservation::is_young has the truth.
 inline bool says_young(const Word* object) { return header_of(object) & JD_HEADER_YOUNG; }

@@ -4,19 +4,24 @@
 // that branches on the shape runs ahead on the prediction, through code with no inner loop.
 #pragma once
 
-#include "gc/object/object.hpp"
+#include "gc/object/layouts.hpp"
 
 namespace jackdaw {
 
 struct Shape {
   size_t slots, words;
+  bool may_have_raw_slots = false;
+
+  size_t raw_slots(const Layouts& layouts, Word header) const {
+    return may_have_raw_slots ? layouts.raw_slots(header, slots) : 0;
+  }
 };
 
 // Calls `action(shape)`, which should be always inlined, for a header that is not large.
 template <class Action>
 [[gnu::always_inline]] inline auto with_shape(Word header, Action action) {
-  constexpr Word sizes = Word{JD_SLOTS_ESCAPE} << JD_HEADER_SLOTS_SHIFT | JD_MAX_RAW_FIELD
-                                                                              << JD_HEADER_RAW_SHIFT;
+  constexpr Word slots_and_layout = Word{JD_SLOTS_ESCAPE} << JD_HEADER_SLOTS_SHIFT | Layouts::header_bit;
+  constexpr Word sizes = slots_and_layout | JD_MAX_RAW_FIELD << JD_HEADER_RAW_SHIFT;
   const auto only_slots = [&](Word count) { return (header & sizes) == count << JD_HEADER_SLOTS_SHIFT; };
   if (only_slots(2)) [[likely]]
     return action(Shape{2, 3});
@@ -25,8 +30,9 @@ template <class Action>
   if (only_slots(1)) return action(Shape{1, 2});
   const size_t slots = jd_header_slots_field(header);
   if (slots == 0) return action(Shape{0, small_object_words(header)});
-  if (slots == 2) return action(Shape{2, small_object_words(header)});
-  return action(Shape{slots, small_object_words(header)});
+  if ((header & slots_and_layout) == 2 << JD_HEADER_SLOTS_SHIFT)
+    return action(Shape{2, small_object_words(header)});
+  return action(Shape{slots, small_object_words(header), true});
 }
 
 // Makes the headers of small objects that lie side by side say old.

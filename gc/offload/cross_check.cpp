@@ -21,10 +21,11 @@ Word lasting_part(Word header) {
 
 // The first word of `object` in `part` of the heap that differs from `copy`, which mirrors that part; or
 // null.
-const Word* first_difference(Word* object, Span part, const Word* copy) {
+const Word* first_difference(Word* object, Slots slots, Span part, const Word* copy) {
   const Word* first = object - (jd_header_is_large(*object) ? LargeSpace::size_words : 0);
-  const Word* end = std::min(std::to_address(slots_of(object).end()), part.end);
+  const Word* end = std::min(std::to_address(slots.end()), part.end);
   for (const Word* word = std::max<const Word*>(first, part.top); word < end; ++word) {
+    if (word > object && word < slots.data()) continue;  // raw
     const Word mirrored = copy[word - part.top];
     if (word == object ? lasting_part(*word) != lasting_part(mirrored) : *word != mirrored) return word;
   }
@@ -63,8 +64,9 @@ bool lists_the_right_slots(Context& context, const Plan& plan) {
           expected.push_back(&slot - list.areas[area].data());
     };
     if (area < plan.staying.size())
-      context.space.marks.for_each_object(plan.staying[area],
-                                          [&](Word* object) { consider(slots_of(object)); });
+      context.space.marks.for_each_object(plan.staying[area], [&](Word* object) {
+        consider(context.space.reservation.traced_slots(object));
+      });
     else
       consider(list.areas[area]);
 
@@ -82,7 +84,7 @@ std::string find_mirror_fault(Context& context, Replica& replica, std::span<cons
   std::mutex lock;
   char fault[128] = "";
   const auto compare = [&](Word* object, Span part, std::span<const Word> copy) {
-    const Word* word = first_difference(object, part, copy.data());
+    const Word* word = first_difference(object, space.reservation.traced_slots(object), part, copy.data());
     if (!word) return;
     const std::lock_guard guard(lock);
     std::snprintf(fault, sizeof fault, word > object ? "the object at %p, in slot %td" : "the object at %p",
@@ -102,7 +104,7 @@ std::string find_mirror_fault(Context& context, Replica& replica, std::span<cons
   space.large.for_each([&](Word* object) {
     if (!space.marks.of(object)) return;
     for (size_t row = row_of(object - LargeSpace::size_words);
-         row <= row_of(object + slots_of(object).size()); ++row)
+         row <= row_of(object + all_slots_of(object).size()); ++row)
       objects_by_row[row].push_back(object);
   });
   std::vector<uint32_t> rows;

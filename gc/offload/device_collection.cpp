@@ -71,6 +71,7 @@ bool DeviceCollection::mark(std::span<const Slots> roots) {
   {
     const Phase phase(context_.pause, PausePhase::send);
     replica_.send_all(context_.scheduler.pool);
+    mirror_.update_layouts();
     device_.wait();
   }
   marker_.emplace(context_, replica_, deadline_ms_);

@@ -80,7 +80,7 @@ kernels::ChainLinks DeviceMarker::learn_links(std::span<const Vertex> frontier) 
   std::vector<size_t> heads;
   for (const Vertex object : frontier) {
     if (object >= heap_.small_words || jd_header_is_large(reservation.base()[object])) continue;
-    for (const jd_value value : slots_of(reservation.base() + object))
+    for (const jd_value value : reservation.traced_slots(reservation.base() + object))
       if (heap_.vertex_of(value) < heap_.small_words) heads.push_back(heap_.vertex_of(value));
     if (heads.size() >= tuning::probe_heads) break;
   }

@@ -18,7 +18,13 @@ bool is_far_too_large(size_t words, size_t needed) {
 }  // namespace
 
 kernels::HeapView Mirror::view() const {
-  return {words_, small_words_, reservation_.index_of(reservation_.large_part().top), reservation_.decoder()};
+  return {words_, small_words_, reservation_.index_of(reservation_.large_part().top), reservation_.decoder(),
+          raw_slots_};
+}
+
+void Mirror::update_layouts() {
+  const std::span table = reservation_.layouts.table();
+  if (table.size() != raw_slots_.size()) raw_slots_ = gpu::Buffer<uint8_t>(device_, table);
 }
 
 void Mirror::resize(Extent size) {
@@ -53,6 +59,7 @@ bool Mirror::shrink_to(Extent needed) {
 
 void Mirror::clear() {
   words_ = {};
+  raw_slots_ = {};
   small_words_ = 0;
 }
 

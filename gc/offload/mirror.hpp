@@ -21,6 +21,9 @@ class Mirror {
   bool shrink_to(Extent needed);
   void clear();
 
+  // Sends the layouts, if any is new. A view must be taken afresh.
+  void update_layouts();
+
  private:
   Extent capacity() const { return {small_words_, words_.size() - small_words_}; }
   void resize(Extent size);
@@ -28,6 +31,7 @@ class Mirror {
   gpu::Context& device_;
   const Reservation& reservation_;
   gpu::Buffer<Word> words_;
+  gpu::Buffer<uint8_t> raw_slots_;
   size_t small_words_ = 0;
 };
 

@@ -30,7 +30,7 @@ void StaleMemory::became_old(Span memory) noexcept {
 
 // Leaves out the raw bytes, so a large buffer costs three words.
 void StaleMemory::large_became_old(Word* object) noexcept {
-  Word* end = std::to_address(slots_of(object).end());
+  Word* end = std::to_address(all_slots_of(object).end());
   open_->spans.push_back({object - LargeSpace::size_words, end});
   extent_.large = std::max<size_t>(extent_.large, end - space_.reservation.large_part().top);
 }

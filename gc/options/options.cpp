@@ -103,13 +103,15 @@ Syntax duration(double Options::* field) {
           }};
 }
 
+bool read_number(Text text, uint64_t& value) {
+  const bool hex = text.starts_with("0x") || text.starts_with("0X");
+  const auto [rest, error] = std::from_chars(text.begin() + (hex ? 2 : 0), text.end(), value, hex ? 16 : 10);
+  return error == std::errc() && rest == text.end();
+}
+
 Syntax number(uint64_t Options::* field, uint64_t least, uint64_t most) {
   const auto read = [=](Options& options, Text text) {
-    const bool hex = text.starts_with("0x") || text.starts_with("0X");
-    uint64_t& value = options.*field;
-    const auto [rest, error] =
-        std::from_chars(text.begin() + (hex ? 2 : 0), text.end(), value, hex ? 16 : 10);
-    return error == std::errc() && rest == text.end() && value >= least && value <= most;
+    return read_number(text, options.*field) && options.*field >= least && options.*field <= most;
   };
   return {"N", fmt::format("a whole number from {} to {}", least, most), read,
           [=](const Options& options) { return std::to_string(options.*field); }};
@@ -118,6 +120,19 @@ Syntax number(uint64_t Options::* field, uint64_t least, uint64_t most) {
 Syntax mask(uint64_t Options::* field) {
   return {"BITS", "a 64-bit number, like 7 or 0xfff8", number(field, 0, UINT64_MAX).read,
           [=](const Options& options) { return fmt::format("{:#x}", options.*field); }};
+}
+
+Syntax tags(std::vector<uint64_t> Options::* field) {
+  const auto read = [=](Options& options, Text text) {
+    (options.*field).clear();
+    for (size_t start = 0, end = 0; start <= text.size(); start = end + 1) {
+      end = std::min(text.find('+', start), text.size());
+      if (!read_number(trim(text.substr(start, end - start)), (options.*field).emplace_back())) return false;
+    }
+    return true;
+  };
+  return {"BITS[+BITS]...", "a 64-bit number, like 1 or 0xfff8, or several, like 1+2+5", read,
+          [=](const Options& options) { return fmt::format("{:#x}", fmt::join(options.*field, "+")); }};
 }
 
 // `names` are in the order of the enumerators.
@@ -159,7 +174,7 @@ const std::vector<Option>& table() {
       {"queue-size", number(&O::queue_size, 1, 1 << 20),
        "tasks in each shared queue; tiny values are for tests"},
       {"gpu", choice(&O::gpu, {"auto", "off", "on", "emulated", "auto-emulated"}),
-       "where full collections mark"},
+       "where old objects are marked"},
       {"gpu-threshold", size(&O::gpu_threshold, 0, Zero::is_a_value),
        "gpu=auto leaves the device alone with less old data than this"},
       {"gpu-memory", size(&O::gpu_memory, 1, Zero::means_auto), "the most device memory to use"},
@@ -169,9 +184,13 @@ const std::vector<Option>& table() {
       {"seed", number(&O::seed, 0, UINT64_MAX), "for the collector's random choices"},
       {"log", file(&O::log), "write one JSON object per pause"},
       {"trace", file(&O::trace), "write a Chrome trace that Perfetto opens"},
-      {"ref-mask", mask(&O::ref_mask), "a word w is a reference when (w & ref-mask) == ref-tag",
+      {"stacks", choice(&O::stacks, {"precise", "conservative"}),
+       "whether attached threads' native stacks and registers are roots too"},
+      {"align", choice(&O::align, {"8", "16"}), "every object starts at a multiple of this",
        Option::caller_only},
-      {"ref-tag", mask(&O::ref_tag), "see ref-mask", Option::caller_only},
+      {"ref-mask", mask(&O::ref_mask), "a word w is a reference when (w & ref-mask) is a ref-tag",
+       Option::caller_only},
+      {"ref-tag", tags(&O::ref_tags), "see ref-mask", Option::caller_only},
       {"address-mask", mask(&O::address_mask), "w refers to w & address-mask", Option::caller_only},
   };
   return options;
@@ -224,10 +243,16 @@ void Options::resolve(const Limits& found) {
   max_heap = max_heap / region_bytes * region_bytes;
   min_heap = std::min(min_heap, max_heap);
 
-  if (ref_tag & ~ref_mask) throw Error("heap option 'ref-tag' has bits outside 'ref-mask'");
-  constexpr uint64_t needed = (uint64_t{1} << 47) - 8;
+  for (const uint64_t tag : ref_tags) {
+    if (tag & ~ref_mask) throw Error("heap option 'ref-tag' has bits outside 'ref-mask'");
+    if ((tag ^ ref_tags[0]) & ~low_tag_mask)
+      throw Error("the tags of heap option 'ref-tag' may differ only in their low four bits");
+  }
+  const unsigned lowest_bit = pads_objects() ? 4 : 3;
+  const uint64_t needed = (uint64_t{1} << 47) - (1 << lowest_bit);
   if ((address_bits() & needed) != needed)
-    throw Error("heap options 'ref-mask' and 'address-mask' must leave bits 3 to 46 to the address");
+    throw Error(fmt::format(
+        "heap options 'ref-mask' and 'address-mask' must leave bits {} to 46 to the address", lowest_bit));
 }
 
 std::string Options::to_string() const {

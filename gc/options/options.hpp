@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gc/base/tuning.hpp"
 #include "gc/options/policies.hpp"
@@ -15,6 +16,8 @@ namespace jackdaw {
 
 enum class Switch { off, on };
 enum class Forwarding { owned, cas };
+enum class StackScanning { precise, conservative };
+enum class Alignment { eight, sixteen };
 enum class GpuUse { automatic, off, on, emulated, automatic_emulated };
 
 struct Options {
@@ -37,7 +40,10 @@ struct Options {
   Switch verify = Switch::off;
   uint64_t seed = 1;
   std::string log, trace;
-  uint64_t ref_mask = 7, ref_tag = 0, address_mask = ~uint64_t{0};
+  StackScanning stacks = StackScanning::precise;
+  Alignment align = Alignment::eight;
+  uint64_t ref_mask = 7, address_mask = ~uint64_t{0};
+  std::vector<uint64_t> ref_tags{0};  // the references that the heap makes get the first
 
   Limits limits;  // as they were when the heap was made
 
@@ -58,6 +64,8 @@ struct Options {
   }
   bool verifies() const { return verify == Switch::on; }
   bool emulates_gpu() const { return gpu == GpuUse::emulated || gpu == GpuUse::automatic_emulated; }
+  bool is_conservative() const { return stacks == StackScanning::conservative; }
+  bool pads_objects() const { return align == Alignment::sixteen; }
   bool poisons() const { return verifies() || stress != 0; }
 
   // `address_mask` less the bits that an aligned address or a tag rules out.
@@ -67,5 +75,6 @@ struct Options {
 inline constexpr size_t smallest_max_heap = 1 * MiB;
 inline constexpr size_t largest_max_heap = 8192 * GiB;
 inline constexpr unsigned most_workers = 1024;
+inline constexpr uint64_t low_tag_mask = 15;  // the bits in which several tags may differ
 
 }  // namespace jackdaw

@@ -17,7 +17,7 @@ class NurserySizer {
 
   size_t wanted_bytes() const { return wants_tenure() ? tenured_bytes() : wanted_; }
   size_t floor_bytes() const { return tuning::nursery_floor_per_worker * options_.usable_workers(); }
-  Promotion promotion() const { return promote_all_left_ ? Promotion::all : Promotion::by_age; }
+  Promotion promotion() const { return promote_all_left_ ? Promotion::nearly_all : Promotion::by_age; }
 
   // The share of the next nursery that may well be copied, and that is likely to become old.
   double survival_peak() const { return survival_peak_; }
@@ -25,6 +25,13 @@ class NurserySizer {
 
   bool wants_tenure() const { return tenures_left_ != 0; }
   void cancel_tenures() { tenures_left_ = 0; }
+
+  // For when what has lately survived says nothing of what will.
+  void forget_survival() {
+    survival_peak_ = promoted_share_ = 0;
+    promote_all_left_ = tenures_left_ = 0;
+    survivor_bytes_ = 0;
+  }
 
   // How long a copy may take. Infinite without a goal.
   double budget_ms(unsigned mutators, size_t fixed_roots) const;

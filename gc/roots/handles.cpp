@@ -94,9 +94,12 @@ void Globals::begin_copying() {
   copied_ = 0;
 }
 
+// The dirty chunks have been charged to the nursery. If they took from the budget, they could use it all up.
 bool Globals::copy_some(RootCopy& copy) {
+  const size_t budget = copy.budget;
   for (const Chunk* chunk : dirty_)
     if (chunk->place < copied_) copy.add(chunk->slots);
+  copy.budget = budget;
   for (; copied_ < chunks_.size() && copy.budget != 0; ++copied_) copy.add(chunks_[copied_]->slots);
   return copied_ == chunks_.size();
 }

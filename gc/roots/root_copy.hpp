@@ -2,7 +2,8 @@
 //
 // Roots that are very many are copied over several pauses, and what they have lost since is not taken out
 // again. That keeps some garbage for one more cycle, and is safe: each value was an old object when it was
-// copied, and none of those moves or is freed before this cycle's sweep.
+// copied, and none of those moves or is freed before this cycle's sweep. A young value is left out: its root
+// is read again in each pause while it is young, and the snapshot scans whatever is young still.
 #pragma once
 
 #include "gc/space/reservation.hpp"
@@ -24,7 +25,7 @@ class RootCopy {
   // These throw std::bad_alloc.
   void add(std::span<const jd_value> roots) {
     for (const jd_value value : roots)
-      if (reservation_.object_of(value) && value != std::exchange(last_, value)) values.push_back(value);
+      if (is_old(value) && value != std::exchange(last_, value)) values.push_back(value);
     spend(roots.size());
   }
   void add(const Word* object) {
@@ -42,6 +43,10 @@ class RootCopy {
   void begin() { last_ = 0; }
 
  private:
+  bool is_old(jd_value value) const {
+    return reservation_.object_of(value) && !reservation_.refers_to_young(value);
+  }
+
   const Reservation& reservation_;
   jd_value last_ = 0;  // a deep stack often repeats one
 };

@@ -33,24 +33,43 @@ void merge_overlaps(Vector<Slots>& ranges) {
 
 }  // namespace
 
-void Roots::add_frames_and_handles(Vector<Slots>& slots) const {
+void Roots::find_in_mutators() {
+  stack_cost_ = stacks.find_written();
+  listed_.ranges.clear();
+  listed_.is_whole = true;
+  for (const auto& mutator : safepoints_.mutators())
+    if (mutator->roots_callback) mutator->roots_callback(&listed_, mutator->roots_context);
+  try {
+    stack_cost_ += ambiguous.scan();
+  } catch (const std::bad_alloc&) {
+    listed_.is_whole = false;
+  }
+}
+
+// Those that have no barrier and no clean part.
+void Roots::add_unwatched(Vector<Slots>& slots) {
+  if (!listed_.is_whole) throw std::bad_alloc();
   for (const auto& mutator : safepoints_.mutators())
     for (const jd_frame* frame = mutator->frames; frame; frame = frame->older)
       slots.emplace_back(frame->first, frame->count);
+  slots.insert(slots.end(), listed_.ranges.begin(), listed_.ranges.end());
+  coroutines.add_to(slots);
   handles.add_to(slots);
 }
 
-const RootSet* Roots::gather(jd_collection kind) try {
+const RootSet* Roots::gather(jd_collection kind, AmbiguousRoots::Hits hits) try {
   Vector<Slots>& slots = gathered_.slots;
   slots.clear();
-  add_frames_and_handles(slots);
-  gathered_.fixed_cost = stack_count_ + slots.size();
+  add_unwatched(slots);
+  gathered_.fixed_cost = stack_cost_ + slots.size();
   for (const Slots range : slots) gathered_.fixed_cost += range.size();
   stacks.add_to(kind, slots);
   globals.add_to(kind, slots);
 
   pins.gather(kind, gathered_.pinned);
   slots.emplace_back(gathered_.pinned);
+  ambiguous.resolve(hits, gathered_.ambiguous);
+  slots.emplace_back(gathered_.ambiguous);
 
   merge_overlaps(slots);
 
@@ -79,13 +98,15 @@ void Roots::begin_copying() {
 bool Roots::copy_some(RootCopy& copy) {
   // Each must see every pause, for what has changed since the last.
   const bool has_pins = pins.copy_some(copy), has_globals = globals.copy_some(copy);
-  return has_pins && has_globals && stacks.copy_some(copy);
+  return has_pins && has_globals && stacks.copy_some(copy) && ambiguous.prepare(copy);
 }
 
 void Roots::copy_the_rest(RootCopy& copy) {
   end_copying();
   gathered_.slots.clear();
-  add_frames_and_handles(gathered_.slots);
+  add_unwatched(gathered_.slots);
+  ambiguous.resolve(AmbiguousRoots::Hits::all, gathered_.ambiguous);
+  gathered_.slots.emplace_back(gathered_.ambiguous);
   for (const Slots range : gathered_.slots) copy.add(range);
   for_each_link([&](const jd_value& value) { copy.add({&value, 1}); });
 }

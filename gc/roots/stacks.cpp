@@ -1,84 +1,64 @@
 #include "gc/roots/stacks.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 namespace jackdaw {
 
 void Stacks::run(jd_stack* stack, MutatorState& owner) {
-  if (awake_.size() == awake_.capacity()) awake_.reserve(2 * awake_.size() + 1);
-  written_.reserve(awake_.capacity());
-  if (const int64_t* place = places_.find(stack)) take_out(*place);
-  places_.find_or_add(stack) = std::ssize(awake_);
-  awake_.push_back({stack, &owner, 0});
+  const int64_t* place = places_.find(stack);
+  if (!place) {
+    if (entries_.size() == entries_.capacity()) entries_.reserve(2 * entries_.size() + 1);
+    written_.reserve(entries_.capacity());
+    place = &(places_.find_or_add(stack) = std::ssize(entries_));
+    entries_.push_back({stack, nullptr, 0});
+  }
+  if (MutatorState* before = std::exchange(entries_[*place].owner, &owner)) --before->stacks;
   ++owner.stacks;
 }
 
 bool Stacks::suspend(jd_stack* stack) {
   const int64_t* place = places_.find(stack);
-  if (place && *place >= 0)
-    if (MutatorState* owner = std::exchange(awake_[*place].owner, nullptr)) --owner->stacks;
-  return place;
+  MutatorState* owner = place ? std::exchange(entries_[*place].owner, nullptr) : nullptr;
+  if (owner) --owner->stacks;
+  return owner;
 }
 
-bool Stacks::remove(jd_stack* stack) {
-  const int64_t* place = places_.find(stack);
-  if (!place) return false;
-  take_out(*place);
+void Stacks::remove(jd_stack* stack) {
+  const int64_t* found = places_.find(stack);
+  if (!found) return;
+  const int64_t place = *found;
+  if (entries_[place].owner) --entries_[place].owner->stacks;
+  *places_.find((entries_[place] = entries_.back()).stack) = place;
+  entries_.pop_back();
   places_.erase(stack);
-  return true;
 }
 
 void Stacks::remove_all_of(MutatorState& owner) {
-  for (size_t place = awake_.size(); owner.stacks != 0 && place-- > 0;)
-    if (awake_[place].owner == &owner) remove(awake_[place].stack);
-}
-
-void Stacks::move_asleep(size_t from, size_t to) {
-  if (from != to) *places_.find(asleep_[to] = asleep_[from]) = ~static_cast<int64_t>(to);
-}
-
-void Stacks::take_out(int64_t place) {
-  if (place >= 0) {
-    if (awake_[place].owner) --awake_[place].owner->stacks;
-    *places_.find((awake_[place] = awake_.back()).stack) = place;
-    return awake_.pop_back();
-  }
-  // Those that the snapshot has copied stay in front.
-  size_t gap = ~place;
-  if (gap <= copied_asleep_) copied_of_next_ = 0;
-  if (gap < copied_asleep_) {
-    move_asleep(--copied_asleep_, gap);
-    gap = copied_asleep_;
-  }
-  move_asleep(asleep_.size() - 1, gap);
-  asleep_.pop_back();
+  for (size_t place = entries_.size(); owner.stacks != 0 && place-- > 0;)
+    if (entries_[place].owner == &owner) remove(entries_[place].stack);
 }
 
 size_t Stacks::find_written() {
   written_.clear();
-  for (size_t place = 0; place < awake_.size(); ++place) {
-    __builtin_prefetch(awake_[std::min(place + tuning::stacks_ahead, awake_.size() - 1)].stack);
-    Awake& entry = awake_[place];
+  for (size_t place = 0; place < entries_.size(); ++place) {
+    __builtin_prefetch(entries_[std::min(place + tuning::stacks_ahead, entries_.size() - 1)].stack);
+    Entry& entry = entries_[place];
     const jd_stack& stack = *entry.stack;
     if (entry.copied != 0) entry.copied = std::min(entry.copied, clean_part(stack).size());
-    if (stack.clean < stack.top || !entry.owner) written_.push_back(place);
+    if (stack.clean < stack.top) written_.push_back(entry.stack);
   }
-  return awake_.size();
+  return entries_.size();
 }
 
 void Stacks::add_to(jd_collection kind, Vector<Slots>& roots) const {
   if (kind == JD_FULL)
-    return for_each([&](const jd_stack& stack, bool) { roots.emplace_back(stack.base, stack.top); });
-  for (const uint32_t place : written_) {
-    const jd_stack& stack = *awake_[place].stack;
-    roots.emplace_back(stack.base + clean_part(stack).size(), stack.top);
-  }
+    return for_each([&](const jd_stack& stack) { roots.emplace_back(stack.base, stack.top); });
+  for (const jd_stack* stack : written_)
+    roots.emplace_back(stack->base + clean_part(*stack).size(), stack->top);
 }
 
 // A reference to a region that is to be evacuated stays above the mark, if that leaves little to rescan.
-jd_value* Stacks::first_to_rescan(const Awake& entry, Left left) {
-  const jd_stack& stack = *entry.stack;
+jd_value* Stacks::first_to_rescan(const jd_stack& stack, Left left) {
   jd_value* slot = stack.base + clean_part(stack).size();
   if (left == Left::all_old && stack.top - slot > ptrdiff_t{tuning::roots_per_pause}) candidates_.veto_all();
   if (left == Left::all_old &&
@@ -86,47 +66,28 @@ jd_value* Stacks::first_to_rescan(const Awake& entry, Left left) {
     return stack.top;
   for (; slot != stack.top && !reservation_.may_be_young(*slot); ++slot) {
     if (!candidates_.holds(*slot)) continue;
-    if (entry.owner && stack.top - slot <= ptrdiff_t{tuning::rescanned_slots}) break;
+    if (stack.top - slot <= ptrdiff_t{tuning::rescanned_slots}) break;
     candidates_.veto(*slot);
   }
   return slot;
 }
 
-// The last first, since taking one out moves only a later one.
 void Stacks::after_collection(Left left) {
-  for (const uint32_t place : written_ | std::views::reverse) {
-    jd_stack* stack = awake_[place].stack;
-    stack->clean = first_to_rescan(awake_[place], left);
-    if (awake_[place].owner || stack->clean != stack->top) continue;
-    try {
-      const SpareMemory::Scope no_spare(nullptr);
-      asleep_.push_back(stack);
-    } catch (const std::bad_alloc&) {
-      continue;
-    }
-    take_out(place);
-    *places_.find(stack) = ~(std::ssize(asleep_) - 1);
-  }
+  for (jd_stack* stack : written_) stack->clean = first_to_rescan(*stack, left);
   written_.clear();
 }
 
 void Stacks::begin_copying() {
-  for (Awake& entry : awake_) entry.copied = 0;
-  copied_asleep_ = copied_of_next_ = 0;
+  for (Entry& entry : entries_) entry.copied = 0;
 }
 
 bool Stacks::copy_some(RootCopy& copy) {
-  const auto copies_all = [&](const jd_stack& stack, size_t& copied) {
-    if (stack.base + copied < stack.top) copy.spend(tuning::roots_per_stack);
-    copied += copy.add_some({stack.base + copied, stack.top});
-    return stack.base + copied == stack.top;
-  };
-  for (; copied_asleep_ < asleep_.size(); ++copied_asleep_, copied_of_next_ = 0) {
-    __builtin_prefetch(asleep_[std::min(copied_asleep_ + tuning::stacks_ahead, asleep_.size() - 1)]);
-    copy.spend(1);
-    if (copy.budget == 0 || !copies_all(*asleep_[copied_asleep_], copied_of_next_)) return false;
-  }
-  return std::ranges::all_of(awake_, [&](Awake& entry) { return copies_all(*entry.stack, entry.copied); });
+  return std::ranges::all_of(entries_, [&](Entry& entry) {
+    const jd_stack& stack = *entry.stack;
+    if (stack.base + entry.copied < stack.top) copy.spend(tuning::roots_per_stack);
+    entry.copied += copy.add_some({stack.base + entry.copied, stack.top});
+    return stack.base + entry.copied == stack.top;
+  });
 }
 
 }  // namespace jackdaw

@@ -55,7 +55,7 @@ void Candidates::list_slot(const jd_value* slot, size_t word) {
 void Candidates::scan_objects(Span objects) {
   if (!is_open()) return;
   for (Word* object = objects.top; object < objects.end; object += small_object_words(header_of(object)))
-    for (const jd_value& slot : slots_of(object)) list_if_needed(&slot);
+    for (const jd_value& slot : reservation_.traced_slots(object)) list_if_needed(&slot);
 }
 
 void Candidates::scan(uint64_t range) {

@@ -11,6 +11,7 @@
 #include <array>
 #include <optional>
 
+#include "gc/base/bits.hpp"
 #include "gc/space/index_set.hpp"
 #include "gc/space/reservation.hpp"
 
@@ -105,15 +106,8 @@ class Holes {
 
 inline void Holes::set_bits(Span hole) const {
   uint64_t* bits = bits_of(reservation_.region_of(hole.top));
-  const size_t first = reservation_.index_of(hole.top) % region_words, last = first + hole.words() - 1;
-  const uint64_t from_first = ~uint64_t{0} << first % 64, to_last = ~uint64_t{0} >> (63 - last % 64);
-  if (first / 64 == last / 64) {
-    bits[first / 64] |= from_first & to_last;
-    return;
-  }
-  bits[first / 64] |= from_first;
-  std::fill(bits + first / 64 + 1, bits + last / 64, ~uint64_t{0});
-  bits[last / 64] |= to_last;
+  for_each_bit_mask(reservation_.index_of(hole.top) % region_words, hole.words(),
+                    [&](size_t index, uint64_t mask) { bits[index] |= mask; });
 }
 
 inline Span Holes::first_in(Span memory) const {

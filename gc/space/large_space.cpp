@@ -42,6 +42,7 @@ class LargeSpace::Freeing {
     const Span block = block_of(object);
     if (space_.poisons_) std::fill_n(block.top, JD_LARGE_OBJECT_BYTES / word_bytes, poison);
     space_.used_words_ -= block.words();
+    space_.by_address_.erase(object);
     if (run_.end != block.top) {
       flush();
       run_.top = block.top;
@@ -59,12 +60,13 @@ class LargeSpace::Freeing {
   Span run_;
 };
 
-LargeSpace::LargeSpace(Reservation& reservation, const Marks& marks, const SnapshotMap& snapshot,
-                       bool poisons)
+LargeSpace::LargeSpace(const Options& options, Reservation& reservation, const Marks& marks,
+                       const SnapshotMap& snapshot)
     : reservation_(reservation),
       marks_(marks),
       snapshot_(snapshot),
-      poisons_(poisons),
+      poisons_(options.poisons()),
+      finds_objects_(options.is_conservative()),
       end_(reservation.large_part().top) {
   if (!cold_.add(reservation.large_part()).top) throw std::bad_alloc();
 }
@@ -84,12 +86,38 @@ LargeSpace::Block LargeSpace::reserve(size_t words) {
   return block;
 }
 
+Span LargeSpace::block_around(Word* object, size_t words) {
+  const size_t offset =
+      reinterpret_cast<uintptr_t>(object - size_words) % tuning::large_granule_bytes / word_bytes;
+  Word* start = object - size_words - offset;
+  return {start, start + block_words(offset + words)};
+}
+
+void LargeSpace::align(Block& block, const Request& request, size_t alignment) {
+  const auto raw = reinterpret_cast<uintptr_t>(block.start + size_words + 1 + request.slots);
+  Word* object = block.start + size_words + (round_up(raw, alignment) - raw) / word_bytes;
+  const Span kept = block_around(object, jd_words_for(request.slots, request.raw_bytes));
+  for (const Span spare : {Span{block.start, kept.top}, Span{kept.end, block.start + block.words}})
+    if (spare.words() != 0) (block.zeroed ? cold_ : warm_).add(spare);
+  used_words_ -= block.words - kept.words();
+  block = {kept.top, kept.words(), block.zeroed, static_cast<size_t>(object - kept.top)};
+}
+
+Word* LargeSpace::object_around(const Word* address) const {
+  const auto next = by_address_.upper_bound(const_cast<Word*>(address));
+  Word* object = next == by_address_.begin() ? nullptr : *std::prev(next);
+  return object && address < object + object_words(object) ? object : nullptr;
+}
+
+void LargeSpace::mark_as_new(Word* object) {
+  marked_new_.push_back(object);
+  store_relaxed(marks_.of(object), make_mark(reservation_.index_of(object), SIZE_MAX));
+}
+
 Word* LargeSpace::adopt(Block block, const Request& request) {
-  Word* object = block.start + size_words;
-  if (snapshot_.is_marking()) {
-    marked_new_.push_back(object);
-    store_relaxed(marks_.of(object), make_mark(reservation_.index_of(object), SIZE_MAX));
-  }
+  Word* object = block.start + block.header_offset;
+  if (snapshot_.is_marking()) mark_as_new(object);
+  if (finds_objects_) by_address_.insert(object);
   young_.push_back(object);
   young_words_ += block.words;
   object[-2] = request.slots;
@@ -133,7 +161,12 @@ void LargeSpace::sweep_all() {
   }
 }
 
-bool LargeSpace::sweep_some() {
+void LargeSpace::take_snapshot() {
+  for (Word* object : young_) mark_as_new(object);
+  unswept_ = old_.size();
+}
+
+bool LargeSpace::sweep_some(FunctionRef<void(Word*)> before_freeing) {
   Freeing dead(*this);
   const size_t count = std::min(unswept_, tuning::large_objects_per_sweep);
   for (size_t i = 0; i < count; ++i) __builtin_prefetch(&marks_.of(old_[i]), 1);
@@ -144,6 +177,7 @@ bool LargeSpace::sweep_some() {
       mark = 0;
       old_.push_back(object);
     } else {
+      if (before_freeing) before_freeing(object);
       dead.add(object);
     }
   }
@@ -171,14 +205,17 @@ Vector<LargeSpace::Move> LargeSpace::slide(FunctionRef<bool(const Word*)> held) 
     move_down(block, hole.top);
     cold_.add({block.end - hole.words(), block.end});
     moves.push_back({object, object - hole.words()});
+    auto entry = by_address_.extract(object);
     object -= hole.words();
+    if (entry) entry.value() = object;
+    by_address_.insert(std::move(entry));
   }
   return moves;
 }
 
 Span LargeSpace::take_to_release(size_t most_words) {
   if (warm_.words() == 0) return {};
-  const Span memory = warm_.take_last(round_up(most_words, tuning::large_granule_bytes / word_bytes));
+  const Span memory = warm_.take_last(round_up(most_words, granule_words));
   used_words_ += memory.words();
   return memory;
 }

@@ -13,11 +13,14 @@ namespace jackdaw {
 
 class LargeSpace {
  public:
+  static constexpr size_t size_words = 2;  // before the header
+
   // Memory for one object that is charged, but is not an object yet.
   struct Block {
     Word* start = nullptr;
     size_t words = 0;
     bool zeroed = false;
+    size_t header_offset = size_words;
   };
   struct Request {
     jd_type type;
@@ -38,19 +41,19 @@ class LargeSpace {
   static void age(Word* object) { std::atomic_ref(*object).fetch_or(aged_flag, std::memory_order_relaxed); }
   void age_all() const { std::ranges::for_each(young_, age); }
 
-  static constexpr size_t size_words = 2;  // before the header
-
-  LargeSpace(Reservation& reservation, const Marks& marks, const SnapshotMap& snapshot, bool poisons);
+  LargeSpace(const Options& options, Reservation& reservation, const Marks& marks,
+             const SnapshotMap& snapshot);
 
   static size_t block_words(size_t object_words) {
-    return round_up(size_words + object_words, tuning::large_granule_bytes / word_bytes);
-  }
-  static Span block_of(Word* object) {
-    return {object - size_words, object - size_words + block_words(object_words(object))};
+    return round_up(size_words + object_words, granule_words);
   }
 
   // Its start is null if no hole is long enough, or the system refuses the memory.
   Block reserve(size_t words);
+
+  // For a block that has `alignment` bytes to spare: places the object so that its raw bytes start at a
+  // multiple of that, and frees the rest.
+  void align(Block& block, const Request& request, size_t alignment);
 
   bool has_warm_block(size_t bytes) const { return warm_.longest() * word_bytes >= bytes; }
 
@@ -68,9 +71,9 @@ class LargeSpace {
   void sweep_all();
 
   // A cycle sweeps the objects that were old at its snapshot, a few at a time. sweep_some is false once
-  // nothing is left. It clears the marks of these, and of those made since.
-  void take_snapshot() { unswept_ = old_.size(); }
-  bool sweep_some();
+  // nothing is left. It clears the marks of these, and of those that were young or made since.
+  void take_snapshot();
+  bool sweep_some(FunctionRef<void(Word*)> before_freeing = {});
   void abandon_cycle();
 
   // Moves each object that is not `held` down over the free memory before it, which must all be cold. Lists
@@ -80,6 +83,9 @@ class LargeSpace {
   // Warm memory for the caller to zero and return. released() gives the hole that it has become part of.
   Span take_to_release(size_t most_words);
   Span released(Span memory);
+
+  // With `stacks=conservative`. Null if the address lies in no object.
+  Word* object_around(const Word* address) const;
 
   template <class Visit>
   void for_each(Visit visit) const {
@@ -99,10 +105,16 @@ class LargeSpace {
  private:
   class Freeing;
 
+  static constexpr size_t granule_words = tuning::large_granule_bytes / word_bytes;
+  static Span block_around(Word* object, size_t words);
+  static Span block_of(Word* object) { return block_around(object, object_words(object)); }
+  void mark_as_new(Word* object);
+
   Reservation& reservation_;
   const Marks& marks_;
   const SnapshotMap& snapshot_;
-  bool poisons_;
+  bool poisons_, finds_objects_;
+  Set<Word*> by_address_;  // if it does
   Extents warm_, cold_;
   Vector<Word*> young_;
   Deque<Word*> old_;

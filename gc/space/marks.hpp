@@ -98,6 +98,20 @@ class Marks {
     if (rest.words() != 0) visit(rest);
   }
 
+  // Whether a mark covers this word of a region.
+  bool covers(const Word* word) const {
+    const size_t index = reservation_.index_of(word);
+    const size_t lowest = std::max(round_down(index, region_words),
+                                   saturating_minus(index, JD_LARGE_OBJECT_BYTES / word_bytes));
+    for (size_t place = index / 2 + 1; place-- > lowest / 2;) {
+      const Mark mark = data()[place];
+      const size_t start = 2 * place + mark_half(mark), words = mark_words_field(mark);
+      if (mark && start <= index)
+        return index < start + (words ? words : small_object_words(header_of(reservation_.base() + start)));
+    }
+    return false;
+  }
+
   // A bit for each of `count` marks that is set. The multiplication gathers the top bit of each of eight
   // bytes.
   template <unsigned count>

@@ -33,6 +33,7 @@ void PinnedSpace::add_region(RegionIndex region) {
 // The rest of the run stays with it, so that it merges with the dead objects before it.
 void PinnedSpace::close(PinnedRun& run) {
   if (run.start) young_.push_back(run);
+  objects_.add({run.start, run.rest.top});
   run = {};
 }
 
@@ -62,6 +63,7 @@ size_t PinnedSpace::room_for(size_t words) const {
 // While a cycle marks, an empty region may have marks, which only the sweep clears.
 void PinnedSpace::free(Span dead) {
   if (poisons_) std::fill(dead.top, dead.end, poison);
+  objects_.remove(dead);
   add_hole(dead);
   if (long_holes_.longest() < region_words || snapshot_.is_marking()) return;
   regions_.give_back(reservation_.region_of(long_holes_.take(region_words)));

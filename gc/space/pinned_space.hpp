@@ -12,6 +12,7 @@
 #include "gc/base/function_ref.hpp"
 #include "gc/object/shape.hpp"
 #include "gc/space/extents.hpp"
+#include "gc/space/object_map.hpp"
 #include "gc/space/snapshot_map.hpp"
 
 namespace jackdaw {
@@ -30,12 +31,29 @@ struct PinnedRun {
     store_release(rest.top, end);
     return object;
   }
+
+  // The same with its raw bytes at a multiple of `alignment`, behind a dead object if need be.
+  static size_t most_padding(size_t alignment) {
+    return alignment > word_bytes ? alignment / word_bytes + 2 : 0;
+  }
+  Word* allocate(Word header, size_t alignment) {
+    const auto raw = reinterpret_cast<uintptr_t>(rest.top + 1 + jd_header_slots_field(header));
+    size_t padding = -raw & (alignment - 1);
+    if (padding == word_bytes) padding += alignment;
+    if (padding != 0) allocate(jd_header_make(JD_NO_TYPE, 0, padding - word_bytes));
+    return allocate(header);
+  }
 };
 
 class PinnedSpace {
  public:
-  PinnedSpace(Reservation& reservation, RegionPool& regions, const SnapshotMap& snapshot, bool poisons)
-      : reservation_(reservation), regions_(regions), snapshot_(snapshot), poisons_(poisons) {}
+  PinnedSpace(Reservation& reservation, RegionPool& regions, const SnapshotMap& snapshot,
+              const ObjectMap& objects, bool poisons)
+      : reservation_(reservation),
+        regions_(regions),
+        snapshot_(snapshot),
+        objects_(objects),
+        poisons_(poisons) {}
 
   // Replaces the run by one with room for `words`. If no hole has, leaves it empty and returns false.
   bool renew(PinnedRun& run, size_t words);
@@ -90,6 +108,7 @@ class PinnedSpace {
   Reservation& reservation_;
   RegionPool& regions_;
   const SnapshotMap& snapshot_;
+  const ObjectMap& objects_;
   bool poisons_;
   std::array<ShortHoles, long_hole_words> short_holes_;
   Extents long_holes_{Extents::Reach::within_a_region}, dropped_{Extents::Reach::within_a_region};

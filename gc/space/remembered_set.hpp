@@ -2,13 +2,15 @@
 // that says which of its eight cache lines of bits are in use.
 //
 // The set is exact, has no duplicates, comes out in address order and cannot overflow. Any thread may add to
-// it; only a pause removes. The byte is written before the bit, and a slot is added or in its mutator's
-// buffer before it is written, so that a child forked at any moment can make the set sound.
+// it; only a pause removes, but for the slots of an object that is freed. The byte is written before the bit,
+// and a slot is added or in its mutator's buffer before it is written, so that a child forked at any moment
+// can make the set sound.
 #pragma once
 
 #include <bit>
 #include <cstring>
 
+#include "gc/base/bits.hpp"
 #include "gc/space/reservation.hpp"
 
 namespace jackdaw {
@@ -57,6 +59,19 @@ class RememberedSet {
     }
   }
 
+  // It leaves their cards in use.
+  void remove(Slots slots) {
+    for (size_t index = reservation_.index_of(slots.data()), end = index + slots.size(); index < end;) {
+      const size_t count = std::min(end, round_down(index, card_slots) + card_slots) - index;
+      if (load_relaxed(cards_[index / card_slots]))
+        for_each_bit_mask(index, count, [&](size_t word, uint64_t mask) {
+          if (load_relaxed(bits_[word]) & mask)
+            std::atomic_ref(bits_[word]).fetch_and(~mask, std::memory_order_relaxed);
+        });
+      index += count;
+    }
+  }
+
   bool contains(const jd_value* slot) const {
     const size_t index = reservation_.index_of(slot);
     return (cards_[index / card_slots] >> index / line_slots % 8 & 1) &&
@@ -88,6 +103,14 @@ class RememberedSet {
   // A bit for each of the card's slots.
   std::span<const uint64_t> bits_of(const jd_value* card) const {
     return {&bits_[reservation_.index_of(card) / 64], card_slots / 64};
+  }
+
+  template <class Visit>
+  void for_each_slot(Card card, Visit visit) const {
+    for (jd_value* first = card.first; uint64_t bits : bits_of(card.first)) {
+      for (; bits; bits &= bits - 1) visit(first + std::countr_zero(bits));
+      first += 64;
+    }
   }
 
   void prefetch(Card card) const {

@@ -4,15 +4,29 @@
 #include <new>
 
 namespace jackdaw {
+namespace {
+
+// The rotation tells only one tag, in the low three bits, from the others.
+jd_decoder make_decoder(const Options& options, const Mapping& memory) {
+  const bool rotation_suffices = options.ref_tags.size() == 1 && !(options.ref_mask & 8);
+  const uint64_t listed = rotation_suffices ? 0 : options.ref_mask & low_tag_mask;
+  uint64_t low_tags = 0;
+  for (uint64_t low = 0; low < 64; ++low)
+    for (const uint64_t tag : options.ref_tags) low_tags |= uint64_t{((low ^ tag) & listed) == 0} << low;
+  return {.mask = (options.ref_mask & ~listed) | options.address_bits(),
+          .origin = reinterpret_cast<uintptr_t>(memory.start()) | (options.ref_tags[0] & ~listed),
+          .words = memory.bytes() / word_bytes,
+          .low_tags = low_tags};
+}
+
+}  // namespace
 
 Reservation::Reservation(const Options& options, size_t large_bytes)
     : memory_(round_up(options.max_heap, huge_page_bytes) + round_up(large_bytes, huge_page_bytes),
               Pages::huge, Access::closed),
       region_count_(options.max_heap / region_bytes),
-      ref_tag_(options.ref_tag),
-      decoder_{.mask = options.ref_mask | options.address_bits(),
-               .origin = reinterpret_cast<uintptr_t>(base()) | ref_tag_,
-               .words = memory_.bytes() / word_bytes},
+      ref_tag_(options.ref_tags[0]),
+      decoder_(make_decoder(options, memory_)),
       generations_(words() / region_words),
       open_{Span{base(), base()}, Span{large_part().top, large_part().top}} {}
 

@@ -7,7 +7,7 @@
 #include <array>
 #include <vector>
 
-#include "gc/object/object.hpp"
+#include "gc/object/layouts.hpp"
 #include "gc/options/options.hpp"
 #include "gc/os/atomic.hpp"
 #include "gc/os/mapping.hpp"
@@ -28,6 +28,9 @@ class SideTable;
 class Reservation {
  public:
   Reservation(const Options& options, size_t large_bytes);
+
+  Layouts layouts;
+  Slots traced_slots(Word* object) const { return layouts.traced_slots(object, header_of(object)); }
 
   Word* base() const { return reinterpret_cast<Word*>(memory_.start()); }
   size_t words() const { return decoder_.words; }
@@ -67,6 +70,7 @@ class Reservation {
     const size_t word = jd_decode(&decoder_, value);
     return word < words() && generation(word / region_words) != Generation::old;
   }
+  bool refers_to_young(jd_value value) const { return may_be_young(value) && says_young(object_of(value)); }
   bool is_young(const Word* object) const {
     return says_young(object) && generation(region_of(object)) != Generation::old;
   }
@@ -74,6 +78,7 @@ class Reservation {
   // Opens a part up to and including this word. False if the system refuses. The caller holds the heap's
   // lock.
   bool open_through(const Word* last);
+  const std::array<Span, 2>& opened() const { return open_; }
   bool is_open(const Word* word) const { return word < load_relaxed(open_[word >= open_[1].top].end); }
 
  private:

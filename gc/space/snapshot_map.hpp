@@ -19,9 +19,10 @@ class SnapshotMap {
   SnapshotMap(const Reservation& reservation, const Marks& marks)
       : reservation_(reservation), marks_(marks), kinds_(reservation.words() / region_words) {}
 
-  // Nothing may be young. The regions' worth of memory in which large objects lie count as old.
+  // Young regions count as free. The regions' worth of memory in which large objects lie count as old.
   void take(std::span<const RegionKind> kinds, Span large_extent) {
-    std::ranges::copy(kinds, kinds_.data());
+    std::ranges::transform(kinds, kinds_.data(),
+                           [](RegionKind kind) { return kind < RegionKind::old ? RegionKind::free : kind; });
     region_count_ = kinds.size();
     std::fill_n(&kinds_[reservation_.region_of(large_extent.top)],
                 divide_up(large_extent.words(), region_words), RegionKind::old);

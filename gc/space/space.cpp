@@ -17,10 +17,18 @@ Space::Space(const Options& options)
     : reservation(options, large_address_bytes(options)),
       regions(reservation, options.poisons() ? RegionPool::Reuse::poisoned : RegionPool::Reuse::at_once),
       greys(reservation, marks, options.queue_size * tuning::greys_per_queued_task),
-      large(reservation, marks, snapshot, options.poisons()),
-      pinned(reservation, regions, snapshot, options.poisons()),
+      objects(options, reservation),
+      large(options, reservation, marks, snapshot),
+      pinned(reservation, regions, snapshot, objects, options.poisons()),
       max_bytes_(options.max_heap) {
   if (options.min_heap != 0) regions.commit_start(options.min_heap, memory_nodes());
+}
+
+ObjectMap::Found Space::object_around(const Word* address) const {
+  if (address >= reservation.large_part().top) return {large.object_around(address)};
+  const RegionIndex region = reservation.region_of(address);
+  if (region >= regions.extent() || regions.kind(region) == RegionKind::free) return {};
+  return objects.find(address);
 }
 
 RegionIndex Space::take_region(RegionKind kind) {
@@ -28,6 +36,7 @@ RegionIndex Space::take_region(RegionKind kind) {
   if (kind == RegionKind::eden || kind == RegionKind::survivor) young_regions.push_back(region);
   if (kind == RegionKind::old) intake_bytes += region_bytes;
   holes.set_size_class(region, SizeClass::unknown);
+  objects.clear(region);
   stay_within_max();
   return region;
 }
@@ -52,13 +61,14 @@ std::optional<RegionIndex> Space::take_holes(SizeClass size_class) {
   return region;
 }
 
-void Space::add_young_span(Span objects) {
-  if (objects.words() == 0) return;
-  if (!young_spans.empty() && young_spans.back().end == objects.top &&
-      reservation.index_of(objects.top) % region_words != 0)
-    young_spans.back().end = objects.end;
+void Space::add_young_span(Span span) {
+  if (span.words() == 0) return;
+  if (!young_spans.empty() && young_spans.back().end == span.top &&
+      reservation.index_of(span.top) % region_words != 0)
+    young_spans.back().end = span.end;
   else
-    young_spans.push_back(objects);
+    young_spans.push_back(span);
+  objects.add(span);
 }
 
 Span Space::warm_up(size_t count) {
@@ -78,12 +88,17 @@ void Space::demote_region(RegionIndex region) {
   young_regions.push_back(region);
 }
 
+// One that was dead at a snapshot may still have slots remembered from before it.
+bool Space::sweep_some_large() {
+  return large.sweep_some([&](Word* dead) { remembered().remove(all_slots_of(dead)); });
+}
+
 size_t Space::sweep_young_in_place() {
   size_t words = 0;
   large.sweep_young([&](Word* object) {
     words += object_words(object);
     large_intake_bytes += object_words(object) * word_bytes;
-    candidates.scan_slots_soon(slots_of(object));
+    candidates.scan_slots_soon(reservation.traced_slots(object));
     if (listener) listener->large_became_old(object);
   });
   pinned.sweep_young([&](Span object) {
@@ -109,6 +124,7 @@ std::optional<Space::Leaving> Space::begin_region_release(size_t most_bytes, Reg
 void Space::release_tables(const Leaving& leaving) const {
   for (const RememberedSet& set : remembered_) set.release(leaving.memory);
   plans_and_holes.release(leaving.memory);
+  objects.release(leaving.memory);
   if (leaving.with_marks) marks.table().release(leaving.memory);
 }
 

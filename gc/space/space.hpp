@@ -9,6 +9,7 @@
 #include "gc/space/grey_objects.hpp"
 #include "gc/space/holes.hpp"
 #include "gc/space/large_space.hpp"
+#include "gc/space/object_map.hpp"
 #include "gc/space/pinned_space.hpp"
 #include "gc/space/remembered_set.hpp"
 #include "gc/space/word_list.hpp"
@@ -39,6 +40,7 @@ class Space {
   GreyObjects greys;
   SideTable plans_and_holes{reservation, Holes::table_bytes, SideTable::Covers::regions, Pages::huge};
   Holes holes{reservation, plans_and_holes};
+  ObjectMap objects;
   LargeSpace large;
   PinnedSpace pinned;
   ListAccount list_bytes{0};
@@ -47,6 +49,8 @@ class Space {
   Vector<Span> young_spans;       // the objects of those regions lie side by side in these
   size_t young_filler_bytes = 0;  // of those, dead objects that the last copy left
   Span eden;                      // the rest of the region that mutators' buffers are cut from
+  Vector<Span> eden_gaps;         // more of that, around young objects that have stayed in place
+  Span longest_promoted;          // by the last minor collection
   size_t pin_waste_bytes = 0;
   PromotionListener* listener = nullptr;
   Mutex refill_lock;
@@ -78,6 +82,9 @@ class Space {
     return {Span{reservation.base(), reservation.region(regions.extent()).top}, large.extent()};
   }
 
+  // With `stacks=conservative`, while no step sweeps there. Null for an address that lies in no object.
+  ObjectMap::Found object_around(const Word* address) const;
+
   // ---- Taking memory ----
   // There must be room, and regions.can_take must have said so. Young regions join `young_regions`.
   RegionIndex take_region(RegionKind kind);
@@ -86,7 +93,7 @@ class Space {
   // A listed region for objects of this class, whose holes now belong to the caller.
   std::optional<RegionIndex> take_holes(SizeClass size_class);
 
-  void add_young_span(Span objects);
+  void add_young_span(Span span);
 
   // Commits a group if fewer than `count` free regions are warm. The caller touches the result, without the
   // lock.
@@ -96,8 +103,17 @@ class Space {
   // For a young region whose objects stay where they are.
   void promote_region(RegionIndex region);
 
-  // The reverse, for evacuation.
+  // For small objects that lie side by side there.
+  void add_old_span(Span span) {
+    objects.add(span);
+    candidates.scan_objects(span);
+  }
+
+  // The reverse of promote_region, for evacuation.
   void demote_region(RegionIndex region);
+
+  // Frees a few of the large objects that a cycle has found dead. False once none is left.
+  bool sweep_some_large();
 
   // Frees the large and pinned objects whose headers still say young. Returns the bytes of the others.
   size_t sweep_young_in_place();

@@ -26,8 +26,9 @@ ChainShape learn_chain(const Reservation& reservation, FunctionRef<bool(jd_value
   for (const size_t head : heads) consider(reservation.reference_to(reservation.base() + head), no_parent, 0);
   const size_t limit = found.size() + tuning::probe_objects;
   for (size_t next = 0; next < found.size() && found.size() < limit; ++next) {
-    const Slots slots = slots_of(found[next].object);
-    for (uint32_t slot = 0; slot < slots.size(); ++slot) consider(load_acquire(slots[slot]), next, slot);
+    Word* object = found[next].object;
+    for (const jd_value& slot : reservation.traced_slots(object))
+      consider(load_acquire(slot), next, &slot - (object + 1));
   }
   if (found.size() < limit) return {};
 

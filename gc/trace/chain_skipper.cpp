@@ -13,6 +13,14 @@ __attribute__((no_sanitize("thread"))) inline Word peek(const Word* word) {
   return __atomic_load_n(word, __ATOMIC_ACQUIRE);
 }
 
+// The stretch from one root to the next is copied in order, so fewer roots leave a list in longer runs.
+void thin_out(std::vector<jd_value>& roots, size_t enough) {
+  const size_t stride = std::max<size_t>(roots.size() / enough, 1);
+  size_t kept = 0;
+  for (size_t next = 0; next < roots.size(); next += stride) roots[kept++] = roots[next];
+  roots.resize(kept);
+}
+
 }  // namespace
 
 ChainSkipper::ChainSkipper(const Options& options, const Space& space, size_t bytes_per_worker)
@@ -175,6 +183,7 @@ Slots ChainSkipper::find_roots(Context& context, jd_collection kind, std::span<c
   }
   std::vector<jd_value>& roots = roots_.emplace_back();
   follow_links(roots, SIZE_MAX);
+  if (kind == JD_MINOR) thin_out(roots, tuning::runs_per_worker * context.scheduler.pool.limit());
   context.workers[0].work.chain_splitters += roots.size();
   return roots;
 } catch (const std::bad_alloc&) {

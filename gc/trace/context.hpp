@@ -23,6 +23,9 @@ struct alignas(cache_line) TraceWorker {
 
   size_t task_count() const { return stack.size() + ring.size() + busy_lanes; }
   bool has_tasks() const { return task_count() != 0; }
+  void empty_ring() {
+    while (ring.size() != 0) stack.push(ring.pop().task);
+  }
   void drop_tasks() {
     stack.rewind();
     ring = {};

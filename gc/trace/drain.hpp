@@ -28,6 +28,10 @@ struct Visit {
   Shape shape;            // its slots, and the words that the visit touched
   const jd_value* slots;  // to read
   Task first;             // where the first of them now lives
+
+  Visit after(size_t raw_slots) const {
+    return {{shape.slots - raw_slots, shape.words}, slots + raw_slots, first + raw_slots * word_bytes};
+  }
 };
 
 // What the loop does after a visit.
@@ -132,7 +136,7 @@ template <Watch watch, class Visitor>
 
   // Leaves `edge` at the child to follow, or else at the end of the object.
   const auto scan = [&](Visit visit) __attribute__((always_inline)) {
-    const auto [slots, words] = visit.shape;
+    const size_t slots = visit.shape.slots, words = visit.shape.words;
     const size_t parent = edge.word;
     if constexpr (watch == Watch::on) worker.reached[worker.reached_count++] = parent;
     --steps_left;

@@ -177,7 +177,7 @@ class Tracer final : public PauseTrace {
     } catch (const std::bad_alloc&) {
       return false;
     }
-    while (worker.ring.size() != 0) worker.stack.push(worker.ring.pop().task);
+    worker.empty_ring();
     for (; worker.stack.size() != 0; ++worker.stack.bottom) {
       const Task task = *worker.stack.bottom;
       stuck_.push_back(task);

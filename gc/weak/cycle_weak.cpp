@@ -15,14 +15,17 @@ void CycleWeak::end_pass() {
   const size_t resolved = std::exchange(pending_before_round_, pending_) - pending_;
   if (stage_ == Stage::rounds && pending_ != 0 && resolved * tuning::ephemeron_round_divisor >= pending_)
     return begin(Stage::rounds, ephemerons_);
-  if (stage_ == Stage::clearing) return begin(Stage::selecting, finalizable_);
-  if (stage_ == Stage::pruning_ephemerons) return begin(Stage::pruning_finalizable, finalizable_);
+  if (stage_ == Stage::clearing) return begin(Stage::clearing_arrays, arrays_);
+  if (stage_ == Stage::clearing_arrays) return begin(Stage::selecting, finalizable_);
+  if (stage_ == Stage::pruning_ephemerons) return begin(Stage::pruning_arrays, arrays_);
+  if (stage_ == Stage::pruning_arrays) return begin(Stage::pruning_finalizable, finalizable_);
   stage_ = Stage::none;
   has_work_.store(false, std::memory_order_release);
 }
 
 void CycleWeak::take_snapshot() {
   ephemerons_.append(weak_.ephemerons.settled);
+  arrays_.append(weak_.arrays.old);
   finalizable_.append(weak_.finalizers.old);
   pending_ = pending_before_round_ = ephemerons_.size();
   begin(Stage::rounds, ephemerons_);
@@ -39,7 +42,7 @@ bool CycleWeak::begin_clearing() {
   if (pending_ != 0)
     begin(Stage::clearing, ephemerons_);
   else
-    begin(Stage::selecting, finalizable_);
+    begin(Stage::clearing_arrays, arrays_);
   return has_work();
 }
 
@@ -90,6 +93,27 @@ void CycleWeak::close_table() {
   waiters_.clear();
 }
 
+// Says whether it has got to the end of the chunk. Minor collections pass over these entries, so what they
+// hold may not be evacuated.
+bool CycleWeak::clear_some_entries(Chunk& chunk, const Trace& trace) {
+  for (size_t left = tuning::weak_slots_at_once; left != 0 && next_array_ < chunk.words().size();) {
+    const Word* object = entry::object(chunk.words()[next_array_]);
+    WeakArray& array = WeakArray::of(object);
+    const Slots some = array.entries().subspan(next_entry_, std::min(left, array.length - next_entry_));
+    array.clear_dead(some, trace);
+    candidates_.veto(object);
+    for (size_t i = 0; i < some.size() && candidates_.is_open(); ++i) candidates_.veto(load_relaxed(some[i]));
+    left = saturating_minus(left, some.size() + tuning::items_ahead);
+    next_entry_ += some.size();
+    if (next_entry_ < array.length) continue;
+    next_entry_ = 0;
+    ++next_array_;
+  }
+  if (next_array_ < chunk.words().size()) return false;
+  next_array_ = 0;
+  return true;
+}
+
 void CycleWeak::select_dead(Chunk& chunk, const Trace& trace) {
   for (Word& entry : chunk.words()) {
     if (entry::survives(entry, reservation_, trace)) continue;
@@ -101,9 +125,17 @@ void CycleWeak::select_dead(Chunk& chunk, const Trace& trace) {
 void CycleWeak::advance(Trace& trace, jd_work& work) {
   Chunk& chunk = *next_;
   Chunk* following = chunk.next();
-  const bool of_ephemerons = stage_ <= Stage::clearing || stage_ == Stage::pruning_ephemerons;
-  (of_ephemerons ? work.ephemeron_steps : work.finalizer_steps) += chunk.words().size();
+  if (stage_ == Stage::clearing_arrays && !clear_some_entries(chunk, trace)) return;
+  const bool of_finalizers =
+      stage_ == Stage::selecting || stage_ == Stage::reviving || stage_ == Stage::pruning_finalizable;
+  (of_finalizers ? work.finalizer_steps : work.ephemeron_steps) += chunk.words().size();
   switch (stage_) {
+    case Stage::clearing_arrays:
+      break;
+    case Stage::pruning_arrays:
+      chunk.filter([](Word) {}, [&](Word entry) { return entry::survives(entry, reservation_, trace); });
+      arrays_.tidy(&chunk);
+      break;
     case Stage::rounds:
       pending_ -= resolver_.resolve(chunk, trace);
       Resolver::add_values(chunk, trace);
@@ -141,7 +173,8 @@ void CycleWeak::advance(Trace& trace, jd_work& work) {
 // to be revived is found again by the full collection.
 void CycleWeak::finish(Trace& trace) {
   jd_work unreported{};
-  while (stage_ == Stage::clearing || (is_pruning_ && has_work())) advance(trace, unreported);
+  while (stage_ == Stage::clearing || stage_ == Stage::clearing_arrays || (is_pruning_ && has_work()))
+    advance(trace, unreported);
   if (!std::exchange(is_pruning_, false))
     for (const WordList* list : {&ephemerons_, &finalizable_})
       list->for_each([](Word& entry) { entry &= ~entry::flags; });
@@ -153,6 +186,7 @@ void CycleWeak::finish(Trace& trace) {
 
   ephemerons_.append(weak_.ephemerons.settled);
   weak_.ephemerons.settled.append(ephemerons_);
+  weak_.arrays.old.append(arrays_);
   finalizable_.append(weak_.finalizers.old);
   weak_.finalizers.old.append(finalizable_);
 }

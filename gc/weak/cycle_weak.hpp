@@ -1,9 +1,9 @@
-// A cycle's work on the ephemerons and finalizable objects of its snapshot, a chunk at a time.
+// A cycle's work on the ephemerons, weak arrays and finalizable objects of its snapshot, a chunk at a time.
 //
 //   marking    rounds; then, if some are left, the resolver's table, for which the trace must be watched
-//   clearing   clears the ephemerons with white keys, and lists the white finalizable objects
-//   reviving   has those traced; the table wakes the ephemerons that this reaches
-//   sweeping   takes what has died off the lists, before any mark is cleared
+//   clearing   clears the ephemerons with white keys and the white entries, and lists the white finalizable
+//   objects reviving   has those traced; the table wakes the ephemerons that this reaches sweeping   takes
+//   what has died off the lists, before any mark is cleared
 //
 // Only an ephemeron that has been reached goes into the table. With rounds alone, each jd_ephemeron_get of a
 // white key would cost another pass. The stages that are marked "in a pause" start with every seat held; the
@@ -21,6 +21,7 @@ class CycleWeak {
         candidates_(space.candidates),
         weak_(weak),
         ephemerons_(space.list_bytes),
+        arrays_(space.list_bytes),
         finalizable_(space.list_bytes),
         revived_(space.list_bytes),
         waiters_(space.list_bytes) {}
@@ -60,9 +61,11 @@ class CycleWeak {
     rounds,
     waiting,
     clearing,
+    clearing_arrays,
     selecting,
     reviving,
     pruning_ephemerons,
+    pruning_arrays,
     pruning_finalizable
   };
 
@@ -71,16 +74,18 @@ class CycleWeak {
   void add_waiter(const Word* object, Trace& trace);
   void close_table();
   void add_waiters(WordList::Chunk& chunk, Trace& trace);
+  bool clear_some_entries(WordList::Chunk& chunk, const Trace& trace);
   void select_dead(WordList::Chunk& chunk, const Trace& trace);
 
   const Reservation& reservation_;
   Candidates& candidates_;
   WeakObjects& weak_;
   Resolver resolver_{reservation_};
-  WordList ephemerons_, finalizable_, revived_;
+  WordList ephemerons_, arrays_, finalizable_, revived_;
   WordList waiters_;  // reached, with white keys
   Stage stage_ = Stage::none;
   WordList::Chunk* next_ = nullptr;
+  size_t next_array_ = 0, next_entry_ = 0;  // within that chunk
   size_t pending_ = 0, pending_before_round_ = 0;
   bool waiting_ = false, table_is_open_ = false, is_pruning_ = false;
   std::atomic<bool> has_work_{false};

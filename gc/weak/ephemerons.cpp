@@ -134,6 +134,14 @@ void Ephemerons::relocate(Relocate moved) {
   });
 }
 
+void Ephemerons::copy_recent(RootCopy& copy) const {
+  recent_.for_each([&](Word entry) {
+    const Ephemeron& ephemeron = Ephemeron::of(entry::object(entry));
+    copy.add(entry::object(entry));
+    copy.add(std::array{ephemeron.key, ephemeron.value});
+  });
+}
+
 void Ephemerons::save() {
   saved_.clear();
   recent_.for_each([&](Word entry) {

@@ -7,6 +7,7 @@
 // A minor collection looks only at the recent ones: those that are young or hold something young.
 #pragma once
 
+#include "gc/roots/root_copy.hpp"
 #include "gc/space/space.hpp"
 #include "gc/weak/resolver.hpp"
 
@@ -47,6 +48,10 @@ class Ephemerons {
   // In a full collection: replaces each reference by where its object will be. The ephemerons themselves have
   // not moved yet.
   void relocate(Relocate moved);
+
+  // For a snapshot at which something is young. The cycle takes the recent ones, and all that they hold, for
+  // alive.
+  void copy_recent(RootCopy& copy) const;
 
   // Around a minor collection that may be undone before drop_dead.
   void save();

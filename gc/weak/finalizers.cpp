@@ -57,6 +57,11 @@ void Finalizers::relocate(Relocate moved) {
   old_queue.for_each([&](jd_value& reference) { reference = moved(reference); });
 }
 
+void Finalizers::copy_recent(RootCopy& copy) const {
+  recent_.for_each([&](Word entry) { copy.add(entry::object(entry)); });
+  for_each_queued(JD_MINOR, [&](Slots queued) { copy.add(queued); });
+}
+
 void Finalizers::save() {
   saved_.clear();
   recent_.for_each([&](Word entry) { saved_.push_back(entry); });

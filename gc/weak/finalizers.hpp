@@ -45,10 +45,11 @@ class Finalizers {
   // These are as for ephemerons.
   void end_minor();
   void relocate(Relocate moved);
+  void copy_recent(RootCopy& copy) const;
   void save();
   void restore();
 
-  // Copies the queue for a snapshot, when nothing is young. copy_some says whether all has been copied.
+  // Copies the old part of the queue for a snapshot. copy_some says whether all has been copied.
   void begin_copying() { copied_ = 0; }
   bool copy_some(RootCopy& copy);
 

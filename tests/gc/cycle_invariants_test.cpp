@@ -82,6 +82,7 @@ TEST(CycleInvariants, AnOverwriteWithoutTheBarrierIsNamed) {
     s.start_cycle();
     s.roots[1] = jd_ref(s.make(1));
     s.store(1, 0, s.at(0, 1));
+    s.heap->store_audit->note({jd_slots(s.at(0)) + 1, 1});  // which would name it first
     jd_slots(s.at(0))[1] = some_immediate;
     s.finish_cycle();
   });

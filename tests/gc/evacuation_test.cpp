@@ -92,16 +92,16 @@ TEST_F(Evacuations, LeaveWhatMinorCollectionsCannotUpdate) {
   for (size_t i = 0; i < held.size(); ++i) EXPECT_EQ(heap.at(0, 1000 * i), held[i]);
 }
 
-TEST_F(Evacuations, UpdateTheTopOfARunningStackAndLeaveWhatASleepingOneHolds) {
+TEST_F(Evacuations, UpdateRunningAndSleepingStacks) {
   std::array<jd_value, 2> slots{};
   jd_stack running{&slots[0], &slots[0], &slots[1]}, sleeping{&slots[1], &slots[1], &slots[1] + 1};
   heap.start_cycle();
   slots = {jd_load(heap.at(0), 100), jd_load(heap.at(0), 5000)};
-  const jd_value asleep = slots[1];
   for (jd_stack* stack : {&running, &sleeping}) jd_add_stack(heap.m, stack);
-  jd_suspend_stack(heap.m, &sleeping);
+  jd_suspend_stack(heap.m, &sleeping, nullptr, 0);
   EXPECT_TRUE(moves(100));
-  EXPECT_THAT(slots, testing::ElementsAre(jd_load(heap.at(0), 100), asleep));
+  jd_resume_stack(heap.m, &sleeping, nullptr, 0);
+  EXPECT_THAT(slots, testing::ElementsAre(jd_load(heap.at(0), 100), jd_load(heap.at(0), 5000)));
   for (jd_stack* stack : {&running, &sleeping}) jd_remove_stack(heap.m, stack);
 }
 
@@ -113,8 +113,6 @@ TEST(Fragmentation, SizesThatShiftBringNoFullCollection) {
   const auto replace = [&](size_t thinned, size_t filled, size_t bytes) {
     for (size_t slot = 0; slot < jd_slot_count(heap.at(thinned)); ++slot)
       if (slot % 10 != 0) heap.store(thinned, slot, nullptr);
-    // A cycle whose snapshot is older frees none of them, and this heap has room to wait for only one.
-    while (heap.heap->cycle.is_running()) heap.churn(64 * KiB);
     for (size_t slot = 0; slot < jd_slot_count(heap.at(filled)) / 100 * 85; ++slot)
       if (!heap.at(filled, slot)) heap.store(filled, slot, heap.make(0, bytes - 8));
   };

@@ -44,12 +44,32 @@ TEST(Property, OneToSixteenWorkersWithOneToFourMutators) {
 }
 
 TEST(Property, EveryTagScheme) {
-  for (const Tags& tags : {Tags{}, low_bit_tags, top_byte_tags, nan_boxing}) {
+  for (const Tags& tags : {Tags{}, low_bit_tags, top_byte_tags, nan_boxing, several_tags, four_bit_tags}) {
     Scenario scenario;
     scenario.tags = tags;
+    scenario.layouts = tags.ref_tag % 2;
     const Outcome outcome = expect_repeatable_match(scenario, "verify=on,nursery=256k");
     EXPECT_GT(outcome.ephemerons_cleared, 0U);
     EXPECT_GT(outcome.objects_finalized, 0U);
+  }
+}
+
+TEST(Property, ConservativeStacks) {
+  Scenario scenario;
+  scenario.conservative = scenario.layouts = true;
+  scenario.steps = test::sanitized ? 1000 : 3000;
+  scenario.kept_bytes = 1 << 20;
+  for (const char* options : {"nursery=64k", "stress=20", "stress=30,wake=all,workers=3"}) {
+    scenario.mutators = 1 + ++scenario.seed % 2;
+    expect_match(scenario, std::string("verify=on,") + options);
+  }
+}
+
+TEST(Property, SmallCyclesBackToBack) {
+  for (uint64_t seed = 1; seed <= (test::sanitized ? 1 : 4); ++seed) {
+    Scenario scenario = cycling_scenario(seed);
+    scenario.steps /= 10;
+    expect_match(scenario);
   }
 }
 
@@ -71,6 +91,7 @@ TEST(Property, CyclesUndosAndEvacuationBesideAMutator) {
     scenario.steps = 3000;
     scenario.kept_bytes = 2 << 20;
     scenario.temporary_pins = seed % 2;
+    scenario.layouts = seed % 3;
     const jd_stats stats = expect_repeatable_match(scenario, "stress=20,verify=on").stats;
     sum.cycles += stats.cycles;
     sum.undone_copies += stats.undone_copies;

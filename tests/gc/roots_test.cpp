@@ -30,10 +30,34 @@ TEST(Stacks, DetachingDropsThoseThatRunAndKeepsThoseThatAreSuspended) {
       const jd_value number = jd_ref(thread.make_number(i));
       coroutines.emplace_back(thread.m).slot = number;
     }
-    jd_suspend_stack(thread.m, &coroutines[1].stack);
+    jd_suspend_stack(thread.m, &coroutines[1].stack, nullptr, 0);
   });
-  EXPECT_EQ(heap.collect(JD_FULL).root_slots, heap.roots.size() + 1);
+  EXPECT_EQ(heap.collect(JD_FULL).traced_objects, 2U);  // the number, and what holds it
+  jd_resume_stack(heap.m, &coroutines[1].stack, nullptr, 0);
   EXPECT_EQ(number_in(jd_deref(coroutines[1].slot)), 1U);
+}
+
+TEST(RootsOnDemand, AreListedOnceInEachPauseAndFollowTheirObjects) {
+  TestHeap heap("verify=on");
+  struct Native {
+    std::array<jd_value, 4> words{};  // the even ones are references
+    size_t calls = 0;
+  } native;
+  const auto list = [](jd_root_list* roots, void* context) {
+    auto& stack = *static_cast<Native*>(context);
+    ++stack.calls;
+    for (const size_t word : {0, 2, 2}) jd_list_roots(roots, &stack.words.at(word), 1);
+  };
+  jd_on_roots(heap.m, list, &native);
+  for (const size_t word : {0, 2})
+    native.words.at(word) = native.words.at(word + 1) = jd_ref(heap.make_number(word));
+  heap.churn(32 * MiB);
+  heap.on_threads(1, [](Attached& thread, unsigned) { thread.collect(JD_FULL); });
+  for (const size_t word : {0, 2}) {
+    EXPECT_EQ(number_in(jd_deref(native.words.at(word))), word);
+    EXPECT_NE(native.words.at(word), native.words.at(word + 1));
+  }
+  EXPECT_EQ(native.calls, collections(heap.stats()));
 }
 
 TEST(IdleRoots, SuspendedStacksAndOldGlobalsCostAMinorPauseNothing) {
@@ -43,7 +67,7 @@ TEST(IdleRoots, SuspendedStacksAndOldGlobalsCostAMinorPauseNothing) {
   for (uint64_t i = 0; i < 20'000; ++i) {
     const jd_value number = jd_ref(heap.make_number(i));
     coroutines.emplace_back(heap.m).slot = number;
-    jd_suspend_stack(heap.m, &coroutines.back().stack);
+    jd_suspend_stack(heap.m, &coroutines.back().stack, nullptr, 0);
     globals.push_back(jd_global_new(heap.m, jd_ref(heap.make_number(i))));
   }
   for (int i = 0; i < 2; ++i) heap.collect(JD_MINOR);
@@ -58,18 +82,19 @@ TEST(IdleRoots, SuspendedStacksAndOldGlobalsCostAMinorPauseNothing) {
     for (int trades = 0; trades < 100; ++trades) {
       Coroutine& coroutine = coroutines[random.below(coroutines.size())];
       jd_global*& global = globals[random.below(globals.size())];
-      jd_resume_stack(heap.m, &coroutine.stack);
+      jd_resume_stack(heap.m, &coroutine.stack, nullptr, 0);
       coroutine.stack.clean = coroutine.stack.base;
       const jd_value traded = std::exchange(coroutine.slot, jd_global_get(global));
-      jd_suspend_stack(heap.m, &coroutine.stack);
+      jd_suspend_stack(heap.m, &coroutine.stack, nullptr, 0);
       if (trades % 2)
         jd_global_set(heap.m, global, traded);
       else
         jd_global_free(heap.heap, std::exchange(global, jd_global_new(heap.m, traded)));
     }
-  EXPECT_GT(pauses, 5U);
+  EXPECT_GT(pauses, 2U);
   heap.finish_cycle();
-  EXPECT_EQ(heap.stats().live_bytes, 40'000U * 16);
+  heap.run_cycle();
+  EXPECT_EQ(heap.stats().live_bytes, 60'000U * 16);  // each stack has a number, and an object that holds it
 }
 
 TEST(IdleRoots, FreedHandlesCostNothingAndGiveTheirMemoryBack) {

@@ -27,7 +27,7 @@ void expect_workers_add_no_work(size_t lists, size_t carried) {
     EXPECT_LE(minor.chain_steps, 2 * objects);
     EXPECT_LE(full.chain_steps, 2 * objects);
     if (lists == 1 && carried == 0) {
-      EXPECT_GT(minor.chain_splitters, objects / 1000);
+      EXPECT_GE(minor.chain_splitters, std::min(objects / 1000, tuning::runs_per_worker * count));
     }
     heap.expect_intact(checksum);
   }

@@ -112,7 +112,7 @@ uint64_t Attached::checksum() const {
       reach(value);
       continue;
     }
-    for (const jd_value slot : slots_of(words_of(object))) reach(slot);
+    for (const jd_value slot : all_slots_of(words_of(object))) reach(slot);
     add(std::hash<std::string_view>()({static_cast<const char*>(jd_raw(object)), jd_raw_size(object)}));
   }
   return sum;

@@ -36,7 +36,7 @@ TEST(Undo, LeavesEveryObjectWhereItWas) {
     heap.pause();
     EXPECT_EQ(heap.stats().undone_copies, 1U);
     EXPECT_GT(heap.stats().work.traced_objects, 0U);
-    EXPECT_TRUE(std::ranges::equal(before, slots_of(words_of(heap.at(0)))));
+    EXPECT_TRUE(std::ranges::equal(before, all_slots_of(words_of(heap.at(0)))));
     heap.expect_intact(checksum);
     heap.expect_intact();
   }

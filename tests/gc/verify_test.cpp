@@ -1,6 +1,7 @@
 // The verifier names each kind of misuse, and each kind of corruption that is planted for it.
 #undef NDEBUG  // for the check in jd_load
 
+#include <csignal>
 #include <thread>
 
 #include "gc/heap/heap.hpp"
@@ -31,6 +32,34 @@ void expect_abort(const char* message, const std::function<void(Scene&)>& misuse
 }
 
 TEST(Misuse, TheSceneItselfIsSound) { Scene().expect_intact(); }
+
+TEST(Misuse, AnyStoreWithoutTheBarrier) {
+  constexpr const char* message = "slot 1 of the .* has changed .* without the write barrier";
+  expect_abort(message, [](Scene& s) { jd_slots(s.at(0))[1] = some_immediate; });
+  expect_abort(message, [](Scene& s) { jd_slots(s.at(0))[1] = s.roots[0]; });
+  expect_abort(message, [](Scene& s) {
+    s.store(1, 1, s.at(0));
+    s.collect(JD_MINOR);
+    jd_slots(s.at(1))[1] = 0;
+    s.roots[1] = 0;
+  });
+}
+
+TEST(Misuse, ABarrierForARawSlot) {
+  expect_abort("jd_store: slot 0 of a closure is raw", [](Scene& s) {
+    jd_store(s.m, jd_allocate(s.m, jd_define_layout(s.heap, "closure", 1), 2, 0), 0, 0);
+  });
+}
+
+TEST(Misuse, ACrashAfterAStaleReadIsExplained) {
+  if (sanitized) GTEST_SKIP() << "the sanitizer handles the fault";
+  expect_abort("this crash follows a read through a stale reference",
+               [](Scene& s) { s.roots[2] = jd_slots(jd_deref(jd_slots(s.stale)[0]))[1]; });
+  struct sigaction action = {};
+  Scene().expect_intact();
+  sigaction(SIGSEGV, nullptr, &action);
+  EXPECT_EQ(action.sa_handler, SIG_DFL);
+}
 
 TEST(Misuse, AStaleReference) {
   expect_abort("a root holds .* stale reference", [](Scene& s) { s.roots[2] = jd_ref(s.stale); });

@@ -200,6 +200,7 @@ TEST_P(TheMirror, TheVerifierNamesASlotThatWasWrittenWithoutTheBarrier) {
           NotingHeap heap(on("verify=on"));
           heap.roots[0] = jd_ref(heap.make(slots));
           heap.collect_full();
+          heap.heap->store_audit->note({jd_slots(heap.at(0)) + slots - 1, 1});  // which would name it first
           jd_slots(heap.at(0))[slots - 1] = some_immediate;
           heap.collect_full();
         },

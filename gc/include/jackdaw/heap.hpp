@@ -37,10 +37,9 @@ class Heap {
     if (!heap_) throw Error(jd_last_error());
   }
 
-  jd_type define_type(const std::string& name) {
-    const jd_type type = jd_define_type(get(), name.c_str());
-    if (type == JD_NO_TYPE) throw Error(jd_last_error());
-    return type;
+  jd_type define_type(const std::string& name) { return checked(jd_define_type(get(), name.c_str())); }
+  jd_type define_layout(const std::string& name, size_t raw_slots) {
+    return checked(jd_define_layout(get(), name.c_str(), raw_slots));
   }
 
   jd_stats stats() const {
@@ -52,6 +51,11 @@ class Heap {
   jd_heap* get() const { return heap_.get(); }
 
  private:
+  static jd_type checked(jd_type type) {
+    if (type == JD_NO_TYPE) throw Error(jd_last_error());
+    return type;
+  }
+
   std::unique_ptr<jd_heap, void (*)(jd_heap*)> heap_;
 };
 
@@ -95,7 +99,7 @@ class Mutator {
   Mutator& operator=(const Mutator&) = delete;
   ~Mutator() { jd_detach(mutator_); }
 
-  // These collect. The first three throw OutOfMemory.
+  // These collect. The first four throw OutOfMemory.
   [[nodiscard]] Root allocate(jd_type type, size_t slots, size_t raw_bytes = 0) {
     return root(jd_allocate(mutator_, type, slots, raw_bytes));
   }
@@ -104,6 +108,9 @@ class Mutator {
   }
   [[nodiscard]] Root ephemeron(const Root& key, const Root& value) {
     return root(jd_ephemeron(mutator_, key.value(), value.value()));
+  }
+  [[nodiscard]] Root weak_array(size_t length, Immediate cleared = {}) {
+    return root(jd_weak_array(mutator_, length, static_cast<jd_value>(cleared)));
   }
   void poll() { jd_poll(mutator_); }
   void collect(jd_collection kind = JD_FULL) { jd_collect(mutator_, kind); }
@@ -114,6 +121,10 @@ class Mutator {
   }
   void store(const Root& to, size_t slot, Immediate value) {
     jd_store(mutator_, object(to), slot, static_cast<jd_value>(value));
+  }
+  bool compare_and_swap(const Root& in, size_t slot, const Root& expected, const Root& value) {
+    jd_value found = expected.value();
+    return jd_compare_and_swap(mutator_, object(in), slot, &found, value.value());
   }
   void copy_slots(const Root& to, size_t at, const Root& from, size_t start, size_t count) {
     jd_copy_slots(mutator_, object(to), at, object(from), start, count);
@@ -136,6 +147,13 @@ class Mutator {
   }
   void set_ephemeron_value(const Root& ephemeron, const Root& value) {
     jd_ephemeron_set_value(mutator_, object(ephemeron), value.value());
+  }
+
+  Root weak_get(const Root& array, size_t index) {
+    return Root(*this, jd_weak_get(mutator_, object(array), index));
+  }
+  void weak_set(const Root& array, size_t index, const Root& value) {
+    jd_weak_set(mutator_, object(array), index, value.value());
   }
 
   void finalize_later(const Root& dying) { jd_finalize_later(mutator_, object(dying)); }
@@ -217,6 +235,18 @@ class Pin {
   jd_mutator* mutator_;
   jd_object* object_;
   void* raw_;
+};
+
+// A scope in which nothing is collected: see jd_disable_collection.
+class NoCollection {
+ public:
+  explicit NoCollection(Mutator& mutator) : mutator_(mutator.get()) { jd_disable_collection(mutator_); }
+  NoCollection(const NoCollection&) = delete;
+  NoCollection& operator=(const NoCollection&) = delete;
+  ~NoCollection() { jd_enable_collection(mutator_); }
+
+ private:
+  jd_mutator* mutator_;
 };
 
 // Parks a mutator for a scope, in which it must not touch its roots.

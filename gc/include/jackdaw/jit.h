@@ -8,7 +8,8 @@
  *     object = [m + JD_OFFSET_TOP]
  *     if (object + bytes > [m + JD_OFFSET_LIMIT])  object = jd_allocate_slow(m, type, slots, raw)
  *     else  [m + JD_OFFSET_TOP] = object + bytes,  [object] = jd_header_make(type, slots, raw)
- * jd_allocate_slow collects, and gives NULL when out of memory.
+ * jd_allocate_slow collects, and gives NULL when out of memory. With `align=16`, always call it for `bytes`
+ * that are no multiple of 16.
  *
  * Store `value`, a reference or an immediate, in slot i:
  *     slot = object + JD_OFFSET_SLOTS + 8 * i
@@ -45,15 +46,15 @@
 enum {
   JD_OFFSET_TOP = 0,
   JD_OFFSET_LIMIT = 8,
-  JD_OFFSET_STOP_REQUESTED = 16,
-  JD_OFFSET_WATCH_STORES = 20,
-  JD_OFFSET_SKIP_BARRIER = 24,
-  JD_OFFSET_FRAMES = 32, /* the newest jd_frame */
-  JD_OFFSET_DECODER_MASK = 64,
-  JD_OFFSET_DECODER_ORIGIN = 72,
-  JD_OFFSET_DECODER_WORDS = 80,
-  JD_OFFSET_MAY_BE_YOUNG = 104,
-  JD_OFFSET_REMEMBERED = 112,
+  JD_OFFSET_STOP_REQUESTED = 24,
+  JD_OFFSET_WATCH_STORES = 28,
+  JD_OFFSET_SKIP_BARRIER = 32,
+  JD_OFFSET_FRAMES = 40, /* the newest jd_frame */
+  JD_OFFSET_DECODER_MASK = 72,
+  JD_OFFSET_DECODER_ORIGIN = 80,
+  JD_OFFSET_DECODER_WORDS = 88,
+  JD_OFFSET_MAY_BE_YOUNG = 120,
+  JD_OFFSET_REMEMBERED = 128,
   JD_OFFSET_SLOTS = 8 /* into an object */
 };
 

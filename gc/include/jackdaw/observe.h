@@ -67,8 +67,8 @@ typedef struct jd_phase {
 
 /* A concurrent collection of the old objects. */
 typedef struct jd_cycle {
-  const char* marker; /* "cpu", "gpu", "emulated" */
-  const char* cause;
+  const char* marker;  /* "cpu", "gpu", "emulated" */
+  const char* cause;   /* as for a pause, or "nepotism" */
   double start_ms;     /* since the heap's creation */
   double cpu_ms;       /* of its steps, on all threads */
   uint64_t live_bytes; /* at its snapshot */

@@ -15,6 +15,7 @@
 typedef struct jd_heap jd_heap;
 typedef struct jd_mutator jd_mutator;
 typedef struct jd_global jd_global;
+typedef struct jd_root_list jd_root_list;
 
 /* Pointed to without a tag. Stale after a call that collects, unless the object is pinned. */
 typedef struct jd_object jd_object;
@@ -23,7 +24,8 @@ typedef struct jd_object jd_object;
  * and `address-mask` tell which. Zero, and any address outside the heap, is left alone. */
 typedef uint64_t jd_value;
 
-/* A number in each header, for the embedder's use. A heap numbers its types upward from JD_FIRST_TYPE. */
+/* A number in each header, for the embedder's use. A heap numbers its types upward from JD_FIRST_TYPE,
+ * and those of jd_define_layout upward from JD_FIRST_LAYOUT_TYPE. */
 typedef uint32_t jd_type;
 enum { JD_NO_TYPE = 0, JD_EPHEMERON_TYPE = 1, JD_FIRST_TYPE = 2 };
 

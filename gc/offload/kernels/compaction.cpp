@@ -88,7 +88,8 @@ struct Pack {
       packed[to] = heap.words[object];
       for (uint64_t i = 0; i < slots.count; ++i) {
         const uint64_t value = heap.words[slots.first + i];
-        packed[to + 1 + i] = refers_to_source(compaction, value) ? moved(compaction, value) : value;
+        packed[to + slots.first - object + i] =
+            refers_to_source(compaction, value) ? moved(compaction, value) : value;
       }
     });
   }

@@ -26,6 +26,7 @@ struct HeapView {
   uint64_t small_words;  // those of the regions, whose vertices are their heap words
   uint64_t large_start;  // the heap word at which the others start
   jd_decoder decoder;
+  gpu::Span<const uint8_t> raw_slots;  // see Layouts::table
 
   JACKDAW_DEVICE Vertex vertex_at(uint64_t heap_word) const {
     if (heap_word < small_words) return heap_word;
@@ -39,10 +40,14 @@ struct HeapView {
 
   // Stays within the mirror even if that is wrong, so that a check can say so.
   JACKDAW_DEVICE gpu::EdgeRange edges(Vertex object) const {
-    const uint64_t slots = object < small_words ? jd_header_slots_field(words[object])
-                                                : jd_header_slots(&words[object], words[object]);
-    const uint64_t room = words.size() - object - 1;
-    return {object + 1, slots < room ? slots : room};
+    const uint64_t header = words[object], room = words.size() - object - 1;
+    const uint64_t all =
+        object < small_words ? jd_header_slots_field(header) : jd_header_slots(&words[object], header);
+    const uint64_t slots = all < room ? all : room;
+    const uint32_t layout = jd_header_type(header) - JD_FIRST_LAYOUT_TYPE;
+    const uint64_t raw = layout < raw_slots.size() ? raw_slots[layout] : 0,
+                   skipped = raw < slots ? raw : slots;
+    return {object + 1 + skipped, slots - skipped};
   }
 };
 

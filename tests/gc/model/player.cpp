@@ -27,7 +27,7 @@ Player::Player(Table& table, jd_mutator* mutator, unsigned index)
       mutator_(mutator),
       index_(index),
       random_(scenario_.seed * 256 + index),
-      shadow_(scenario_.tags, index),
+      shadow_(mutator, scenario_.tags, index),
       roots_(mutator, table.heap, shadow_, table.board, index, scenario_.mutators) {}
 
 void Player::play() {
@@ -54,7 +54,8 @@ void Player::add_counts_to(Outcome& outcome) const {
 }
 
 void Player::step() {
-  size_t roll = random_.below(2000);
+  if (scenario_.eager_cycles && random_.one_in(20)) return ask_for_cycle();
+  size_t roll = random_.below(2100);
   const auto chosen = [&](size_t weight) { return std::exchange(roll, roll - weight) < weight; };
 
   if (chosen(700)) return add_object();
@@ -62,7 +63,15 @@ void Player::step() {
   if (chosen(400)) return attach(any_value());
   if (chosen(60)) return roots_.push(any_value());
   if (chosen(15)) return roots_.pop(random_.below(10));
-  if (chosen(60)) return roots_.suspend();
+  if (chosen(60)) return suspend_stack();
+  if (chosen(6)) return switch_away();
+  if (chosen(4)) return build_without_collecting();
+  if (chosen(50)) return set_weak_entries();
+  if (chosen(40)) {
+    const Edge edge =
+        random_.one_in(2) ? any_object() : allocate(any_size(), table_.types[1], random_.one_in(8));
+    return edge.value.node && scenario_.conservative ? roots_.point_into(random_, edge) : void();
+  }
   if (chosen(60)) return copy_slots();
   if (chosen(60)) return check_hash();
   if (chosen(40)) return set_ephemeron_value();
@@ -100,14 +109,21 @@ Edge Player::immediate() {
     word = reinterpret_cast<uintptr_t>(&foreign) | tags.ref_tag;
   } else if (!random_.one_in(4)) {
     word = random_.one_in(2) ? random_.next() : roots_.any(random_).word ^ (random_.next() & tags.ref_mask);
-    if ((word & tags.ref_mask) == tags.ref_tag) word ^= tags.ref_mask & -tags.ref_mask;
+    if (tags.is_reference(word))
+      word = tags.last_tag == tags.ref_tag ? word ^ (tags.ref_mask & -tags.ref_mask) : word & ~tags.ref_mask;
   }
   return {{0, word}, word};
 }
 
 size_t Player::slot_count(const Edge& edge) {
   const Node& node = shadow_[edge.value.node];
-  return node.is_ephemeron() ? 0 : node.slots.size();
+  return node.is_ephemeron() || node.is_weak_array ? 0 : node.slots.size();
+}
+
+size_t Player::raw_slot_count(const Edge& edge) {
+  const auto* type = std::ranges::find(table_.types, shadow_[edge.value.node].type);
+  if (type == std::end(table_.types)) return 0;
+  return std::min(slot_count(edge), table_.raw_slots_of_kind(type - table_.types));
 }
 
 Edge Player::any_object() {
@@ -118,11 +134,15 @@ Edge Player::any_object() {
     if (node.slots.empty()) break;
     const size_t slot = random_.below(node.slots.size());
     Edge next{node.slots[slot]};
-    if (!node.is_ephemeron())
+    if (node.is_weak_array) {
+      next.word = jd_weak_get(mutator_, object(at), slot);
+      if (next.word == Shadow::cleared_entry) break;
+    } else if (!node.is_ephemeron()) {
       next = load(at, slot);
-    else if (!jd_ephemeron_get(object(at), slot == 0 ? &next.word : nullptr,
-                               slot == 1 ? &next.word : nullptr))
+    } else if (!jd_ephemeron_get(object(at), slot == 0 ? &next.word : nullptr,
+                                 slot == 1 ? &next.word : nullptr)) {
       break;
+    }
     if (next.value.node) at = next;
   }
   return at;
@@ -150,11 +170,17 @@ Player::Size Player::any_size() {
 }
 
 Edge Player::allocate(Size size, jd_type type, bool pinned) {
-  jd_object* made = or_throw(pinned ? jd_allocate_pinned(mutator_, type, size.slots, size.raw_bytes)
-                                    : jd_allocate(mutator_, type, size.slots, size.raw_bytes));
-  require(
-      jd_type_of(made) == type && jd_slot_count(made) == size.slots && jd_raw_size(made) == size.raw_bytes,
-      "a new object is not what was asked for");
+  const bool pads = scenario_.tags.needs_alignment();
+  const size_t alignment =
+      pinned && !(pads && size.slots % 2 == 0) ? random_.one_of({8, 8, 16, 64, 512, 4096}) : 8;
+  jd_object* made =
+      or_throw(pinned ? jd_allocate_aligned(mutator_, type, size.slots, size.raw_bytes, alignment)
+                      : jd_allocate(mutator_, type, size.slots, size.raw_bytes));
+  if (pads && jd_words_for(size.slots, size.raw_bytes) % 2) size.raw_bytes = (size.raw_bytes + 15) / 8 * 8;
+  require(jd_type_of(made) == type && jd_slot_count(made) == size.slots &&
+              jd_raw_size(made) == size.raw_bytes &&
+              reinterpret_cast<uintptr_t>(jd_raw(made)) % alignment == 0,
+          "a new object is not what was asked for");
   const NodeId id = shadow_.adopt(made);
   if (pinned) shadow_[id].pinned_at = made;
   return shadow_.edge_to(id, made, random_.next());
@@ -169,9 +195,19 @@ Edge Player::load(const Edge& from, size_t slot) {
   return {shadow_[from.value.node].slots[slot], jd_load(object(from), slot)};
 }
 
+// A raw slot gets the same word, which must then never change.
 void Player::store(const Edge& to, size_t slot, const Edge& value) {
-  shadow_[to.value.node].slots[slot] = value.value;
-  jd_store(mutator_, object(to), slot, value.word);
+  const bool raw = slot < raw_slot_count(to);
+  shadow_[to.value.node].slots[slot] = raw ? Value{0, value.word} : value.value;
+  if (raw) {
+    jd_slots(object(to))[slot] = value.word;
+  } else if (jd_value expected = 0; random_.one_in(10)) {
+    require(jd_compare_and_swap(mutator_, object(to), slot, &expected, value.word) ||
+                jd_compare_and_swap(mutator_, object(to), slot, &expected, value.word),
+            "a compare-and-swap has failed twice");
+  } else {
+    jd_store(mutator_, object(to), slot, value.word);
+  }
 }
 
 void Player::attach(const Edge& edge) {
@@ -258,6 +294,7 @@ void Player::copy_slots() {
   if (!to.value.node || !from.value.node) return;
   const size_t at = random_.below(slot_count(to) - count + 1),
                start = random_.below(slot_count(from) - count + 1);
+  if (at < raw_slot_count(to) || start < raw_slot_count(from)) return;
   jd_copy_slots(mutator_, object(to), at, object(from), start, count);
   if (count != 0)
     std::memmove(&shadow_[to.value.node].slots[at], &shadow_[from.value.node].slots[start],
@@ -273,6 +310,67 @@ void Player::set_ephemeron_value() {
     if (jd_ephemeron_get(object(edge), nullptr, nullptr)) shadow_[edge.value.node].slots[1] = value.value;
     return;
   }
+}
+
+void Player::set_weak_entries() {
+  Edge array = any_object();
+  for (int tries = 0; tries < 10 && !shadow_[array.value.node].is_weak_array; ++tries) array = any_object();
+  if (!shadow_[array.value.node].is_weak_array) {
+    const size_t length = random_.one_in(20) ? random_.between(2000, 5000) : random_.between(1, 30);
+    const jd_object* made = or_throw(jd_weak_array(mutator_, length, Shadow::cleared_entry));
+    attach(array = shadow_.edge_to(shadow_.adopt_weak_array(made, length), made, random_.next()));
+  }
+  roots_.hold(array);
+  for (size_t left = random_.below(6); left > 0; --left) {
+    const Edge value = random_.one_in(3) ? allocate({1, 8}, table_.types[0]) : any_value();
+    std::vector<Value>& entries = shadow_[array.value.node].slots;
+    const size_t index = random_.below(entries.size());
+    entries[index] = value.value;
+    jd_weak_set(mutator_, object(roots_.held()), index, value.word);
+  }
+}
+
+void Player::suspend_stack() {
+  const jd_object* owner =
+      random_.one_in(2) ? or_throw(jd_allocate(mutator_, table_.untracked, 1, 0)) : nullptr;
+  roots_.suspend(owner ? jd_ref(owner) | scenario_.tags.ref_tag : 0);
+}
+
+// As if another fiber ran for a while.
+void Player::switch_away() {
+  const jd_object* made =
+      random_.one_in(2) ? or_throw(jd_allocate(mutator_, table_.untracked, 1, 0)) : nullptr;
+  jd_value* owner = jd_handle_new(mutator_, made ? jd_ref(made) | scenario_.tags.ref_tag : 0);
+  jd_frame* frames = jd_suspend_frames(mutator_, shadow_.object(*owner), 0);
+  for (size_t left = random_.below(4); left > 0; --left) {
+    jd_allocate(mutator_, table_.untracked, 0, random_.below(4000));
+    if (random_.one_in(2)) jd_collect(mutator_, random_.one_in(10) ? JD_FULL : JD_MINOR);
+  }
+  jd_resume_frames(mutator_, frames, shadow_.object(*owner), 0);
+  jd_handle_free(table_.heap, owner);
+}
+
+// Only with one mutator, since another could run out of memory meanwhile.
+void Player::build_without_collecting() {
+  if (scenario_.mutators > 1) return;
+  jd_disable_collection(mutator_);
+  try {
+    for (Edge list = any_value(); !random_.one_in(30); attach(list)) {
+      const Edge cell = allocate({1, random_.below(100)}, table_.types[0]);
+      jd_collect(mutator_, JD_MINOR);
+      store(cell, 0, std::exchange(list, cell));
+    }
+  } catch (const RanOut&) {  // NOLINT(bugprone-empty-catch): a collection might have made room
+  }
+  jd_enable_collection(mutator_);
+}
+
+// Twice as much makes the program wait for the cycle that is running.
+void Player::ask_for_cycle() {
+  const int64_t bytes = int64_t{random_.one_of({160, 320})} << 20;
+  jd_adjust_external(mutator_, bytes);
+  jd_allocate(mutator_, table_.untracked, 0, 0);
+  jd_adjust_external(mutator_, -bytes);
 }
 
 void Player::register_finalizer() {
@@ -353,9 +451,10 @@ void Player::check() {
   }
 }
 
-// After a full collection nothing is left to chance, unless another thread collects too.
+// After a full collection nothing is left to chance, unless another thread collects too, or a stale word
+// of the stack may keep something.
 void Player::check_exactly() {
-  if (scenario_.mutators > 1) return jd_collect(mutator_, JD_FULL);
+  if (scenario_.mutators > 1 || scenario_.conservative) return jd_collect(mutator_, JD_FULL);
   shadow_.audit(roots_.all());
   take_finalized();
 

@@ -17,6 +17,8 @@ struct Table {
   jd_value* board;    // see RootSet
   jd_value* parcels;  // an array of objects that any mutator may replace and read
 
+  size_t raw_slots_of_kind(size_t kind) const { return scenario.layouts ? std::array{0, 1, 3}.at(kind) : 0; }
+
   // Any mutator may take another's object from the finalization queue, and leaves it here in a handle.
   std::mutex lock{};
   std::vector<std::vector<jd_value*>> finalized{scenario.mutators};
@@ -44,6 +46,7 @@ class Player {
   Size any_size();
   jd_object* object(const Edge& edge) const { return shadow_.object(edge.word); }
   size_t slot_count(const Edge& edge);
+  size_t raw_slot_count(const Edge& edge);
 
   // Changing the graph.
   Edge allocate(Size size, jd_type type, bool pinned = false);
@@ -57,7 +60,12 @@ class Player {
   void add_ephemeron_chain();
   void copy_slots();
   void set_ephemeron_value();
+  void set_weak_entries();
   void register_finalizer();
+  void suspend_stack();
+  void switch_away();
+  void build_without_collecting();
+  void ask_for_cycle();
   void trade_parcels();
 
   // Checking.

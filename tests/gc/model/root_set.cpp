@@ -16,17 +16,24 @@ RootSet::RootSet(jd_mutator* mutator, jd_heap* heap, const Shadow& shadow, const
       values_(board_start + jd_slot_count(shadow.object(*board)) / mutators),
       stack_start_(values_.size()) {
   // The frames overlap, as those of a caller and its callee may.
-  jd_push_frame(mutator, &frames_[0], &cells_[0], 8);
+  jd_push_frame(mutator, &frames_[0], &cells_[2], 6);
   jd_push_frame(mutator, &frames_[1], &cells_[5], cells_.size() - 5);
   jd_push_frame(mutator, &frames_[2], &cells_[6], 1);
   for (jd_value*& handle : handles_) handle = jd_handle_new(mutator, 0);
   for (jd_global*& global : globals_) global = jd_global_new(mutator, 0);
+  const auto list_cells = [](jd_root_list* list, void* cells) {
+    jd_list_roots(list, static_cast<jd_value*>(cells), 3);
+  };
+  jd_on_roots(mutator, list_cells, cells_.data());
+  owner_ = jd_handle_new(mutator, 0);
   jd_add_stack(mutator, &stack_);
 }
 
 RootSet::~RootSet() {
   unpin_all();
+  jd_on_roots(mutator_, nullptr, nullptr);
   jd_remove_stack(mutator_, &stack_);
+  jd_handle_free(heap_, owner_);
   for (jd_value* handle : handles_) jd_handle_free(heap_, handle);
   for (jd_global* global : globals_) jd_global_free(heap_, global);
   jd_pop_frame(mutator_, &frames_[0]);
@@ -59,15 +66,25 @@ void RootSet::set(size_t root, const Edge& edge) {
   }
 }
 
-void RootSet::replace_any(Random& random, const Edge& edge) { set(random.below(values_.size()), edge); }
+void RootSet::replace_any(Random& random, const Edge& edge) { set(any_root(random), edge); }
 
-void RootSet::suspend() {
-  jd_suspend_stack(mutator_, &stack_);
+void RootSet::suspend(jd_value new_owner) {
+  resume();
+  *owner_ = new_owner;
+  jd_suspend_stack(mutator_, &stack_, owner(), 0);
   suspended_ = true;
 }
 
 void RootSet::resume() {
-  if (std::exchange(suspended_, false)) jd_resume_stack(mutator_, &stack_);
+  if (std::exchange(suspended_, false)) jd_resume_stack(mutator_, &stack_, owner(), 0);
+}
+
+void RootSet::point_into(Random& random, const Edge& edge) {
+  const size_t index = random.below(addresses_.size());
+  const jd_object* object = shadow_.object(edge.word);
+  addresses_[index] = reinterpret_cast<const char*>(object) + random.below(jd_size_of(object));
+  pointed_into_[index] = edge;
+  require(jd_object_at(mutator_, addresses_[index]) == object, "jd_object_at has found another object");
 }
 
 void RootSet::push(const Edge& edge) {
@@ -104,12 +121,16 @@ void RootSet::unpin_all() {
 
 void RootSet::thin_out(Random& random) {
   unpin_all();
+  std::ranges::fill(addresses_, nullptr);
+  std::ranges::fill(pointed_into_, Edge{});
   for (size_t root = 0; root < values_.size(); ++root)
     if (random.one_in(2)) set(root, {});
 }
 
-std::vector<Edge> RootSet::all() const {
+std::vector<Edge> RootSet::all() {
+  resume();
   std::vector<Edge> edges = pins_;
+  edges.insert(edges.end(), pointed_into_.begin(), pointed_into_.end());
   edges.push_back(held());
   for (size_t root = 0; root < values_.size(); ++root) edges.push_back(get(root));
   return edges;

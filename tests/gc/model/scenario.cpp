@@ -25,20 +25,30 @@ std::string random_policies(Random& random) {
   return options;
 }
 
+Scenario random_runtime(Random& random, uint64_t seed) {
+  Scenario scenario;
+  scenario.seed = seed;
+  scenario.options = random_policies(random);
+  scenario.tags =
+      random.one_of({Tags{}, Tags{}, low_bit_tags, top_byte_tags, nan_boxing, several_tags, four_bit_tags});
+  scenario.mutators = random.one_of({1, 1, 1, 2, 3, 4});
+  scenario.conservative = random.one_in(3);
+  scenario.layouts = random.one_in(2);
+  return scenario;
+}
+
 }  // namespace
 
 std::string Scenario::heap_options() const {
-  return options + option("seed", seed) + option("ref-mask", tags.ref_mask) +
-         option("ref-tag", tags.ref_tag) + option("address-mask", tags.address_mask);
+  std::string text = options + option("seed", seed) + option("ref-mask", tags.ref_mask) +
+                     option("address-mask", tags.address_mask) + option("ref-tag", tags.ref_tag);
+  for (uint64_t tag = tags.ref_tag; tag++ != tags.last_tag;) text += "+" + std::to_string(tag);
+  return text + (tags.needs_alignment() ? ",align=16" : "") + (conservative ? ",stacks=conservative" : "");
 }
 
 Scenario random_scenario(uint64_t seed) {
   Random random(~seed);
-  Scenario scenario;
-  scenario.seed = seed;
-  scenario.options = random_policies(random);
-  scenario.tags = random.one_of({Tags{}, Tags{}, low_bit_tags, top_byte_tags, nan_boxing});
-  scenario.mutators = random.one_of({1, 1, 1, 2, 3, 4});
+  Scenario scenario = random_runtime(random, seed);
   scenario.steps = 6000 / scenario.mutators;
 
   switch (random.below(8)) {
@@ -81,6 +91,21 @@ Scenario random_scenario(uint64_t seed) {
   return scenario;
 }
 
+Scenario cycling_scenario(uint64_t seed) {
+  Random random(~seed);
+  Scenario scenario = random_runtime(random, seed);
+  const size_t kept = 3 * MiB;
+  scenario.kept_bytes = kept / scenario.mutators;
+  scenario.options += ",verify=off,wake=lazy,pause-goal=100us" +
+                      option("nursery", random.one_of({32, 64}) * KiB) +
+                      option("max-heap", kept * random.between(12, 30) / 10);
+  scenario.steps = 30000 / scenario.mutators;
+  scenario.largest_shape = 200;
+  scenario.long_objects = scenario.eager_cycles = scenario.may_run_out = true;
+  scenario.temporary_pins = random.one_in(4);
+  return scenario;
+}
+
 Outcome run_on(jd_heap* heap, const Scenario& scenario) {
   Table table{.heap = heap,
               .scenario = scenario,
@@ -88,7 +113,10 @@ Outcome run_on(jd_heap* heap, const Scenario& scenario) {
               .untracked = jd_define_type(heap, "untracked"),
               .board = nullptr,
               .parcels = nullptr};
-  for (jd_type& type : table.types) type = jd_define_type(heap, "node");
+  for (size_t kind = 0; kind < std::size(table.types); ++kind) {
+    const size_t raw_slots = table.raw_slots_of_kind(kind);
+    table.types[kind] = raw_slots ? jd_define_layout(heap, "node", raw_slots) : jd_define_type(heap, "node");
+  }
   jd_mutator* first = jd_attach(heap);
   const auto shared_array = [&](size_t slots) {
     const jd_object* array = jd_allocate(first, table.untracked, slots, 0);

@@ -73,6 +73,8 @@ class Shadow::Audit {
       require(!node.pinned_at || node.pinned_at == node.address, "a pinned object has moved");
       if (node.is_ephemeron())
         scan_ephemeron(node);
+      else if (node.is_weak_array)
+        scan_weak_array(node);
       else
         scan(node);
       for (auto entry = waiting_.find(id); entry != waiting_.end(); entry = waiting_.find(id))
@@ -103,6 +105,21 @@ class Shadow::Audit {
     require(!node.slots.empty(), "a cleared ephemeron has come back");
     entry.key.value = node.slots[0];
     entry.value.value = node.slots[1];
+    follow_when_reached(entry);
+  }
+
+  void scan_weak_array(Node& node) {
+    require(jd_weak_length(shadow_.mutator_, node.address) == node.slots.size(),
+            "a weak array's length has changed");
+    for (size_t index = 0; index < node.slots.size(); ++index) {
+      const jd_value word = jd_weak_get(shadow_.mutator_, node.address, index);
+      Value& value = node.slots[index];
+      if (word == cleared_entry && value.node) cleared_keys_.push_back(std::exchange(value, {0, word}).node);
+      follow_when_reached({{value, word}, {value, word}});
+    }
+  }
+
+  void follow_when_reached(const Entry& entry) {
     const NodeId key = entry.key.value.node;
     if (key) shadow_.keys_.push_back(key);
     if (key && !shadow_[key].address)
@@ -133,7 +150,8 @@ class Shadow::Audit {
 };
 
 Edge Shadow::edge_to(NodeId id, const jd_object* object, uint64_t noise) const {
-  const jd_value bits = tags_.ref_tag | (noise & ~tags_.ref_mask & ~tags_.address_mask);
+  const jd_value tag = tags_.ref_tag + (noise >> 32) % (tags_.last_tag - tags_.ref_tag + 1);
+  const jd_value bits = tag | (noise & ~tags_.ref_mask & ~tags_.address_mask);
   return {{id, bits}, jd_ref(object) | bits};
 }
 
@@ -164,6 +182,10 @@ NodeId Shadow::adopt(jd_object* object) {
 
 NodeId Shadow::adopt_ephemeron(Value key, Value value) {
   return add({.type = JD_EPHEMERON_TYPE, .slots = {key, value}});
+}
+
+NodeId Shadow::adopt_weak_array(const jd_object* object, size_t length) {
+  return add({.type = jd_type_of(object), .slots = std::vector<Value>(length), .is_weak_array = true});
 }
 
 unsigned Shadow::owner_of(jd_object* object) { return stamp_of(object) >> 56; }

@@ -36,8 +36,9 @@ struct Node {
   jd_type type = JD_NO_TYPE;  // none while the node is free
   std::vector<Value> slots;   // an ephemeron's are its key and its value, until it is seen cleared
   size_t raw_bytes = 0;
-  uint64_t stamp = 0;  // the first raw word, from which the others follow
-  uint64_t hash = 0;   // if it has been asked for
+  bool is_weak_array = false;  // then the slots are its entries
+  uint64_t stamp = 0;          // the first raw word, from which the others follow
+  uint64_t hash = 0;           // if it has been asked for
   const jd_object* pinned_at = nullptr;
   bool may_have_died = false;  // it has been unreachable, so it may have been queued, or cleared as a key
 
@@ -51,7 +52,11 @@ struct Node {
 
 class Shadow {
  public:
-  Shadow(const Tags& tags, unsigned owner) : tags_(tags), owner_(owner) {}
+  Shadow(jd_mutator* mutator, const Tags& tags, unsigned owner)
+      : mutator_(mutator), tags_(tags), owner_(owner) {}
+
+  // What a weak array's entries become. It is outside every heap.
+  static constexpr jd_value cleared_entry = 0xc1ea4ed;
 
   Node& operator[](NodeId id) { return nodes_[id]; }
   jd_object* object(jd_value word) const { return jd_deref(word & tags_.address_mask & ~tags_.ref_mask); }
@@ -60,6 +65,7 @@ class Shadow {
   // Checks that a new object is zeroed, fills its raw bytes, and gives it a node.
   NodeId adopt(jd_object* object);
   NodeId adopt_ephemeron(Value key, Value value);
+  NodeId adopt_weak_array(const jd_object* object, size_t length);
 
   // For an object with at least 8 raw bytes.
   static unsigned owner_of(jd_object* object);
@@ -68,7 +74,7 @@ class Shadow {
   // Compares all that `roots` lead to, and returns how many objects they keep alive.
   size_t audit(std::span<const Edge> roots);
 
-  // The keys of the ephemerons that the last audit found uncleared.
+  // The keys of the ephemerons, and the weak entries, that the last audit found uncleared.
   const std::vector<NodeId>& keys() const { return keys_; }
 
   // Frees the nodes that neither `roots` nor finalization can bring back.
@@ -84,6 +90,7 @@ class Shadow {
 
   NodeId add(Node node);
 
+  jd_mutator* mutator_;
   Tags tags_;
   unsigned owner_;
   std::vector<Node> nodes_{1};

@@ -43,14 +43,16 @@ struct Totals {
 
 Trial random_trial(uint64_t seed) {
   model::Random random(seed ^ 0x50a4);
-  model::Scenario scenario = model::random_scenario(seed);
-  if (random.one_in(10)) scenario.steps *= 8;
-  if (random.one_in(2)) scenario.options += ",verify=on";
+  const bool cycling = random.one_in(3);
+  model::Scenario scenario = (cycling ? model::cycling_scenario : model::random_scenario)(seed);
+  if (!cycling && random.one_in(10)) scenario.steps *= 8;
+  if (random.one_in(cycling ? 20 : 2)) scenario.options += ",verify=on";
   // The sanitizers' own locks do not survive a fork beside other threads, and TSan cannot follow fibers.
-  const bool emulated = !test::thread_sanitized && scenario.largest_shape <= 10'000 && random.one_in(8);
+  const bool emulated =
+      !test::thread_sanitized && scenario.largest_shape <= 10'000 && random.one_in(cycling ? 50 : 8);
   if (emulated) {
     scenario.options += ",gpu=emulated";
-    scenario.steps /= 4;  // its collections take a hundred times as long
+    scenario.steps /= cycling ? 20 : 4;  // its collections take a hundred times as long
   }
   scenario.forks = random.one_in(2) && !test::thread_sanitized &&
                    !(test::sanitized && (emulated || scenario.mutators > 1));

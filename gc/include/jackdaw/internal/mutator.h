@@ -12,8 +12,9 @@ typedef struct jd_root_link {
 } jd_root_link;
 
 struct jd_mutator {
-  char* top;   /* the zeroed buffer that allocation bumps through */
-  char* limit; /* set to null, by any thread, to send allocation to its slow path */
+  char* top;       /* the zeroed buffer that allocation bumps through */
+  char* limit;     /* set to null, by any thread, to send allocation to its slow path */
+  char* odd_limit; /* the same for an odd number of words; always null if those need padding */
   uint32_t stop_requested;
   uint32_t watch_stores; /* every store into an object without `skip_barrier` takes the slow path */
   uint64_t skip_barrier; /* JD_HEADER_YOUNG, or 0 when the verifier wants to see all stores */
@@ -37,12 +38,19 @@ JD_INLINE uint64_t jd_header_of(const jd_object* object) {
 
 /* Whether storing `value` in this slot of an old object has yet to be recorded. */
 JD_INLINE bool jd_must_remember(const jd_mutator* m, const jd_value* slot, jd_value value) {
-  uint64_t word = jd_decode(&m->decoder, value);
+  uint64_t word = jd_decode_any_tag(&m->decoder, value);
   if (word >= m->decoder.words ||
       !__atomic_load_n(&m->may_be_young[word >> JD_REGION_WORD_SHIFT], __ATOMIC_RELAXED))
     return false;
   const uint64_t* bits = (const uint64_t*)(m->remembered + (uintptr_t)slot / 512 * 8);
   return !(__atomic_load_n(bits, __ATOMIC_RELAXED) >> ((uintptr_t)slot / 8 % 64) & 1);
+}
+
+/* The write barrier. */
+JD_INLINE void jd_before_store(jd_mutator* m, jd_object* object, size_t slot, jd_value value) {
+  if (__builtin_expect(!(jd_header_of(object) & m->skip_barrier), 0) &&
+      (m->watch_stores || jd_must_remember(m, (jd_value*)(void*)object + 1 + slot, value)))
+    jd_store_slow(m, object, slot, value);
 }
 
 #endif
