@@ -32,8 +32,8 @@ target_link_libraries(jackdaw_readers PUBLIC fmt::fmt PRIVATE nlohmann_json::nlo
 add_library(jackdaw_lab STATIC
   lab/experiment.cpp lab/machine.cpp lab/process.cpp lab/statistics.cpp lab/transcript.cpp
   latency/latency.cpp
-  pauses/blueprint.cpp pauses/empty.cpp pauses/forest.cpp pauses/offload.cpp pauses/old_heap.cpp
-  pauses/pauses.cpp pauses/shapes.cpp pauses/specimen.cpp pauses/subject.cpp
+  pauses/blueprint.cpp pauses/bounds.cpp pauses/empty.cpp pauses/forest.cpp pauses/offload.cpp
+  pauses/old_heap.cpp pauses/pauses.cpp pauses/shapes.cpp pauses/specimen.cpp pauses/subject.cpp
   peers/go.cpp peers/hotspot.cpp
   report/caveats.cpp report/chart.cpp report/comparison.cpp report/csv.cpp report/diagnosis.cpp
   report/explanation.cpp report/gate.cpp report/grid.cpp report/hgrm.cpp report/html.cpp report/report.cpp

@@ -92,7 +92,7 @@ class Program {
                                         });
     add_nodes_option(command);
     command.add_option("--shapes", shapes_.shapes, "Which shapes")
-        ->check(CLI::IsMember({"standard", "other", "all", "empty"}))
+        ->check(CLI::IsMember({"standard", "other", "all", "empty", "bounds"}))
         ->capture_default_str();
     add_peer_options(command);
     CLI::Option* offload = command.add_flag("--offload", offload_, "Compare gpu=on with gpu=off instead")

@@ -141,6 +141,7 @@ void add_walks(Run& run, double before_ms, double after_ms) {
 std::string figure_title(const std::string& figure) {
   static const std::map<std::string, std::string> titles{
       {"pause_max_ms", "Worst pause, ms"},
+      {"own_pause_max_ms", "Worst pause, of the collector's own time, ms"},
       {"paused_ms", "Time in pauses, ms"},
       {"pauses", "Number of pauses"},
       {"total_ms", "Total time, ms"},

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "bench/lab/figures.hpp"
+#include "bench/pauses/bounds.hpp"
 #include "bench/pauses/empty.hpp"
 #include "bench/peers/hotspot.hpp"
 
@@ -97,7 +98,8 @@ class PauseExperiment {
 
 void measure_pauses(const Settings& settings, const ShapeSettings& shapes, Result& result) {
   settings.check_peers(HotSpot::names(HotSpot::Collectors::stop_the_world));
-  if (shapes.shapes == "empty") return measure_empty_pauses(settings, result);
+  if (shapes.shapes == "empty") return measure_empty_pauses(settings, shapes.nodes, result);
+  if (shapes.shapes == "bounds") return measure_bounds(settings, shapes.nodes, result);
   require_memory_for(shapes.nodes);
   if (shapes.nodes < kDefaultNodes / 4 && settings.wants_peers()) note(result, kShrunken);
   PauseExperiment experiment(settings, shapes.nodes, result);

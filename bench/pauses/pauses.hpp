@@ -8,7 +8,7 @@ namespace jackdaw::bench {
 
 struct ShapeSettings {
   NodeId nodes = kDefaultNodes;
-  std::string shapes = "standard";  // or "other", or "all" for both, or "empty"
+  std::string shapes = "standard";  // or "other", or "all" for both, or "empty", or "bounds"
 };
 
 void measure_pauses(const Settings& settings, const ShapeSettings& shapes, Result& result);

@@ -70,6 +70,8 @@ std::vector<Column> ratio_columns(const Grid& grid, const std::string& figure) {
 
 std::vector<std::string> usual_figures(const Grid& grid) {
   if (grid.has("offered_per_s")) return {"latency_p99.9_ms", "latency_max_ms"};
+  if (grid.has("own_pause_max_ms"))
+    return {"own_pause_max_ms", "pause_max_ms", "full_collections", "stall_ms", "total_ms"};
   if (grid.has("requests_per_s")) return {"requests_per_s"};
   return {"pause_ms", "walk_ms",        "simulated_ms",        "speedup", "pause_max_ms", "paused_ms",
           "total_ms", "latency_max_ms", "least_heap_over_live"};

@@ -10,10 +10,19 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 TEST_F(BenchCommand, AnEmptyCollectionIsTimed) {
-  const Result result = measure("pauses --shapes empty --repeat 1 --gc nursery=64k");
-  ASSERT_EQ(result.runs.size(), 1U);
+  const Result result = measure("pauses --shapes empty --nodes 4096 --repeat 1 --gc nursery=64k");
+  ASSERT_EQ(result.runs.size(), 5U);
   EXPECT_EQ(result.runs[0].name, "minor/empty");
-  EXPECT_GT(result.runs[0].figures.at("pause_ms"), 0);
+  for (const auto& run : result.runs) EXPECT_GT(run.figures.at("pause_ms"), 0);
+}
+
+TEST_F(BenchCommand, EachProgramThatAsksForLongPausesGetsItsWorst) {
+  const Result result = measure("pauses --shapes bounds --nodes 32768 --repeat 1");
+  ASSERT_EQ(result.runs.size(), 6U);
+  for (const auto& run : result.runs) {
+    EXPECT_GT(run.figures.at("own_pause_max_ms"), 0);
+    EXPECT_LE(run.figures.at("own_pause_max_ms"), run.figures.at("pause_max_ms"));
+  }
 }
 
 TEST_F(BenchCommand, TimesUnderTheEmulatorSayThatTheyAreNoGpus) {

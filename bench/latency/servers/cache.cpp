@@ -1,6 +1,7 @@
 // cache: a hash table whose entries are also listed in order of use. A miss replaces the oldest entry.
 
 #include "bench/latency/servers/server.hpp"
+#include "bench/workloads/programs/ring.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -9,6 +10,7 @@ constexpr int kLookups = 4;
 constexpr uint64_t kKeysPerEntry = 4;  // so three lookups in four miss
 
 enum Slot { kValue, kNextInBucket, kNewer, kOlder, kEntrySlots };
+using Uses = Ring<kNewer, kOlder>;
 
 uint64_t& key_of(ref entry) { return *words_of(entry, kEntrySlots); }
 
@@ -17,7 +19,7 @@ class Cache final : public Server {
   Cache(mutator* m, uint64_t entries) : m_(m), roots_(m), entries_(entries) {
     roots_[kTable] = allocate(m, entries, 0);
     roots_[kRing] = allocate(m, kEntrySlots, sizeof(uint64_t));
-    link(roots_[kRing], roots_[kRing]);
+    Uses::link(m_, roots_[kRing], roots_[kRing]);
     for (uint64_t key = 0; key < entries; ++key) add(key);
   }
 
@@ -27,8 +29,8 @@ class Cache final : public Server {
       const uint64_t key = below(random, kKeysPerEntry * entries_);
       if (const ref entry = find(key)) {
         check_chain(load(entry, kValue), key, kValueCells);
-        unlink(entry);
-        make_newest(entry);
+        Uses::unlink(m_, entry);
+        Uses::make_newest(m_, roots_[kRing], entry);
         hits += key;
       } else {
         evict();
@@ -50,7 +52,7 @@ class Cache final : public Server {
   }
 
  private:
-  enum Root { kTable, kRing, kRootCount };  // the ring's own entry stands between the oldest and the newest
+  enum Root { kTable, kRing, kRootCount };
 
   ref find(uint64_t key) const {
     ref entry = load(roots_[kTable], key % entries_);
@@ -66,26 +68,16 @@ class Cache final : public Server {
     fill(entry, kValue, value[0]);
     fill(entry, kNextInBucket, load(roots_[kTable], key % entries_));
     store(m_, roots_[kTable], key % entries_, entry);
-    make_newest(entry);
+    Uses::make_newest(m_, roots_[kRing], entry);
   }
 
   void evict() {
     const ref oldest = load(roots_[kRing], kNewer);
-    unlink(oldest);
+    Uses::unlink(m_, oldest);
     ref holder = roots_[kTable];
     size_t slot = key_of(oldest) % entries_;
     for (; load(holder, slot) != oldest; slot = kNextInBucket) holder = load(holder, slot);
     store(m_, holder, slot, load(oldest, kNextInBucket));
-  }
-
-  void link(ref newer, ref older) {
-    store(m_, newer, kOlder, older);
-    store(m_, older, kNewer, newer);
-  }
-  void unlink(ref entry) { link(load(entry, kNewer), load(entry, kOlder)); }
-  void make_newest(ref entry) {
-    link(entry, load(roots_[kRing], kOlder));
-    link(roots_[kRing], entry);
   }
 
   mutator* m_;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "bench/workloads/programs/programs.h"
+#include "bench/workloads/programs/ring.hpp"
 #include "bench/workloads/programs/runner.hpp"
 
 namespace jackdaw::bench {
@@ -19,6 +20,7 @@ constexpr size_t kValueBytes = 96;
 constexpr size_t kResponseBytes = 1024;
 
 enum Slot { kKey, kValue, kNextInBucket, kNewer, kOlder, kEntrySlots };
+using Uses = Ring<kNewer, kOlder>;
 
 uint8_t* bytes_of(ref string) { return static_cast<uint8_t*>(raw(string, 0)); }
 uint32_t& hash_of(ref entry) { return *static_cast<uint32_t*>(raw(entry, kEntrySlots)); }
@@ -49,11 +51,11 @@ class Cache {
       entry = load(entry, kNextInBucket);
     if (entry) {
       release(key);
-      unlink(entry);
+      Uses::unlink(m_, entry);
     } else {
       entry = add(key, hash, number);
     }
-    make_newest(entry);
+    Uses::make_newest(m_, roots_[kRing], entry);
     if (size_ > capacity_) evict();
     return load(entry, kValue);
   }
@@ -69,7 +71,7 @@ class Cache {
   }
 
  private:
-  enum Root { kTable, kRing, kRootCount };  // the ring's own entry stands between the oldest and the newest
+  enum Root { kTable, kRing, kRootCount };
 
   ref add(ref key, uint32_t hash, uint32_t number) {
     Roots<2> parts(m_);
@@ -86,19 +88,9 @@ class Cache {
     return entry;
   }
 
-  void link(ref newer, ref older) {
-    store(m_, newer, kOlder, older);
-    store(m_, older, kNewer, newer);
-  }
-  void unlink(ref entry) { link(load(entry, kNewer), load(entry, kOlder)); }
-  void make_newest(ref entry) {
-    link(entry, load(roots_[kRing], kOlder));
-    link(roots_[kRing], entry);
-  }
-
   void evict() {
     const ref oldest = load(roots_[kRing], kNewer);
-    unlink(oldest);
+    Uses::unlink(m_, oldest);
     ref holder = roots_[kTable];
     size_t slot = hash_of(oldest) & mask_;
     for (; load(holder, slot) != oldest; slot = kNextInBucket) holder = load(holder, slot);
