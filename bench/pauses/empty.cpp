@@ -52,7 +52,8 @@ Run time_empty_pauses(const std::string& options, Root root, size_t roots) {
   const uint64_t copied_bytes = heap.stats().work.copied_bytes;
   std::vector<double> pauses;
   const auto record = [](const jd_pause* pause, void* list) {
-    static_cast<std::vector<double>*>(list)->push_back(pause->pause_ms);
+    if (pause->cycle_phase == std::string_view("idle") && !pause->cycle)  // a snapshot reads all roots
+      static_cast<std::vector<double>*>(list)->push_back(pause->pause_ms);
   };
   jd_on_pause(heap.get(), record, &pauses);
   while (pauses.size() < kPauses)

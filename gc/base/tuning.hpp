@@ -134,8 +134,8 @@ inline constexpr size_t pauses_per_doubling = 4096;   // of that budget
 inline constexpr size_t greys_per_queued_task = 64;   // the barrier's ring holds a few milliseconds of stores
 inline constexpr size_t greys_at_once = 512;          // two turns' worth
 inline constexpr size_t turns_per_greys = 8;          // a busy seat takes them this often
-inline constexpr size_t regions_per_adoption = 128;   // in allocation's slow path: a few microseconds
-inline constexpr size_t regions_per_pause = 1024;     // likewise in a pause
+inline constexpr size_t regions_per_adoption = 128;   // at a time, under the heap's lock: some microseconds
+inline constexpr size_t regions_per_pause = 1024;     // the most candidates that one looks at
 inline constexpr size_t regions_per_pinned_region = 512;  // adopting one may touch thousands of holes
 inline constexpr size_t large_objects_per_sweep = 64;     // under the heap's lock
 

@@ -1,5 +1,6 @@
 #include "gc/compact/compactor.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -20,7 +21,7 @@ class SlotUpdater {
   // At most JD_SLOTS_ESCAPE times between two calls of catch_up.
   void note(jd_value* slot, jd_value value) {
     *next_ = slot;
-    next_ += jd_decode(&relocate_.decoder, value) < relocate_.decoder.words;
+    next_ += jd_decode_any_tag(&relocate_.decoder, value) < relocate_.decoder.words;
   }
 
   void catch_up() {
@@ -37,6 +38,14 @@ class SlotUpdater {
  private:
   // Stores only what changes, so that memory which is merely read stays clean.
   [[gnu::noinline]] static void update_all(const Relocator relocate, std::span<jd_value*> slots) {
+    if (!has_one_tag(relocate.decoder))
+      slots = slots.first(std::ranges::partition(slots,
+                                                 [&](const jd_value* slot) {
+                                                   return jd_decode(&relocate.decoder, *slot) <
+                                                          relocate.decoder.words;
+                                                 })
+                              .begin() -
+                          slots.begin());
     for (jd_value* slot : slots)
       if (relocate.moves_it(*slot)) *slot = relocate.moved(*slot);
   }
@@ -59,7 +68,7 @@ class SlotUpdater {
       split = nullptr;
     }
     const Word header = *from;
-    with_shape(header, [&](Shape shape) {
+    with_shape(header, {}, [&](Shape shape) {
       to[0] = aged(header);
       size_t word = 1;
       for (const size_t raw_slots = shape.raw_slots(space.reservation.layouts, header); word <= raw_slots;
@@ -94,7 +103,7 @@ void update_listed(const Plan& plan, size_t area) {
   space.marks.for_each_object(region, [&](Word* object) {
     const Word header = *object;
     if (young) make_old(object);
-    with_shape(header, [&](Shape shape) {
+    with_shape(header, {}, [&](Shape shape) {
       updater.update(
           Slots(object + 1, shape.slots).subspan(shape.raw_slots(space.reservation.layouts, header)));
     });

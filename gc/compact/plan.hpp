@@ -26,10 +26,10 @@ struct Relocator {
 
   // For a reference that `decoder` covers.
   bool moves_it(jd_value reference) const {
-    return moves[jd_decode(&decoder, reference) / region_words].moves;
+    return moves[jd_decode_any_tag(&decoder, reference) / region_words].moves;
   }
   jd_value moved(jd_value reference) const {
-    const size_t word = jd_decode(&decoder, reference);
+    const size_t word = jd_decode_any_tag(&decoder, reference);
     return reference +
            (destination_of(moves[word / region_words], survivor_offset(blocks, word)) - word) * word_bytes;
   }

@@ -86,6 +86,7 @@ class Copier {
 
   Copier(const Reservation& reservation, CopyWorker& worker)
       : decoder_(reservation.decoder()),
+        shapes_(ShapeMask::of(decoder_)),
         base_(reservation.base()),
         generations_(reservation.generations()),
         claims_(worker.claims.data()),
@@ -93,12 +94,13 @@ class Copier {
         worker_(&worker) {}
 
   static jd_value load(const jd_value& slot) { return slot; }
+  const jd_decoder& decoder() const { return decoder_; }
   size_t decode(jd_value value) const { return jd_decode(&decoder_, value); }
   bool wants(size_t word) const {
     return word < decoder_.words && generations_[word / region_words] == Generation::young;
   }
   static Task task_for(Task slot, size_t) { return slot; }
-  size_t target(Task task) const { return decode(*task::slot(task)); }
+  size_t target(Task task) const { return jd_decode_any_tag(&decoder_, *task::slot(task)); }
 
   // An object that straddles two lines is as common as one that does not.
   void prefetch(Edge edge) const {
@@ -145,7 +147,7 @@ class Copier {
     }
 
     static_assert(claim::promotes == 1 && task::in_old_object == 1 && ToSpace::survivor == 0);
-    return with_shape(header, [&](Shape shape) __attribute__((always_inline)) {
+    return with_shape(header, shapes_, [&](Shape shape) __attribute__((always_inline)) {
       const bool stays = shape.words >= tuning::long_words && (claim & claim::keeps);
       // These are 0 or 1, so that no branch depends on them.
       const size_t region_promotes = claim & claim::promotes, from_old = edge.task & task::in_old_object;
@@ -173,9 +175,9 @@ class Copier {
         copy_body(to, from, shape);
         update(edge.task, from, to, UndoLog::Forwarded::by_this_worker);
       }
-      const Visit whole{stays ? Shape{shape.slots, shape.slots + 1} : shape, from + 1,
+      const Visit whole{stays ? Shape{shape.slots, shape.slots + 1, shape.is_plain} : shape, from + 1,
                         task::at(to + 1) + promoted};
-      return scan(whole.after(shape.may_have_raw_slots ? layouts().raw_slots(header, shape.slots) : 0));
+      return scan(whole.after(shape.is_plain ? 0 : layouts().raw_slots(header, shape.slots)));
     });
   }
 
@@ -202,7 +204,7 @@ class Copier {
 
     Task* top = first;
     for (const Task task : std::span(first, end)) {
-      const size_t word = target(task);
+      const size_t word = decode(*task::slot(task));
       if (wants(word) && worker_->remembered_slots_promote) {
         *top++ = task;
       } else if (wants(word)) {
@@ -292,6 +294,7 @@ class Copier {
   }
 
   jd_decoder decoder_;
+  ShapeMask shapes_;
   Word* base_;
   const Generation* generations_;
   const Claim* claims_;

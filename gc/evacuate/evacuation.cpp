@@ -4,8 +4,10 @@
 
 namespace jackdaw {
 
+// If free regions are running out while there are holes, promotion is passing many of those over.
 size_t Evacuation::unneeded_bytes(SizeClass size_class, size_t room_bytes) const {
   const Holes::Account& account = space_.holes.account(size_class);
+  if (space_.free_bytes() < options_.max_heap / tuning::scarce_regions_divisor) return account.bytes / 2;
   const size_t needed = std::min(room_bytes, 2 * std::max(account.taken_bytes, account.taken_before_bytes));
   return std::min(account.sparse_bytes, saturating_minus(account.bytes, needed));
 }

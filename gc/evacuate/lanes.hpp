@@ -99,9 +99,9 @@ class Lanes {
             return Next::pop;
           }
           if (lane.count > tuning::inline_slots) lane.give_oldest(lane.count / 2, worker.stack);
-          for_each_edge(visitor, visit.slots, visit.first, visit.shape.slots,
-                        [&](Edge child)
-                            __attribute__((always_inline)) { lane.tasks[lane.count++] = child.task; });
+          for_each_edge(visitor, visit, [&](Edge child) __attribute__((always_inline)) {
+            lane.tasks[lane.count++] = child.task;
+          });
           return Next::pop;
         };
         if (lane.edge.task) {

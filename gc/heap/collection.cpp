@@ -252,7 +252,7 @@ void Collection::begin() {
   heap_.space.eden = {};
   heap_.space.eden_gaps.clear();
   heap_.roots.find_in_mutators();
-  cycle_.catch_up(tuning::regions_per_pause);
+  cycle_.catch_up(tuning::regions_per_adoption);
   if (!heap_.options.verifies()) return;
   verify_heap(heap_, "before a collection");
   heap_.store_audit->check(heap_.types);

@@ -76,11 +76,12 @@ bool Policy::wants_tenure(size_t held_objects) const {
   return (sizer_.wants_tenure() && !is_probing_) || held_objects > most_entries_ / tuning::entries_per_pin;
 }
 
-// It leaves room for another round, and for the reserve of all.
+// They may overrun the old generation's room, as promotion would. It leaves memory for another round, and for
+// the reserve of all.
 bool Policy::can_skip_minor() const {
   const size_t young = space_.young_regions.size() + tuning::tenured_nursery_bytes / region_bytes;
   return entries_ < most_entries_ && young <= tuning::most_uncollected_regions &&
-         skipped_bytes_ + allocated_ < old_room() &&
+         skipped_bytes_ + allocated_ < old_room() + std::max(old_live_, tuning::min_old_growth_bytes) &&
          MinorCollector::reserve_regions(young, options_.usable_workers()) * region_bytes +
                  2 * tuning::tenured_nursery_bytes <
              room();

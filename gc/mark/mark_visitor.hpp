@@ -55,6 +55,7 @@ class MarkVisitor {
 
   MarkVisitor(Space& space, TraceWorker& worker, GreyOverflow& overflow)
       : decoder_(space.reservation.decoder()),
+        shapes_(ShapeMask::of(decoder_)),
         base_(space.reservation.base()),
         layouts_(&space.reservation.layouts),
         marks_(space.marks.data()),
@@ -66,6 +67,7 @@ class MarkVisitor {
   static jd_value load(const jd_value& slot) {
     return marking == Marking::snapshot ? load_acquire(slot) : slot;
   }
+  const jd_decoder& decoder() const { return decoder_; }
   size_t decode(jd_value value) const { return jd_decode(&decoder_, value); }
   bool wants(size_t word) const {
     return word < decoder_.words &&
@@ -92,17 +94,17 @@ class MarkVisitor {
     if (is_black(load_relaxed(mark))) return Next::repeat;
     const Word* object = base_ + edge.word;
     const Word header = header_of(object);
-    return with_shape(header, [&](Shape shape) __attribute__((always_inline)) {
+    return with_shape(header, shapes_, [&](Shape shape) __attribute__((always_inline)) {
       if (shape.slots != JD_SLOTS_ESCAPE) [[likely]] {
         store_relaxed(mark, make_mark(edge.word, shape.words));
       } else {  // too long to scan twice
         if (is_black(
                 std::atomic_ref(mark).exchange(make_mark(edge.word, SIZE_MAX), std::memory_order_relaxed)))
           return Next::repeat;
-        shape = {jd_header_slots(object, header), object_words(object), true};
+        shape = {jd_header_slots(object, header), object_words(object)};
       }
       *marked_words_ += shape.words;
-      const Visit whole{{shape.slots, shape.slots + 1}, object + 1, task::at(object + 1)};
+      const Visit whole{{shape.slots, shape.slots + 1, shape.is_plain}, object + 1, task::at(object + 1)};
       return scan(whole.after(shape.raw_slots(*layouts_, header)));
     });
   }
@@ -121,6 +123,7 @@ class MarkVisitor {
 
  private:
   jd_decoder decoder_;
+  ShapeMask shapes_;
   const Word* base_;
   const Layouts* layouts_;
   Mark* marks_;

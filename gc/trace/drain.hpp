@@ -7,7 +7,7 @@
 //
 // A Visitor is a small constant value that says what a visit does:
 //   load(slot)                its value
-//   decode(value)             the index of the word that a value refers to
+//   decoder()                 gives the index of the word that a value refers to
 //   wants(word)               whether that is an object of this collection
 //   task_for(slot, word)      the task for an edge, and target(task), its word again
 //   object(word), prefetch(edge)
@@ -30,7 +30,9 @@ struct Visit {
   Task first;             // where the first of them now lives
 
   Visit after(size_t raw_slots) const {
-    return {{shape.slots - raw_slots, shape.words}, slots + raw_slots, first + raw_slots * word_bytes};
+    return {{shape.slots - raw_slots, shape.words, shape.is_plain},
+            slots + raw_slots,
+            first + raw_slots * word_bytes};
   }
 };
 
@@ -51,13 +53,24 @@ enum class Watch { off, on };
 
 inline ptrdiff_t offset(size_t word, size_t from) { return static_cast<ptrdiff_t>(word - from); }
 
+enum class TagSet { one, maybe_several };
+
 // Calls `found(edge)` for each wanted edge of `count` slots, the last first.
 template <class Visitor, class Found>
 [[gnu::always_inline]] inline void for_each_edge(const Visitor& visitor, const jd_value* slots, Task first,
-                                                 size_t count, Found found) {
-  while (count-- > 0)
-    if (const size_t word = visitor.decode(visitor.load(slots[count])); visitor.wants(word))
-      found(Edge{visitor.task_for(first + count * word_bytes, word), word});
+                                                 size_t count, TagSet tags, Found found) {
+  while (count-- > 0) {
+    const jd_value value = visitor.load(slots[count]);
+    const size_t word = tags == TagSet::one ? jd_decode_any_tag(&visitor.decoder(), value)
+                                            : jd_decode(&visitor.decoder(), value);
+    if (visitor.wants(word)) found(Edge{visitor.task_for(first + count * word_bytes, word), word});
+  }
+}
+
+template <class Visitor, class Found>
+[[gnu::always_inline]] inline void for_each_edge(const Visitor& visitor, Visit visit, Found found) {
+  for_each_edge(visitor, visit.slots, visit.first, visit.shape.slots,
+                visit.shape.is_plain ? TagSet::one : TagSet::maybe_several, found);
 }
 
 // Sorts the edges of one object so that the nearest is on top, if they lie as a tree's subtrees do: all on
@@ -106,7 +119,11 @@ template <class Visitor>
     for (size_t slot = 0; slot < tuning::slice_slots; slot += line_words)
       __builtin_prefetch(task::slot(first) + count + slot);
   Task* const edges = top;
-  for_each_edge(visitor, task::slot(first), first, count, [&](Edge edge) { *top++ = edge.task; });
+  const auto push = [&](Edge edge) { *top++ = edge.task; };
+  if (has_one_tag(visitor.decoder()))
+    for_each_edge(visitor, task::slot(first), first, count, TagSet::one, push);
+  else
+    for_each_edge(visitor, task::slot(first), first, count, TagSet::maybe_several, push);
   // Elements that lie in a row are a stream, and need no ring even for the first of them.
   if (top - edges > ptrdiff_t{tuning::narrow_frontier}) {
     const size_t start = visitor.target(top[-1]), second = visitor.target(top[-2]);
@@ -154,7 +171,7 @@ template <Watch watch, class Visitor>
     Task* const siblings = top;
     Edge first{}, last{};
     ptrdiff_t rises = 0;  // 1 if the children's addresses only fall, and their number if they only rise
-    for_each_edge(visitor, visit.slots, visit.first, slots, [&](Edge child) __attribute__((always_inline)) {
+    for_each_edge(visitor, visit, [&](Edge child) __attribute__((always_inline)) {
       if (top == siblings) last = child;
       rises += child.word > first.word;
       first = child;
@@ -236,7 +253,7 @@ Turn drain(const Visitor& visitor, TraceWorker& worker, Watcher watcher) {
 template <class Visitor>
 void push_roots(const Visitor& visitor, TaskStack& stack, Slots roots) {
   if (roots.size() > tuning::inline_slots) return stack.push_slots(task::at(roots.data()), roots.size());
-  for_each_edge(visitor, roots.data(), task::at(roots.data()), roots.size(),
+  for_each_edge(visitor, roots.data(), task::at(roots.data()), roots.size(), TagSet::maybe_several,
                 [&](Edge edge) { stack.push(edge.task); });
 }
 
