@@ -84,11 +84,14 @@ inline constexpr size_t cards_cleaned_at_once = 256;      // about ten microseco
 
 // ---- The old generation ----
 inline constexpr size_t min_old_growth_bytes = 32 * MiB;  // between collections of a small heap
-inline constexpr size_t full_bytes_per_ms = 1 * MiB;      // what a full collection manages at its worst
-inline constexpr size_t swept_per_marked = 32;            // dead bytes that cost it as much as a live one
-inline constexpr size_t waste_divisor = 16;      // of the live data, what compaction may leave in place
-inline constexpr size_t headroom_divisor = 32;   // of max-heap; with less free, collections would thrash
-inline constexpr size_t emergency_divisor = 64;  // of max-heap, what is held back for handling failure
+// If this share of allocation grows old, cycles are most of the cost, and the nursery takes little memory.
+inline constexpr double busy_promotion = 0.5;
+inline constexpr size_t busy_old_growth_bytes = 80 * MiB;
+inline constexpr size_t full_bytes_per_ms = 1 * MiB;  // what a full collection manages at its worst
+inline constexpr size_t swept_per_marked = 32;        // dead bytes that cost it as much as a live one
+inline constexpr size_t waste_divisor = 16;           // of the live data, what compaction may leave in place
+inline constexpr size_t headroom_divisor = 32;        // of max-heap; with less free, collections would thrash
+inline constexpr size_t emergency_divisor = 64;       // of max-heap, what is held back for handling failure
 inline constexpr size_t max_emergency_bytes = 4 * MiB;  // enough for any error handler
 inline constexpr size_t min_external_step = 128 * MiB;  // outside bytes that are worth a collection
 inline constexpr size_t external_step_divisor = 4;      // or this part of those that there are
@@ -168,7 +171,8 @@ inline constexpr double overrun_effort = 6;  // how much harder mutators assist 
 inline constexpr double shortage_exponent =
     4;  // a third less free memory than work leaves a fifth of the rest
 inline constexpr double least_rest = 1.0 / 19;    // the program keeps a twentieth of the time
-inline constexpr double rest_to_stall = 0.125;    // twice past the room, one that cannot assist waits
+inline constexpr double rest_to_stall = 0.125;    // with less, one that cannot assist waits
+inline constexpr double overrun_to_stall = 2;     // of the limit; until then the heap would rather grow
 inline constexpr double leisurely_rest = 4;       // when marking is on time, but no thread does it
 inline constexpr double longest_rest_ms = 0.2;    // a step that was put aside earns no more
 inline constexpr double thread_silence_ms = 0.2;  // several steps: the thread has no CPU

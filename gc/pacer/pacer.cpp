@@ -83,7 +83,9 @@ Pacer::Pace Pacer::pace(const Usage& usage, size_t marked_bytes) const {
   const size_t expected = marked_bytes < likely ? likely : std::max(most, marked_bytes + marked_bytes / 8);
 
   const double ahead = (share - tuning::unassisted_share) * tuning::assist_factor;
-  const double past_limit = 1 / (1 + std::max(0.0, share - 1) * tuning::overrun_effort);
+  double past_limit = 1 / (1 + std::max(0.0, share - 1) * tuning::overrun_effort);
+  if (load(usage) < times(limit_, tuning::overrun_to_stall))
+    past_limit = std::max(past_limit, tuning::rest_to_stall);
   const double free_per_work = (1 - of_free) / (1 - ratio(marked_bytes, expected + 1));
   const double rest = std::min(past_limit, std::pow(free_per_work, tuning::shortage_exponent));
   return {.marked_bytes = ahead >= 1 ? SIZE_MAX : times(expected, std::max(0.0, ahead)),
@@ -106,8 +108,12 @@ void Pacer::end(const Usage& usage, size_t live_bytes, size_t pin_waste_bytes, d
   live_ = live_bytes;
   last_cpu_ms_ = cpu_ms;
   intake_before_ = start_.intake_bytes;
-  limit_ =
-      std::max(options_.min_heap, live_ + std::max(live_ + pin_waste_bytes, tuning::min_old_growth_bytes));
+  const bool most_grows_old =
+      ratio(usage.intake_bytes - last_end_.intake_bytes, usage.allocated_bytes - last_end_.allocated_bytes) >
+      tuning::busy_promotion;
+  const size_t least_growth = options_.has_pause_goal() && most_grows_old ? tuning::busy_old_growth_bytes
+                                                                          : tuning::min_old_growth_bytes;
+  limit_ = std::max(options_.min_heap, live_ + std::max(live_ + pin_waste_bytes, least_growth));
   last_end_ = usage;
   room_.after_last = room(usage);
   free_.after_last = usage.free_bytes;

@@ -365,12 +365,15 @@ void Player::build_without_collecting() {
   jd_enable_collection(mutator_);
 }
 
-// Twice as much makes the program wait for the cycle that is running.
+// Outside memory that has lasted through a pause starts a cycle. Twice as much makes the program wait for it.
 void Player::ask_for_cycle() {
-  const int64_t bytes = int64_t{random_.one_of({160, 320})} << 20;
-  jd_adjust_external(mutator_, bytes);
-  jd_allocate(mutator_, table_.untracked, 0, 0);
-  jd_adjust_external(mutator_, -bytes);
+  constexpr int64_t step = 160 * MiB;
+  const int64_t steps = random_.one_of({2, 3, 3, 4});
+  for (int64_t taken = 0; taken < steps; ++taken) {
+    jd_adjust_external(mutator_, step);
+    jd_allocate(mutator_, table_.untracked, 0, 0);
+  }
+  jd_adjust_external(mutator_, -steps * step);
 }
 
 void Player::register_finalizer() {

@@ -94,7 +94,7 @@ Scenario random_scenario(uint64_t seed) {
 Scenario cycling_scenario(uint64_t seed) {
   Random random(~seed);
   Scenario scenario = random_runtime(random, seed);
-  const size_t kept = 3 * MiB;
+  const size_t kept = 6 * MiB;
   scenario.kept_bytes = kept / scenario.mutators;
   scenario.options += ",verify=off,wake=lazy,pause-goal=100us" +
                       option("nursery", random.one_of({32, 64}) * KiB) +

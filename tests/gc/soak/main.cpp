@@ -43,7 +43,7 @@ struct Totals {
 
 Trial random_trial(uint64_t seed) {
   model::Random random(seed ^ 0x50a4);
-  const bool cycling = random.one_in(3);
+  const bool cycling = random.one_in(2);
   model::Scenario scenario = (cycling ? model::cycling_scenario : model::random_scenario)(seed);
   if (!cycling && random.one_in(10)) scenario.steps *= 8;
   if (random.one_in(cycling ? 20 : 2)) scenario.options += ",verify=on";
@@ -82,6 +82,13 @@ void run_trial(const Trial& trial, Totals& totals) {
     const model::Outcome outcome = model::run_on(heap, trial.scenario);
     if (!outcome.failure.empty()) fatal("%s", outcome.failure.c_str());
     if (!test::sanitized && !trial.emulated && trial.refusal_odds == 0) check_resident_size(heap);
+    printf("%lu cyc %lu full %lu minor %lu oom %.0fms %s\n", outcome.stats.cycles, outcome.stats.full_count,
+           outcome.stats.minor_count, outcome.times_out_of_memory, now_ms() - heap->pause.birth_ms,
+           trial.scenario.eager_cycles
+               ? (std::to_string(trial.scenario.mutators) + " " +
+                  trial.scenario.options.substr(trial.scenario.options.find("verify=off")))
+                     .c_str()
+               : "-");
     jd_heap_destroy(heap);
     totals.cycles += outcome.stats.cycles;
     totals.undone_copies += outcome.stats.undone_copies;
