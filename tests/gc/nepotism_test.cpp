@@ -54,7 +54,7 @@ TEST(Nepotism, EndsAndDoesNotComeBackWithTheNextCycle) {
 TEST(Nepotism, IsNotSuspectedOfAQueueThatReallySurvives) {
   RepeatableHeap heap;
   Queue queue(heap, 500'000);
-  queue.run(96 * MiB);
+  queue.run(256 * MiB);
   EXPECT_GT(heap.stats().cycles, 1U);
   EXPECT_FALSE(heap.heap->policy.nepotism.is_wary());
 }
