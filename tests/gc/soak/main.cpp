@@ -82,13 +82,6 @@ void run_trial(const Trial& trial, Totals& totals) {
     const model::Outcome outcome = model::run_on(heap, trial.scenario);
     if (!outcome.failure.empty()) fatal("%s", outcome.failure.c_str());
     if (!test::sanitized && !trial.emulated && trial.refusal_odds == 0) check_resident_size(heap);
-    printf("%lu cyc %lu full %lu minor %lu oom %.0fms %s\n", outcome.stats.cycles, outcome.stats.full_count,
-           outcome.stats.minor_count, outcome.times_out_of_memory, now_ms() - heap->pause.birth_ms,
-           trial.scenario.eager_cycles
-               ? (std::to_string(trial.scenario.mutators) + " " +
-                  trial.scenario.options.substr(trial.scenario.options.find("verify=off")))
-                     .c_str()
-               : "-");
     jd_heap_destroy(heap);
     totals.cycles += outcome.stats.cycles;
     totals.undone_copies += outcome.stats.undone_copies;
