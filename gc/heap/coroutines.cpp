@@ -47,7 +47,7 @@ void wake_coroutine(MutatorState& mutator, const Coroutine& coroutine, const cha
     std::copy_n(next, range.size(), range.begin());
     next += range.size();
   });
-  if (coroutine.stack) coroutine.stack->clean = coroutine.stack->base;
+  if (coroutine.stack && coroutine.stack->clean) coroutine.stack->clean = coroutine.stack->base;
 }
 
 }  // namespace jackdaw

@@ -73,7 +73,8 @@ jd_value* Stacks::first_to_rescan(const jd_stack& stack, Left left) {
 }
 
 void Stacks::after_collection(Left left) {
-  for (jd_stack* stack : written_) stack->clean = first_to_rescan(*stack, left);
+  for (jd_stack* stack : written_)
+    if (stack->clean) stack->clean = first_to_rescan(*stack, left);
   written_.clear();
 }
 

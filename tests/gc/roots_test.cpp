@@ -37,6 +37,25 @@ TEST(Stacks, DetachingDropsThoseThatRunAndKeepsThoseThatAreSuspended) {
   EXPECT_EQ(number_in(jd_deref(coroutines[1].slot)), 1U);
 }
 
+TEST(Stacks, OneWithNoCleanMarkMayBeWrittenAnywhere) {
+  SteppedHeap heap("verify=on");
+  Coroutine coroutine(heap.m);
+  coroutine.stack.clean = nullptr;
+  const std::array<std::function<void()>, 4> stages{[&] { heap.collect(JD_MINOR); },
+                                                    [&] { heap.run_cycle(); }, [&] { heap.collect(JD_FULL); },
+                                                    [&] {
+                                                      jd_suspend_stack(heap.m, &coroutine.stack, nullptr, 0);
+                                                      heap.collect(JD_FULL);
+                                                      jd_resume_stack(heap.m, &coroutine.stack, nullptr, 0);
+                                                    }};
+  for (uint64_t i = 0; i < 2 * stages.size(); ++i) {
+    coroutine.slot = jd_ref(heap.make_number(i));
+    stages.at(i % stages.size())();
+    EXPECT_EQ(number_in(jd_deref(coroutine.slot)), i);
+    EXPECT_EQ(coroutine.stack.clean, nullptr);
+  }
+}
+
 TEST(RootsOnDemand, AreListedOnceInEachPauseAndFollowTheirObjects) {
   TestHeap heap("verify=on");
   struct Native {

@@ -40,7 +40,7 @@ typedef struct jd_frame {
 
 /* An interpreter's value stack: the slots from `base` up to `top` are roots. The fields are reread at each
  * pause, so the stack may grow and move. A minor collection skips the slots below `clean` and then raises it;
- * the owner lowers `clean` before writing below it. Start with `clean` at `base`. */
+ * the owner lowers `clean` before writing below it. Start it at `base`, or at NULL to have none skipped. */
 typedef struct jd_stack {
   jd_value *base, *clean, *top;
 } jd_stack;
