@@ -13,6 +13,10 @@ file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_I
 string(REGEX REPLACE "/$" "" pc_to_prefix ${pc_to_prefix})
 file(RELATIVE_PATH prefix_to_lib ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH prefix_to_include ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+if(JACKDAW_BUILD_STATIC)
+  get_target_property(pc_private_libraries jackdaw_gc_static INTERFACE_LINK_LIBRARIES)
+  list(JOIN pc_private_libraries " " pc_private_libraries)
+endif()
 configure_file(${CMAKE_CURRENT_LIST_DIR}/jackdaw.pc.in package/jackdaw.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/jackdaw.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
@@ -21,6 +25,8 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 install(DIRECTORY docs examples TYPE DOC)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/InstallDocs.cmake.in package/InstallDocs.cmake @ONLY)
+install(SCRIPT ${PROJECT_BINARY_DIR}/package/InstallDocs.cmake)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_NAME jackdaw)

@@ -35,4 +35,6 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set(CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
+if(JACKDAW_BUILD_VM OR JACKDAW_BUILD_BENCH)
+  find_package(PkgConfig REQUIRED)
+endif()

@@ -11,11 +11,14 @@ Committer::Committer(Context& context, const Policy& policy, Mutex& heap_lock)
       policy_(policy),
       lock_(heap_lock),
       has_thread_(pool_.size() > 1),
-      thread_({"jackdaw-memory", options_.limits.affinity}, [this] {
-        if (commit_next()) return true;
-        if (has_memory_to_release()) release_some();
-        return has_memory_to_release();
-      }) {
+      thread_({"jackdaw-memory", options_.limits.affinity},
+              [this] {
+                if (commit_next()) return true;
+                if (has_memory_to_release()) release_some();
+                return has_memory_to_release();
+              }),
+      first_group_is_small_(options_.min_heap == 0) {
+  if (first_group_is_small_) forbid_huge_pages(space_.reservation.base(), huge_page_bytes);
   commit_tables(space_.extents()[0]);
 }
 
@@ -39,6 +42,7 @@ bool Committer::commit_next() {
       reservation.region(first).top,
       reservation.region(std::min<size_t>(first + group_regions, reservation.region_count())).top};
   ++committing_;
+  if (first_group_is_small_.exchange(false)) make_huge_pages(reservation.base(), huge_page_bytes);
   if (has_released_.load(std::memory_order_relaxed)) allow_huge_pages(group.top, group.words() * word_bytes);
   commit_pages(group.top, group.words() * word_bytes);
   commit_tables(group);

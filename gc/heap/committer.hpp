@@ -3,7 +3,8 @@
 //
 // As the heap grows, mutators queue the groups that this round of allocation and its collection will use, and
 // a thread faults them in. A mutator does that itself for whatever a collection would need now. Committing
-// changes no contents, so it is safe whoever has the memory by then.
+// changes no contents, so it is safe whoever has the memory by then. The first group has small pages until
+// another is needed, so a program that barely allocates pays for no huge one.
 //
 // Memory that goes back leaves the pool under the lock, a few MiB at a time, and is returned without it. The
 // thread is not an idle one, because the kernel holds locks of its own meanwhile. With one worker there is
@@ -76,6 +77,7 @@ class Committer {
   std::optional<Space::Leaving> leaving_;
   std::atomic<bool> is_releasing_{false}, is_in_kernel_{false}, has_released_{false};
   Background thread_;
+  std::atomic<bool> first_group_is_small_;
 };
 
 }  // namespace jackdaw

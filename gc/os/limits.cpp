@@ -5,21 +5,19 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "gc/base/arithmetic.hpp"
+#include "gc/os/system_files.hpp"
 
 namespace jackdaw {
 namespace {
 
-// The leading numbers of a cgroup file. Zero stands for no limit: "max", -1, or no file.
-struct Numbers {
-  int64_t first = 0, second = 0;
-  explicit Numbers(const std::string& path) {
-    std::ifstream(path) >> first >> second;
-    first = std::max<int64_t>(first, 0);
-  }
-};
+// Removes the text up to `end`, and that too.
+std::string take_field(std::string& text, char end) {
+  std::string field = text.substr(0, text.find(end));
+  text.erase(0, field.size() + 1);
+  return field;
+}
 
 // In a container the mount starts part of the way down the path, so the missing folders are simply passed
 // over.
@@ -38,27 +36,27 @@ void Limits::apply_cgroups(const std::string& root) {
     if (quota > 0 && period > 0) cpus = std::min<size_t>(cpus, divide_up(quota, period));
   };
   const auto limit_memory = [&](const std::string& file) {
-    if (const size_t bytes = Numbers(file).first) cgroup_bytes = std::min(cgroup_bytes, bytes);
+    if (const size_t bytes = LeadingNumbers(file).first) cgroup_bytes = std::min(cgroup_bytes, bytes);
   };
 
   const std::string mount = root + "/sys/fs/cgroup";
-  std::ifstream memberships(root + "/proc/self/cgroup");
-  for (std::string id, controllers, path; std::getline(memberships, id, ':') &&
-                                          std::getline(memberships, controllers, ':') &&
-                                          std::getline(memberships, path);) {
+  for (std::string memberships = read_system_file(root + "/proc/self/cgroup"); !memberships.empty();) {
+    take_field(memberships, ':');  // the hierarchy's number
+    const std::string controllers = take_field(memberships, ':'), path = take_field(memberships, '\n');
     const auto has = [&](const char* name) {
       return (',' + controllers + ',').find(name) != std::string::npos;
     };
     if (controllers.empty())
       for_each_ancestor(mount, path, [&](const std::string& group) {
-        const Numbers cpu(group + "/cpu.max");
+        const LeadingNumbers cpu(group + "/cpu.max");
         limit_cpus(cpu.first, cpu.second);
         limit_memory(group + "/memory.max");
         limit_memory(group + "/memory.high");
       });
     if (has(",cpu,"))
       for_each_ancestor(mount + "/cpu", path, [&](const std::string& group) {
-        limit_cpus(Numbers(group + "/cpu.cfs_quota_us").first, Numbers(group + "/cpu.cfs_period_us").first);
+        limit_cpus(LeadingNumbers(group + "/cpu.cfs_quota_us").first,
+                   LeadingNumbers(group + "/cpu.cfs_period_us").first);
       });
     if (has(",memory,"))
       for_each_ancestor(mount + "/memory", path,
@@ -73,7 +71,7 @@ Limits Limits::of_this_process() {
   limits.ram_bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
   if (rlimit address{}; getrlimit(RLIMIT_AS, &address) == 0 && address.rlim_cur != RLIM_INFINITY)
     limits.address_bytes = address.rlim_cur;
-  limits.strict_commit = Numbers("/proc/sys/vm/overcommit_memory").first == 2;
+  limits.strict_commit = LeadingNumbers("/proc/sys/vm/overcommit_memory").first == 2;
   limits.apply_cgroups("");
   return limits;
 }

@@ -14,7 +14,9 @@
 namespace jackdaw {
 namespace {
 
-constexpr int dont_need_locked = 24;  // MADV_DONTNEED_LOCKED of Linux 5.18, which older headers lack
+// Older headers lack these.
+constexpr int dont_need_locked = 24;  // MADV_DONTNEED_LOCKED of Linux 5.18
+constexpr int collapse = 25;          // MADV_COLLAPSE of Linux 6.1
 
 // Whole units of memory.
 struct Range {
@@ -34,12 +36,23 @@ struct Range {
   bool advise(int advice) const { return first == end || madvise(start(), bytes(), advice) == 0; }
 };
 
-// Under mlockall a new mapping is faulted in whole, and counts against the limit on locked memory. So it
-// starts as one page, grows while it is unlocked, and is then locked page by page as it is touched.
+void* map_closed(size_t bytes) {
+  return mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+bool is_locked(void* page) { return madvise(page, page_bytes(), MADV_DONTNEED) != 0 && errno == EINVAL; }
+
+// Under mlockall a mapping is faulted in whole as it is opened, and counts against the limit on locked
+// memory. So there it starts as one page, grows while it is unlocked, and is then locked page by page as it
+// is touched.
 char* reserve(size_t bytes) {
-  void* page = mmap(nullptr, page_bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (void* whole = map_closed(bytes); whole != MAP_FAILED) {
+    if (!is_locked(whole)) return static_cast<char*>(whole);
+    munmap(whole, bytes);
+  }
+  void* page = map_closed(page_bytes());
   if (page == MAP_FAILED) throw std::bad_alloc();
-  const bool locked = madvise(page, page_bytes(), MADV_DONTNEED) != 0 && errno == EINVAL;
+  const bool locked = is_locked(page);
   if (locked) munlock(page, page_bytes());
   void* start = mremap(page, page_bytes(), bytes, MREMAP_MAYMOVE);
   if (start == MAP_FAILED) {
@@ -114,6 +127,11 @@ void release_huge_pages(void* start, size_t bytes) {
 
 void allow_huge_pages(void* start, size_t bytes) {
   Range::around(start, bytes, huge_page_bytes).advise(MADV_HUGEPAGE);
+}
+
+void make_huge_pages(void* start, size_t bytes) {
+  allow_huge_pages(start, bytes);
+  Range::around(start, bytes, huge_page_bytes).advise(collapse);
 }
 
 void forbid_huge_pages(void* start, size_t bytes) {

@@ -50,8 +50,10 @@ void release_pages(void* start, size_t bytes);
 // would fill it again while the program sleeps.
 void release_huge_pages(void* start, size_t bytes);
 
-// The first is for all huge pages that hold any of these bytes.
+// The first two are for all huge pages that hold any of these bytes. The second also joins the small pages
+// that are there, which an older kernel does only by and by.
 void allow_huge_pages(void* start, size_t bytes);
+void make_huge_pages(void* start, size_t bytes);
 void forbid_huge_pages(void* start, size_t bytes);
 
 // An array of zero-initialised entries, of which only those in use cost memory.

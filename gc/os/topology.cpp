@@ -1,31 +1,50 @@
 #include "gc/os/topology.hpp"
 
-#include <hwloc.h>
-#include <numa.h>
-#include <numaif.h>
+#include <linux/mempolicy.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <memory>
+#include <array>
+#include <cctype>
+#include <cstdlib>
+
+#include "gc/os/system_files.hpp"
 
 namespace jackdaw {
+namespace {
 
-Topology Topology::discover(const char* synthetic) noexcept try {
-  Topology result;
-  hwloc_topology_t machine = nullptr;
-  if (hwloc_topology_init(&machine) != 0) return result;
-  const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(machine, hwloc_topology_destroy);
-  // Without this flag hwloc moves the calling thread to each CPU in turn.
-  hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
-  if (synthetic && hwloc_topology_set_synthetic(machine, synthetic) != 0) return result;
-  if (hwloc_topology_load(machine) != 0) return result;
+constexpr unsigned most_nodes = 1024;  // that Linux is built for
+using NodeMask = std::array<uint64_t, most_nodes / 64>;
+constexpr size_t mask_length = most_nodes + 1;  // the system calls leave out the last bit
 
-  for (hwloc_obj_t cpu = nullptr; (cpu = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, cpu));) {
-    const hwloc_obj* cache = hwloc_get_ancestor_obj_by_type(machine, HWLOC_OBJ_L3CACHE, cpu);
-    result.places_.resize(std::max<size_t>(result.places_.size(), cpu->os_index + 1));
-    result.places_[cpu->os_index] = {.node = static_cast<uint16_t>(hwloc_bitmap_first(cpu->nodeset)),
-                                     .cache = static_cast<uint16_t>(cache ? cache->logical_index : 0)};
+// The numbers in a file like "0-3,8".
+std::vector<unsigned> read_list(const std::string& path) {
+  std::string text = read_system_file(path);
+  std::vector<unsigned> numbers;
+  for (char* rest = text.data(); std::isdigit(*rest & 0xff); rest += *rest == ',') {
+    const unsigned first = std::strtoul(rest, &rest, 10);
+    const unsigned last = *rest == '-' ? std::strtoul(rest + 1, &rest, 10) : first;
+    for (unsigned number = first; number <= last; ++number) numbers.push_back(number);
   }
+  return numbers;
+}
+
+}  // namespace
+
+// A cache is numbered by its first CPU. Linux lists two caches of level 1 and one of level 2 before it.
+Topology Topology::discover(const std::string& root) noexcept try {
+  const std::string system = root + "/sys/devices/system/";
+  const std::vector<unsigned> cpus = read_list(system + "cpu/online");
+  Topology result;
+  result.places_.resize(cpus.empty() ? 0 : cpus.back() + 1);
+  for (const unsigned cpu : cpus)
+    result.places_[cpu].cache =
+        LeadingNumbers(system + "cpu/cpu" + std::to_string(cpu) + "/cache/index3/shared_cpu_list").first;
+  for (const unsigned node : read_list(system + "node/online"))
+    for (const unsigned cpu : read_list(system + "node/node" + std::to_string(node) + "/cpulist"))
+      if (cpu < result.cpus()) result.places_[cpu].node = node;
   return result;
 } catch (const std::bad_alloc&) {
   return {};
@@ -34,10 +53,11 @@ Topology Topology::discover(const char* synthetic) noexcept try {
 Place Topology::here() const { return place_of(sched_getcpu()); }
 
 std::vector<unsigned> memory_nodes() {
+  NodeMask allowed{};
+  syscall(SYS_get_mempolicy, nullptr, allowed.data(), mask_length, nullptr, size_t{MPOL_F_MEMS_ALLOWED});
   std::vector<unsigned> nodes;
-  if (numa_available() >= 0)  // the rest of libnuma is undefined otherwise
-    for (int node = 0; node <= numa_max_node(); ++node)
-      if (numa_bitmask_isbitset(numa_all_nodes_ptr, node)) nodes.push_back(node);
+  for (unsigned node = 0; node < most_nodes; ++node)
+    if (allowed[node / 64] >> node % 64 & 1) nodes.push_back(node);
   if (nodes.empty()) nodes.push_back(0);
   return nodes;
 }
@@ -49,9 +69,9 @@ unsigned current_node() {
 }
 
 void prefer_node(void* start, size_t bytes, unsigned node) {
-  bitmask* nodes = numa_bitmask_setbit(numa_allocate_nodemask(), node);
-  mbind(start, bytes, MPOL_PREFERRED, nodes->maskp, nodes->size + 1, 0);
-  numa_bitmask_free(nodes);
+  NodeMask mask{};
+  mask.at(node / 64) = uint64_t{1} << node % 64;
+  syscall(SYS_mbind, start, bytes, size_t{MPOL_PREFERRED}, mask.data(), mask_length, size_t{0});
 }
 
 }  // namespace jackdaw

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace jackdaw {
@@ -25,9 +26,8 @@ class Topology {
   // One node and one cache.
   Topology() = default;
 
-  // Asks hwloc, which takes a few milliseconds: about this machine, or about one described in its synthetic
-  // syntax.
-  static Topology discover(const char* synthetic = nullptr) noexcept;
+  // Reads the files under `root`/sys, one for each CPU.
+  static Topology discover(const std::string& root = "") noexcept;
 
   size_t cpus() const { return places_.size(); }
   Place place_of(size_t cpu) const { return cpu < places_.size() ? places_[cpu] : Place{}; }

@@ -83,6 +83,21 @@ TEST(Guest, UnderMlockallTheResidentSizeFollowsUse) {
   }
 }
 
+TEST(Guest, AHeapGetsHugePagesOnlyOnceItIsInUse) {
+  if (!std::filesystem::exists("/sys/kernel/mm/transparent_hugepage")) GTEST_SKIP() << "no huge pages";
+  TestHeap heap("workers=1");
+  const auto base = reinterpret_cast<uintptr_t>(heap.heap->space.reservation.base());
+  const auto starts_huge = [&] {
+    return mapped_bytes([&](uintptr_t start, const std::string& flags) {
+             return start == base && has(flags, " hg");
+           }) != 0;
+  };
+  heap.churn(16 * KiB);
+  EXPECT_FALSE(starts_huge());
+  heap.churn(3 * MiB);
+  EXPECT_TRUE(starts_huge());
+}
+
 TEST(Guest, HugePagesThatWentBackInPartAreNotFilledAgain) {
   TestHeap heap("max-heap=128m,pause-goal=none,workers=1,nursery=4m");  // no clock decides what is kept
   heap.make_array(0, 256, [&](size_t) { return heap.make(0, 300 * KiB); });

@@ -1,4 +1,4 @@
-// The scheduler's parts alone, and the choices that depend on the machine, on one that hwloc makes up.
+// The scheduler's parts alone, and the choices that depend on the machine, on one that is made up.
 #include <numeric>
 #include <set>
 #include <thread>
@@ -11,7 +11,20 @@ namespace jackdaw::test {
 namespace {
 
 // 2 sockets, each a NUMA node with 8 caches of 8 cores.
-Topology big_machine() { return Topology::discover("package:2 [numa] l3:8 core:8 pu:1"); }
+Topology big_machine() {
+  const Folder root;
+  const auto write = [&](const std::string& name, const std::string& list) {
+    root.write("sys/devices/system/" + name, list + "\n");
+  };
+  write("cpu/online", "0-127");
+  write("node/online", "0,2");
+  write("node/node0/cpulist", "0-63");
+  write("node/node2/cpulist", "64,65-99,100-127");
+  for (unsigned cpu = 0; cpu < 128; ++cpu)
+    write("cpu/cpu" + std::to_string(cpu) + "/cache/index3/shared_cpu_list",
+          std::to_string(cpu / 8 * 8) + "-" + std::to_string(cpu / 8 * 8 + 7));
+  return Topology::discover(root.path);
+}
 
 TEST(Topology, KnowsTheDistancesOnTwoSocketsOf64Cores) {
   const Topology machine = big_machine();
@@ -22,6 +35,7 @@ TEST(Topology, KnowsTheDistancesOnTwoSocketsOf64Cores) {
   EXPECT_EQ(between(63, 64), Distance::remote);
   EXPECT_EQ(between(64, 127), Distance::same_node);
   EXPECT_GE(Topology::discover().cpus(), 1U);
+  EXPECT_EQ(Topology::discover(Folder().path).place_of(3).node, 0U);
 }
 
 TEST(Victims, TheNearestOfTheSampledQueuesWinsAndThenTheLongest) {

@@ -19,7 +19,8 @@ static void check(bool holds, const char* what) {
 
 static void check_provider(const char* symbol, const char* library) {
   Dl_info found;
-  check(dladdr(dlsym(RTLD_DEFAULT, symbol), &found) && strstr(found.dli_fname, library), symbol);
+  void* address = dlsym(RTLD_DEFAULT, symbol);
+  check(!address || (dladdr(address, &found) && strstr(found.dli_fname, library)), symbol);
 }
 
 int main(void) {
@@ -35,7 +36,7 @@ int main(void) {
 
   check_provider("malloc", "/libc.so");
   check_provider("free", "/libc.so");
-  check_provider("_Znwm", "/libstdc++.so"); /* operator new */
+  check_provider("_Znwm", "/libstdc++.so"); /* operator new, if the host has one */
   sigprocmask(SIG_BLOCK, NULL, &blocked_after);
   for (int number = 1; number < NSIG; ++number) {
     struct sigaction action;
