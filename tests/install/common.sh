@@ -88,7 +88,7 @@ expect_links_work() {
       [[ $link != *'#'* ]] ||
         sed -nE '/^#+ /{s/^#+ //; s/[^[:alnum:] _-]//g; s/ /-/g; s/.*/\L&/p}' "$file" | grep -xF "${link#*#}" >/dev/null ||
         fail "$page links to $link, which has no such heading"
-    done < <(sed '/^```/,/^```/d; s/`[^`]*`//g' "$page" | grep -oP '\]\((?!https?:)\K[^) ]+(?=\))')
+    done < <(sed -E '/^\x60{3}/,/^\x60{3}/d; s/\x60[^\x60]*\x60//g' "$page" | grep -oP '\]\((?!https?:)\K[^) ]+(?=\))')
   done
 }
 
