@@ -40,7 +40,9 @@ bool jd_switch_native_stack(jd_mutator* mutator, void* memory, size_t bytes) noe
   if (!state.own_stack) return true;
   NativeStack* own = &*state.own_stack;
   return or_zero([&] {
-    state.capture_native_stack();
+    // A thread that has attached on a fiber is there already.
+    const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+    if (here - reinterpret_cast<uintptr_t>(memory) >= bytes) state.capture_native_stack();
     const HeapLock lock(state.heap);
     state.native_stack = memory ? &state.heap.roots.ambiguous.stack_in(memory, bytes) : own;
     return true;

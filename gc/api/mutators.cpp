@@ -45,13 +45,15 @@ void jd_collect(jd_mutator* mutator, jd_collection kind) noexcept {
 }
 
 void jd_disable_collection(jd_mutator* mutator) noexcept {
-  jd_heap& heap = enter(mutator, "jd_disable_collection").heap;
-  const HeapLock lock(heap);
-  ++heap.disablings;
+  MutatorState& state = enter(mutator, "jd_disable_collection");
+  const HeapLock lock(state.heap);
+  ++state.disablings;
+  ++state.heap.disablings;
 }
 
 void jd_enable_collection(jd_mutator* mutator) noexcept {
-  jd_heap& heap = enter(mutator, "jd_enable_collection").heap;
-  const HeapLock lock(heap);
-  if (heap.disablings-- == 0) fatal("jd_enable_collection: collection is not disabled");
+  MutatorState& state = enter(mutator, "jd_enable_collection");
+  const HeapLock lock(state.heap);
+  if (state.disablings-- == 0) fatal("jd_enable_collection: this mutator has not disabled collection");
+  --state.heap.disablings;
 }

@@ -216,7 +216,7 @@ inline constexpr size_t young_words_at_snapshot = 2 * probe_nursery_bytes / 8;
 inline constexpr size_t least_sample_bytes = 4 * KiB;     // one dead object proves nothing
 inline constexpr size_t dead_sample_divisor = 8;          // with less than this part alive, the dead kept it
 inline constexpr size_t most_uncollected_regions = 3072;  // freeing them takes a third of a millisecond
-inline constexpr size_t cards_to_check = 256;             // for slots of dead objects, in one pause
+inline constexpr size_t slots_to_check = 16384;           // for those of dead objects, in one pause
 inline constexpr unsigned most_cycles_between_cures = 64;
 
 // ---- Tracing ----

@@ -195,7 +195,7 @@ FullCollector::Result FullCollector::collect(const Request& request) {
   for (const RegionIndex region : space_.young_regions) space_.regions.set_kind(region, RegionKind::old);
   space_.young_regions.clear();
   space_.young_spans.clear();
-  space_.eden_gaps.clear();
+  space_.close_eden();
   for (const RegionIndex region : plan_.freed) space_.regions.give_back(region);
   space_.holes.add(plan_.last_gap);
   return {live_bytes, revived_bytes};

@@ -40,8 +40,8 @@ bool satisfy(MutatorState& mutator, size_t large_bytes, Attempt attempt) {
   }
 }
 
-bool may_take_region(jd_heap& heap) {
-  return heap.policy.room() >= region_bytes && heap.space.regions.can_take(1);
+bool may_take_region(jd_heap& heap, size_t room) {
+  return room >= region_bytes && heap.space.regions.can_take(1);
 }
 
 size_t nursery_left(const jd_heap& heap) {
@@ -52,10 +52,10 @@ bool may_take(const jd_heap& heap, size_t bytes, Budget budget) {
   return budget == Budget::waived || bytes <= nursery_left(heap);
 }
 
-bool make_room_in_eden(jd_heap& heap, size_t bytes) {
+bool make_room_in_eden(jd_heap& heap, size_t bytes, size_t room) {
   Space& space = heap.space;
   while (space.eden.words() * word_bytes < bytes) {
-    if (space.eden_gaps.empty() && !may_take_region(heap)) return false;
+    if (space.eden_gaps.empty() && !may_take_region(heap, room)) return false;
     heap.policy.charge(space.eden.words() * word_bytes);
     if (space.eden_gaps.empty()) {
       space.eden = space.reservation.region(space.take_region(RegionKind::eden));
@@ -77,7 +77,7 @@ size_t padded_raw_bytes(const Options& options, size_t slots, size_t raw_bytes) 
 bool take_buffer(MutatorState& mutator, size_t bytes, Budget budget) {
   jd_heap& heap = mutator.heap;
   Span& eden = heap.space.eden;
-  if (!may_take(heap, bytes, budget) || !make_room_in_eden(heap, bytes)) return false;
+  if (!may_take(heap, bytes, budget) || !make_room_in_eden(heap, bytes, heap.policy.room())) return false;
   const size_t share = heap.policy.nursery_bytes() / tuning::buffers_per_mutator / heap.safepoints.count();
   const size_t wanted = std::min(std::bit_floor(std::max(share, tuning::min_buffer_bytes)),
                                  round_down(nursery_left(heap), JD_MIN_OBJECT_BYTES));
@@ -156,7 +156,7 @@ Word* allocate_pinned(MutatorState& mutator, Word header, size_t alignment) {
   const auto refill = [&](Budget budget) {
     if (!may_take(heap, words * word_bytes, budget)) return false;
     while (!take_pinned_run(mutator, words)) {
-      if (!may_take_region(heap)) return false;
+      if (!may_take_region(heap, heap.policy.room())) return false;
       heap.space.pinned.add_region(heap.space.take_region(RegionKind::pinned));
     }
     return true;
@@ -257,13 +257,13 @@ Word* allocate_in_pause(jd_heap& heap, jd_type type, size_t slots) {
   const size_t words = jd_words_for(slots, raw_bytes), bytes = words * word_bytes;
   Word* object = nullptr;
   if (bytes < JD_LARGE_OBJECT_BYTES) {
-    if (!make_room_in_eden(heap, bytes)) return nullptr;
+    if (!make_room_in_eden(heap, bytes, space.free_bytes())) return nullptr;
     object = std::exchange(space.eden.top, space.eden.top + words);
     *object = jd_header_make(type, slots, raw_bytes);
     space.add_young_span({object, space.eden.top});
   } else {
     const size_t block_words = LargeSpace::block_words(words);
-    if (heap.policy.room() < block_words * word_bytes) return nullptr;
+    if (space.free_bytes() < block_words * word_bytes) return nullptr;
     const LargeSpace::Block block = space.reserve_large(block_words);
     if (!block.start) return nullptr;
     object = space.large.adopt(block, {type, slots, raw_bytes, false});

@@ -18,8 +18,8 @@ struct AllocationRequest {
 // Null, with the last error set, when out of memory. Collects.
 Word* allocate(MutatorState& mutator, AllocationRequest request) noexcept;
 
-// A young object whose slots the caller must fill, before the pause has looked at the nursery. Null if there
-// is no room.
+// A young object whose slots the caller must fill, before the pause has looked at the nursery. It may take
+// the reserve, since a cramped nursery has had all else. Null if there is no room.
 Word* allocate_in_pause(jd_heap& heap, jd_type type, size_t slots);
 
 }  // namespace jackdaw

@@ -170,6 +170,7 @@ bool Collection::skip_minor() {
 }
 
 void Collection::collect_minor() {
+  heap_.space.close_eden();
   heap_.space.longest_promoted = {};
   NurserySizer::Minor minor{.mutators = heap_.safepoints.stopped_count(), .requested = !is_automatic()};
   minor.outcome = copy_or_tenure(minor);
@@ -247,10 +248,10 @@ PauseResult Collection::collect_as_last_resort() {
 
 void Collection::begin() {
   heap_.roots.pins.check_counts();
-  put_coroutines_to_sleep(
-      heap_, request_.kind == JD_FULL ? Coroutines::Which::all : Coroutines::Which::short_or_idle);
-  heap_.space.eden = {};
-  heap_.space.eden_gaps.clear();
+  // One that still waits is a root, and so could make a full collection fail.
+  const bool may_be_full =
+      request_.kind == JD_FULL || policy_.is_cramped() || request_.large_bytes > policy_.room();
+  put_coroutines_to_sleep(heap_, may_be_full ? Coroutines::Which::all : Coroutines::Which::short_or_idle);
   heap_.roots.find_in_mutators();
   cycle_.catch_up(tuning::regions_per_adoption);
   if (!heap_.options.verifies()) return;

@@ -46,7 +46,7 @@ void in_child() {
     heap->idle_timer.forget_thread();
     for (const auto& mutator : heap->safepoints.mutators()) {
       heap->retire_all(*mutator);
-      if (!pthread_equal(mutator->thread, pthread_self())) heap->roots.stacks.remove_all_of(*mutator);
+      if (!pthread_equal(mutator->thread, pthread_self())) heap->drop_what_is_held(*mutator);
     }
     heap->safepoints.forget_other_threads();
     heap->scheduler.pool.forget_threads();

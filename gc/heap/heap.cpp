@@ -77,9 +77,14 @@ void jd_heap::detach(MutatorState& mutator) {
       space.eden.top = reinterpret_cast<Word*>(mutator.buffer_end = mutator.top);
     }
     retire_all(mutator);
-    roots.stacks.remove_all_of(mutator);
+    drop_what_is_held(mutator);
   }
   safepoints.detach(mutator);
+}
+
+void jd_heap::drop_what_is_held(MutatorState& mutator) {
+  roots.stacks.remove_all_of(mutator);
+  disablings -= std::exchange(mutator.disablings, 0);
 }
 
 void jd_heap::charge(size_t bytes) {

@@ -79,6 +79,9 @@ struct alignas(jackdaw::Ephemeron::heap_alignment) jd_heap {
   bool may_collect() const { return disablings.load(std::memory_order_relaxed) == 0; }
 
   // ---- The caller of the rest holds the lock ----
+  // For a mutator that is going away.
+  void drop_what_is_held(jackdaw::MutatorState& mutator);
+
   // For memory that a mutator takes, or gives back unused.
   void charge(size_t bytes);
   void refund(size_t bytes);

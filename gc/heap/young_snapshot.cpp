@@ -18,15 +18,26 @@ void copy_young_slots(const Space& space, RootCopy& copy) {
 // The slot is cleared too, since a native stack might yet revive its object in a full collection.
 bool forget_slots_of_white_objects(Space& space) {
   RememberedSet& remembered = space.remembered();
-  size_t cards = 0;
+  size_t effort = 0;
   const Span left = remembered.for_each_card_while(space.extents()[0], [&](RememberedSet::Card card) {
     if (!space.snapshot.covers(space.reservation.index_of(card.first))) return true;
+    const Word* searched = space.reservation.region(space.reservation.region_of(card.first)).top;
+    const Word* alive_until = searched;
     remembered.for_each_slot(card, [&](jd_value* slot) {
-      if (space.marks.covers(slot)) return;
-      remembered.remove({slot, 1});
-      *slot = 0;
+      ++effort;
+      if (slot < alive_until) return;
+      searched = std::max<const Word*>(searched, slot - JD_LARGE_OBJECT_BYTES / word_bytes);
+      const Word* end = space.marks.end_of_last(searched, slot);
+      effort += (slot - std::max(searched, std::min<const Word*>(end, slot))) / tuning::words_per_step;
+      searched = slot;
+      if (end > slot) {
+        alive_until = end;
+      } else {
+        remembered.remove({slot, 1});
+        *slot = 0;
+      }
     });
-    return ++cards <= tuning::cards_to_check;
+    return (effort += tuning::words_per_step) <= tuning::slots_to_check;
   });
   return left.top == nullptr;
 }

@@ -59,6 +59,7 @@ struct alignas(cache_line) MutatorState : jd_mutator {
   void* roots_context = nullptr;
 
   size_t stacks = 0;                       // that it runs
+  size_t disablings = 0;                   // of collection
   double next_assist_ms = 0;               // it does no step before then
   unsigned visits = 0;                     // to allocation's slow path
   uint64_t next_hash = 0, hashes_end = 0;  // a block of the heap's serial numbers

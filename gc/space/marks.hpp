@@ -98,18 +98,16 @@ class Marks {
     if (rest.words() != 0) visit(rest);
   }
 
-  // Whether a mark covers this word of a region.
-  bool covers(const Word* word) const {
-    const size_t index = reservation_.index_of(word);
-    const size_t lowest = std::max(round_down(index, region_words),
-                                   saturating_minus(index, JD_LARGE_OBJECT_BYTES / word_bytes));
-    for (size_t place = index / 2 + 1; place-- > lowest / 2;) {
-      const Mark mark = data()[place];
-      const size_t start = 2 * place + mark_half(mark), words = mark_words_field(mark);
-      if (mark && start <= index)
-        return index < start + (words ? words : small_object_words(header_of(reservation_.base() + start)));
+  // Where the last marked object ends that starts from `first` to `last`, in one region. Null if there is
+  // none.
+  const Word* end_of_last(const Word* first, const Word* last) const {
+    for (const Mark* mark = &of(last) + 1; mark-- != &of(first);) {
+      const Word* object = reservation_.base() + 2 * (mark - data()) + mark_half(*mark);
+      if (*mark && object <= last)
+        return object +
+               (mark_words_field(*mark) ? mark_words_field(*mark) : small_object_words(header_of(object)));
     }
-    return false;
+    return nullptr;
   }
 
   // A bit for each of `count` marks that is set. The multiplication gathers the top bit of each of eight

@@ -95,6 +95,12 @@ class Space {
 
   void add_young_span(Span span);
 
+  // In each collection, since the regions change their kinds.
+  void close_eden() {
+    eden = {};
+    eden_gaps.clear();
+  }
+
   // Commits a group if fewer than `count` free regions are warm. The caller touches the result, without the
   // lock.
   Span warm_up(size_t count);

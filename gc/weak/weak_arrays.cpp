@@ -1,5 +1,7 @@
 #include "gc/weak/weak_arrays.hpp"
 
+#include <algorithm>
+
 namespace jackdaw {
 
 void WeakArray::clear_dead(Slots some, const Trace& trace) const {
@@ -65,6 +67,14 @@ void WeakArrays::end_minor() {
   std::erase_if(changed_, [&](const Change& change) {
     return !reservation_.refers_to_young(load_relaxed(change.value()));
   });
+  // An entry that keeps getting young values may have been noted many times. Few others last this long.
+  for (Change& change : changed_) ++change.collections;
+  const auto lasting =
+      std::ranges::partition(changed_, [](const Change& change) { return change.collections < 2; });
+  const auto place = [](const Change& change) { return &change.value(); };
+  std::ranges::sort(lasting, {}, place);
+  changed_.erase(std::ranges::unique(lasting, {}, place).begin(), changed_.end());
+
   std::erase_if(young_, [&](Word array) {
     if (reservation_.is_young(entry::object(array))) return false;
     old.push_back(array);

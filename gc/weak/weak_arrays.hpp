@@ -36,8 +36,9 @@ class WeakArrays {
   void add(const Word* array) { young_.push_back(entry::of(array)); }
 
   // For an entry that gets a young value, and had none.
-  void note_young(WeakSlot slot) { changed_.push_back({entry::of(slot.array), slot.index, false}); }
+  void note_young(WeakSlot slot) { changed_.push_back({entry::of(slot.array), slot.index}); }
 
+  size_t young_entry_count() const { return changed_.size(); }
   bool empty() const { return young_.empty() && old.empty(); }
 
   // A collection calls these in order, around reviving finalizable objects.
@@ -53,7 +54,8 @@ class WeakArrays {
   struct Change {
     Word array;
     size_t index;
-    bool dead;
+    bool dead = false;
+    unsigned collections = 0;  // that it has lasted through
 
     jd_value& value() const { return WeakArray::of(entry::object(array)).entries()[index]; }
   };

@@ -175,6 +175,19 @@ TEST(Conservative, NativeStacksThatTakeTurnsAreAllScanned) {
   heap.expect_intact();
 }
 
+TEST(Conservative, AThreadMayAttachOnAFiber) {
+  if (sanitized) GTEST_SKIP() << "the sanitizers must be told of each switch";
+  Switching stacks;
+  stacks.body = [&] {
+    TestHeap heap(conservative);
+    jd_switch_native_stack(heap.m, stacks.memory.data(), stacks.memory.size());
+    const uint64_t* inside = make_pointer_into(heap, 1, 3);
+    heap.collect(JD_FULL);
+    expect_whole(heap, inside, 1);
+  };
+  swapcontext(&stacks.home, &stacks.fiber);
+}
+
 TEST(Conservative, ASwitchThatWasNotAnnouncedIsNamed) {
   if (sanitized) GTEST_SKIP() << "the sanitizers must be told of each switch";
   const auto play = [] {

@@ -140,6 +140,32 @@ TEST(Coroutines, WithNoRoomToSaveOneItStaysARoot) {
   fiber.resume_and_check(heap, heap.at(0));
 }
 
+TEST(Coroutines, AbandonedOnesDoNotFillANearlyFullHeap) {
+  TestHeap heap("max-heap=16m," + unhurried);
+  for (int i = 0; i < 1500; ++i) ASSERT_TRUE(heap.try_push(1, 1, 8000));
+  std::deque<Fiber> fibers;
+  for (int i = 0; i < 2000; ++i) {
+    Fiber& fiber = fibers.emplace_back(heap, 0, 2);
+    const jd_object* held = heap.make(0, 8000);
+    fiber.resume_and_check(heap, heap.at(0));
+    fiber.slots[1] = jd_ref(held);
+    fiber.stack.clean = fiber.stack.base;
+    jd_suspend_stack(heap.m, &fiber.stack, heap.at(0), 0);
+  }
+}
+
+TEST(Coroutines, ALongOneThatHasJustDiedMakesRoom) {
+  RepeatableHeap heap("max-heap=64m");
+  Fiber fiber(heap, 0, 2 * tuning::long_coroutine_slots);
+  const jd_object* held = heap.make(0, 40 * MiB);
+  fiber.resume_and_check(heap, heap.at(0));
+  fiber.slots[1] = jd_ref(held);
+  fiber.stack.clean = fiber.stack.base;
+  jd_suspend_stack(heap.m, &fiber.stack, heap.at(0), 0);
+  heap.roots[0] = 0;
+  EXPECT_NE(jd_allocate(heap.m, node_type, 0, 40 * MiB), nullptr);
+}
+
 TEST(Coroutines, MisuseIsNamed) {
   const auto play = [](const std::function<void(TestHeap&, Fiber&)>& misuse) {
     TestHeap heap;

@@ -1,5 +1,6 @@
 // A dead old object must not have all later ones promoted for ever.
 #include "gc/heap/heap.hpp"
+#include "gc/heap/young_snapshot.hpp"
 #include "tests/gc/support.hpp"
 
 namespace jackdaw::test {
@@ -72,22 +73,41 @@ TEST(Nepotism, CuresThatDoNotLastAreTriedLessOften) {
 }
 
 TEST(YoungSnapshots, KeepWhatOnlyAYoungObjectHeld) {
-  for (const size_t slots : {1, 5000}) {
-    SteppedHeap heap("verify=on");
-    heap.roots[0] = jd_ref(heap.make(slots));
-    heap.roots[1] = jd_ref(heap.make_number(7));
-    heap.collect(JD_FULL);
-    heap.roots[2] = jd_ref(heap.make(1));
-    heap.store(2, 0, heap.at(1));
-    heap.roots[1] = 0;
-    heap.heap->cycle.start(Cause::stress, Cycle::Survivors::may_stay_young);
-    heap.pause();
-    ASSERT_TRUE(heap.heap->cycle.left_young_objects() && is_young(heap.at(2)));
-    heap.store(0, 0, heap.at(2, 0));
-    heap.store(2, 0, nullptr);
-    heap.finish_cycle();
-    EXPECT_EQ(number_in(heap.at(0, 0)), 7U);
-  }
+  SteppedHeap heap("verify=on");
+  heap.roots[1] = jd_ref(heap.make_number(7));
+  heap.collect(JD_FULL);
+  heap.roots[2] = jd_ref(heap.make(1));
+  heap.store(2, 0, heap.at(1));
+  heap.roots[1] = 0;
+  heap.heap->cycle.start(Cause::stress, Cycle::Survivors::may_stay_young);
+  heap.pause();
+  ASSERT_TRUE(heap.heap->cycle.left_young_objects() && is_young(heap.at(2)));
+  heap.roots[1] = jd_load(heap.at(2), 0);
+  heap.store(2, 0, nullptr);
+  heap.finish_cycle();
+  EXPECT_EQ(number_in(heap.at(1)), 7U);
+}
+
+TEST(YoungSnapshots, ForgetTheRememberedSlotsOfDeadObjectsAndNoOthers) {
+  SteppedHeap heap;
+  heap.make_array(0, 60, [&](size_t i) { return heap.make(std::array{1, 2, 70, 2000}[i / 2 % 4]); });
+  heap.collect(JD_FULL);
+  std::vector<jd_object*> holders;
+  for (size_t i = 0; i < 60; ++i) holders.push_back(heap.at(0, i));
+  for (size_t i = 1; i < 60; i += 2) heap.store(0, i, nullptr);
+  heap.start_cycle();
+  heap.step(SIZE_MAX);
+
+  Space& space = heap.heap->space;
+  const auto slots_to_try = [](jd_object* holder) {
+    return std::array{jd_slots(holder), jd_slots(holder) + jd_slot_count(holder) - 1};
+  };
+  for (jd_object* holder : holders)
+    for (const jd_value* slot : slots_to_try(holder)) space.remembered().add(slot);
+  ASSERT_TRUE(forget_slots_of_white_objects(space));
+  for (size_t i = 0; i < 60; ++i)
+    for (const jd_value* slot : slots_to_try(holders[i]))
+      EXPECT_EQ(space.remembered().contains(slot), i % 2 == 0);
 }
 
 }  // namespace

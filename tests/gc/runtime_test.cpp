@@ -110,6 +110,13 @@ TEST(CompareAndSwap, LosesNoUpdateAndNoObject) {
   EXPECT_EQ(cells, 9000U);
 }
 
+TEST(DisabledCollection, EndsWhenItsMutatorIsGone) {
+  TestHeap heap;
+  heap.on_threads(1, [](Attached& thread, unsigned) { jd_disable_collection(thread.m); });
+  heap.collect(JD_FULL);
+  EXPECT_EQ(heap.stats().full_count, 1U);
+}
+
 TEST(DisabledCollection, MovesNothingAndEndsAtMaxHeap) {
   Heap heap("max-heap=16m,stress=1000");
   Mutator mutator(heap);

@@ -72,6 +72,20 @@ TEST_P(WeakArrays, ClearBeforeFinalizationRevivesTheirObjectsOrThemselves) {
 
 INSTANTIATE_TEST_SUITE_P(Lengths, WeakArrays, testing::Values(4, 20'000));
 
+TEST(WeakArray, AnEntryThatIsAlwaysYoungIsNotListedEverMoreOften) {
+  SteppedHeap heap;
+  heap.roots[0] = jd_ref(jd_weak_array(heap.m, 1, tombstone));
+  for (int round = 0; round < 20; ++round) {
+    for (int i = 0; i < 100; ++i) {
+      heap.roots[1] = jd_ref(heap.make(0));
+      for (const jd_value value : {jd_value{0}, heap.roots[1]}) jd_weak_set(heap.m, heap.at(0), 0, value);
+    }
+    heap.collect(JD_MINOR);
+  }
+  EXPECT_LE(heap.heap->weak.arrays.young_entry_count(), 101U);
+  EXPECT_EQ(jd_weak_get(heap.m, heap.at(0), 0), heap.roots[1]);
+}
+
 TEST(WeakArray, MisuseIsNamedAndAHugeOneIsRefused) {
   TestHeap heap;
   EXPECT_EQ(jd_weak_array(heap.m, SIZE_MAX, 0), nullptr);
