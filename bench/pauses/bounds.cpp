@@ -200,6 +200,7 @@ void measure_bounds(const Settings& settings, size_t nodes, Result& result) {
     if (bound.is_tight)
       defaults += ",max-heap=" + std::to_string(std::max(nodes * kNodeBytes * 3 / 2, 4 * kMiB));
     std::vector<Contender> contenders;
+    contenders.reserve(settings.gc.size());
     for (const std::string& gc : settings.gc)
       contenders.push_back(
           {own_series(gc), [=] { return Program(join_options(defaults, gc), nodes).run(bound.body); }});

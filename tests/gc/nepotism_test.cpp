@@ -92,8 +92,8 @@ TEST(YoungSnapshots, ForgetTheRememberedSlotsOfDeadObjectsAndNoOthers) {
   SteppedHeap heap;
   heap.make_array(0, 60, [&](size_t i) { return heap.make(std::array{1, 2, 70, 2000}[i / 2 % 4]); });
   heap.collect(JD_FULL);
-  std::vector<jd_object*> holders;
-  for (size_t i = 0; i < 60; ++i) holders.push_back(heap.at(0, i));
+  std::vector<jd_object*> holders(60);
+  for (size_t i = 0; i < 60; ++i) holders[i] = heap.at(0, i);
   for (size_t i = 1; i < 60; i += 2) heap.store(0, i, nullptr);
   heap.start_cycle();
   heap.step(SIZE_MAX);
