@@ -17,6 +17,7 @@ jd_heap* jd_heap_create(const char* options) noexcept {
 
 void jd_heap_destroy(jd_heap* heap) noexcept {
   if (!heap) return;
+  if (heap->store_audit) heap->store_audit->check(heap->types);  // no pause is left to do it
   stop_watching_forks(*heap);
   delete heap;
 }

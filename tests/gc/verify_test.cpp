@@ -43,6 +43,8 @@ TEST(Misuse, AnyStoreWithoutTheBarrier) {
     jd_slots(s.at(1))[1] = 0;
     s.roots[1] = 0;
   });
+  const auto after_the_last_pause = [] { jd_slots(Scene().at(0))[1] = some_immediate; };
+  EXPECT_DEATH(after_the_last_pause(), message);
 }
 
 TEST(Misuse, ABarrierForARawSlot) {
@@ -55,10 +57,17 @@ TEST(Misuse, ACrashAfterAStaleReadIsExplained) {
   if (sanitized) GTEST_SKIP() << "the sanitizer handles the fault";
   expect_abort("this crash follows a read through a stale reference",
                [](Scene& s) { s.roots[2] = jd_slots(jd_deref(jd_slots(s.stale)[0]))[1]; });
-  struct sigaction action = {};
+#ifdef __x86_64__
+  expect_abort("this crash follows a read through a stale reference", [](Scene& s) {
+    asm volatile("xchg %0, %%rbp; mov (%%rbp), %%rbp" : "+a"(jd_slots(s.stale)[0]));  // raises SIGBUS
+  });
+#endif
   Scene().expect_intact();
-  sigaction(SIGSEGV, nullptr, &action);
-  EXPECT_EQ(action.sa_handler, SIG_DFL);
+  for (const int signal : {SIGSEGV, SIGBUS}) {
+    struct sigaction action = {};
+    sigaction(signal, nullptr, &action);
+    EXPECT_EQ(action.sa_handler, SIG_DFL);
+  }
 }
 
 TEST(Misuse, AStaleReference) {
