@@ -45,6 +45,9 @@ with_pkg_config() {
   quietly "${@:3}" -Wall -Wextra -Werror -O1 -o "$2" "${flags[@]}"
 }
 
+# declared_calls INCLUDE_FOLDER
+declared_calls() { cat "$1"/jackdaw/{,internal/}*.h | grep -oP '^JD_(INLINE_)?API .*?\Kjd_\w+(?=\()' | sort; }
+
 launcher=() # what runs a program that was built for another machine
 
 expect_smallest_c() { expect 500000500000 "${launcher[@]}" "$1"; }
