@@ -14,8 +14,9 @@ add_library(jackdaw_vm STATIC
   builtins/console.cpp builtins/control.cpp builtins/heap.cpp builtins/lists.cpp builtins/numbers.cpp
   builtins/ports.cpp builtins/random.cpp builtins/strings.cpp builtins/tables.cpp builtins/threads.cpp builtins/unicode.cpp
   builtins/vectors.cpp
-  compiler/analyze.cpp compiler/checks.cpp compiler/compiler.cpp compiler/generator.cpp compiler/inlining.cpp
-  compiler/link.cpp compiler/procedures.cpp compiler/simplify.cpp compiler/switches.cpp
+  compiler/analyze.cpp compiler/compiler.cpp compiler/folding.cpp compiler/generator.cpp compiler/inlining.cpp
+  compiler/jumps.cpp compiler/link.cpp compiler/liveness.cpp compiler/procedures.cpp compiler/reuse.cpp
+  compiler/simplify.cpp compiler/switches.cpp
   expander/bodies.cpp expander/derived.cpp expander/expander.cpp expander/libraries.cpp
   expander/names.cpp expander/ordering.cpp expander/syntax_rules.cpp expander/system.cpp
   inspect/allocation_profile.cpp inspect/call_tree.cpp inspect/json_file.cpp inspect/snapshot.cpp

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <optional>
 #include <thread>
@@ -67,14 +68,13 @@ bool report_profile(Profiler& profiler) {
   }
 }
 
-// Ends the program at any of those signals, which every thread has blocked.
+// Ends the program at any of those signals, which every thread has blocked. One of them is SIGTERM, which
+// also wakes the listener once the program has ended.
 std::jthread end_at_signals(Runtime& runtime, const sigset_t& signals) {
   return std::jthread([&](const std::stop_token& stop) {
-    constexpr timespec kPatience{0, 20'000'000};
-    while (!stop.stop_requested()) {
-      if (const int number = sigtimedwait(&signals, nullptr, &kPatience); number > 0)
-        runtime.finish(128 + number);
-    }
+    // NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread): it is blocked, and kills nothing
+    const std::stop_callback wake(stop, [self = pthread_self()] { pthread_kill(self, SIGTERM); });
+    if (int number = 0; sigwait(&signals, &number) == 0) runtime.finish(128 + number);
   });
 }
 

@@ -27,20 +27,24 @@ Value collect(Thread& t, Arguments a) {
 Value statistics(Thread& t, Arguments) {
   jd_stats s;
   jd_heap_stats(t.runtime.heap, &s, sizeof s);
-  const std::pair<const char*, uint64_t> counts[] = {{"minor-count", s.minor_count},
-                                                     {"full-count", s.full_count},
-                                                     {"live-bytes", s.live_bytes},
-                                                     {"committed-bytes", s.committed_bytes},
-                                                     {"allocated-bytes", s.allocated_bytes},
-                                                     {"copied-bytes", s.work.copied_bytes},
-                                                     {"promoted-bytes", s.work.promoted_bytes},
-                                                     {"max-heap-bytes", s.max_heap_bytes},
-                                                     {"nursery-bytes", s.nursery_bytes},
-                                                     {"external-bytes", s.external_bytes},
-                                                     {"root-slots", s.work.root_slots},
-                                                     {"remembered-slots", s.work.remembered_slots},
-                                                     {"ephemeron-steps", s.work.ephemeron_steps},
-                                                     {"workers", s.workers}};
+  const std::pair<const char*, uint64_t> counts[] = {
+      {"minor-count", s.minor_count},
+      {"full-count", s.full_count},
+      {"live-bytes", s.live_bytes},
+      {"committed-bytes", s.committed_bytes},
+      {"allocated-bytes", s.allocated_bytes},
+      {"copied-bytes", s.work.copied_bytes},
+      {"promoted-bytes", s.work.promoted_bytes},
+      {"max-heap-bytes", s.max_heap_bytes},
+      {"nursery-bytes", s.nursery_bytes},
+      {"external-bytes", s.external_bytes},
+      {"root-slots", s.work.root_slots},
+      {"remembered-slots", s.work.remembered_slots},
+      {"ephemeron-steps", s.work.ephemeron_steps},
+      {"workers", s.workers},
+      {"parks", t.parks},
+      {"longest-scrub-bytes", sizeof(Value) * t.longest_scrub},
+      {"profile-samples", t.runtime.profiler ? t.runtime.profiler->time_samples.load() : 0}};
   const std::pair<const char*, double> times[] = {{"total-pause-ms", s.total_pause_ms},
                                                   {"max-pause-ms", s.max_pause_ms},
                                                   {"last-pause-ms", s.last_pause_ms}};

@@ -229,8 +229,6 @@ constexpr Builtin kBuiltins[] = {
     {"open-output-bytevector", 0, 0, [](Thread& t, Arguments) { return open_memory(t, kBytesOut, ""); }},
     {"get-output-string", 1, 1, get_output<kTextOut>},
     {"get-output-bytevector", 1, 1, get_output<kBytesOut>},
-    {"eof-object", 0, 0, [](Thread&, Arguments) { return kEof; }},
-    {"eof-object?", 1, 1, [](Thread&, Arguments a) { return boolean(a[0] == kEof); }},
     {"read-char", 0, 1,
      [](Thread& t, Arguments a) { return char_or_eof(Using(t, a, 0, kTextIn)->read_char(t)); }},
     {"peek-char", 0, 1,

@@ -23,16 +23,17 @@ class Entries {
  public:
   enum Count { kSize, kUsed, kFirstFree };
   static constexpr size_t kWidth = 3;
-  static constexpr size_t kBucketBytes =
-      2 * sizeof(uint32_t);  // two buckets to an entry keep the chains short
+  static constexpr size_t kBuckets = 4;  // to an entry, so that few searches go down a chain
+  static constexpr size_t kBucketBytes = kBuckets * sizeof(uint32_t);
 
-  Entries(Thread& t, Value vector) : t_(t), vector_(vector), capacity_(byte_count(vector) / kBucketBytes) {}
+  Entries(Thread& t, Value vector)
+      : mutator_(t.mutator), vector_(vector), capacity_(byte_count(vector) / kBucketBytes) {}
 
   size_t capacity() const { return capacity_; }
   bool has(size_t entry) const { return entry - 1 < capacity_; }
 
   size_t count(Count which) const { return fixnum_value(load(slots(vector_)[which])); }
-  void set_count(Count which, size_t n) const { t_.store(vector_, which, natural(n)); }
+  void set_count(Count which, size_t n) const { set(which, natural(n)); }
 
   Value key(size_t entry) const { return load(slots(vector_)[kWidth * entry + 1]); }
   Value value(size_t entry) const { return load(slots(vector_)[kWidth * entry + 2]); }
@@ -41,9 +42,10 @@ class Entries {
   size_t first(uint64_t hash) const { return __atomic_load_n(bucket(hash), __ATOMIC_RELAXED); }
   bool is_free(size_t entry) const { return link(entry) < 0; }
 
+  void set_value(size_t entry, Value value) const { set(kWidth * entry + 2, value); }
   void fill(size_t entry, Value key, Value value) const {
-    t_.store(vector_, kWidth * entry + 1, key);
-    t_.store(vector_, kWidth * entry + 2, value);
+    set(kWidth * entry + 1, key);
+    set_value(entry, value);
   }
 
   // Puts the entry first in its bucket.
@@ -89,17 +91,20 @@ class Entries {
   }
 
  private:
+  void set(size_t slot, Value value) const {
+    jd_store(mutator_, jd_deref(vector_ - kObjectTag), slot, value);
+  }
   int64_t link(size_t entry) const { return fixnum_value(load(slots(vector_)[kWidth * entry])); }
-  void set_link(size_t entry, uint64_t link) const { t_.store(vector_, kWidth * entry, natural(link)); }
+  void set_link(size_t entry, uint64_t link) const { set(kWidth * entry, natural(link)); }
   uint32_t* bucket(uint64_t hash) const {
     return reinterpret_cast<uint32_t*>(slots(vector_) + kWidth * (capacity_ + 1)) +
-           (hash & (2 * capacity_ - 1));
+           (hash & (kBuckets * capacity_ - 1));
   }
   void set_first(uint64_t hash, size_t entry) const {
     __atomic_store_n(bucket(hash), static_cast<uint32_t>(entry), __ATOMIC_RELAXED);
   }
 
-  Thread& t_;
+  jd_mutator* mutator_;
   Value vector_;
   size_t capacity_;  // a power of two
 };
@@ -107,7 +112,7 @@ class Entries {
 // What a search gives, and back.
 Value found(size_t entry) { return natural(Entries::kWidth * entry + 2); }
 Value missing(uint64_t hash) { return natural(~hash); }
-size_t entry_in(Value result) { return fixnum_value(result) / Entries::kWidth; }
+size_t entry_in(Value result) { return static_cast<size_t>(fixnum_value(result)) / Entries::kWidth; }
 uint64_t hash_in(Value result) { return ~fixnum_value(result); }
 
 Value allocate_entries(Thread& t, size_t capacity) {
@@ -127,9 +132,10 @@ Value allocate_entries(Thread& t, size_t capacity) {
   } else {  // a new object needs no barrier until the first poll
     for (size_t i = 0; i < Entries::kWidth * (used + 1); ++i) slots(to)[i] = load(slots(from)[i]);
   }
+  const size_t stride = used > kShortList ? 0 : used;  // in a large table, any bucket may cost a page fault
   for (size_t entry = 1; entry <= used; t.poll()) {
     const Entries copy(t, to);
-    for (const size_t last = std::min<size_t>(used, entry + kShortList); entry <= last; ++entry) {
+    for (const size_t last = std::min(used, entry + stride); entry <= last; ++entry) {
       if (!copy.is_free(entry)) copy.chain(entry, copy.hash(entry));
     }
   }
@@ -148,11 +154,12 @@ Value fit_entries(Thread& t, Arguments a) {
   return to;
 }
 
-// In the entries a[0], from `entry` on. `is_wanted` takes a key, and may collect.
+// From `entry` on. `is_wanted` takes a key, and may collect.
 template <class Test>
-Value search(Thread& t, Arguments a, uint64_t hash, size_t entry, Test is_wanted) {
+Value search(Thread& t, Value vector, uint64_t hash, size_t entry, Test is_wanted) {
+  const Root saved(t, vector);
   for (size_t steps = 0;; ++steps, t.poll()) {
-    const Entries entries(t, a[0]);
+    const Entries entries(t, saved);
     if (!entries.has(entry) || steps == entries.capacity()) return missing(hash);
     const size_t next = entries.next(entry);
     if (entries.hash(entry) == hash && is_wanted(entries.key(entry))) return found(entry);
@@ -160,43 +167,91 @@ Value search(Thread& t, Arguments a, uint64_t hash, size_t entry, Test is_wanted
   }
 }
 
+// The slots of the record that vm/lib/tables.scm defines.
+constexpr size_t kEntriesSlot = 1, kEquivalenceSlot = 4;
+Value entries_of(Value table) { return load(slots(table)[kEntriesSlot]); }
+
 [[gnu::noinline]] Value find_any_key(Thread& t, Arguments a) {
-  const auto kind = static_cast<Equivalence>(fixnum_value(a[2]));
+  const auto kind = static_cast<Equivalence>(fixnum_value(slots(a[0])[kEquivalenceSlot]));
   const uint64_t hash = (kind == Equivalence::Equal ? equal_hash : eqv_hash)(t, a[1]) & kHashMask;
-  return search(t, a, hash, Entries(t, a[0]).first(hash), [&](Value key) {
+  const Value vector = entries_of(a[0]);
+  return search(t, vector, hash, Entries(t, vector).first(hash), [&](Value key) {
     if (key == a[1] || kind == Equivalence::Eq) return key == a[1];
     return kind == Equivalence::Eqv ? is_eqv(t, key, a[1]) : is_equal(t, key, a[1]);
   });
 }
 
-// (%find-entry entries key equivalence). Nearly every chain is short.
-Value find_entry(Thread& t, Arguments a) {
-  constexpr int kShortChain = 8;
-  if (const Value key = a[1]; is_simple_key(key)) {
-    const Entries entries(t, a[0]);
-    const uint64_t hash = simple_hash(key) & kHashMask;
-    size_t entry = entries.first(hash);
-    for (int steps = 0; steps < kShortChain; ++steps, entry = entries.next(entry)) {
-      if (!entries.has(entry)) return missing(hash);
-      if (entries.key(entry) == key) return found(entry);
-    }
+// For a table a[0] that has an Equivalence, and the key a[1]. Nearly every search is for a simple key, and
+// ends within a few entries. Any other is left to kGeneral.
+template <Value kGeneral(Thread&, Arguments), class Found, class Missing>
+[[gnu::always_inline]] inline Value search_briefly(Thread& t, Arguments a, Found if_found,
+                                                   Missing if_missing) {
+  const Value key = a[1];
+  if (!is_fixnum(key) && !is_simple_key(key)) return kGeneral(t, a);
+  const Entries entries(t, entries_of(a[0]));
+  const uint64_t hash = simple_hash(key) & kHashMask;
+  size_t entry = entries.first(hash);
+#pragma GCC unroll 3
+  for (int steps = 0; steps < 3; ++steps, entry = entries.next(entry)) {
+    if (!entries.has(entry)) return if_missing(entries, hash);
+    if (entries.key(entry) == key) return if_found(entries, entry);
   }
-  return find_any_key(t, a);
+  return kGeneral(t, a);
+}
+
+// (%find-entry table key)
+Value find_entry(Thread& t, Arguments a) {
+  return search_briefly<find_any_key>(
+      t, a, [](const Entries&, size_t entry) { return found(entry); },
+      [](const Entries&, uint64_t hash) { return missing(hash); });
+}
+
+[[gnu::noinline]] Value look_up_any_key(Thread& t, Arguments a) {
+  const size_t entry = entry_in(find_any_key(t, a));
+  const Entries entries(t, entries_of(a[0]));
+  return entries.has(entry) ? entries.value(entry) : a[2];
+}
+
+// (%look-up table key default)
+Value look_up(Thread& t, Arguments a) {
+  return search_briefly<look_up_any_key>(
+      t, a, [](const Entries& entries, size_t entry) { return entries.value(entry); },
+      [&](const Entries&, uint64_t) { return a[2]; });
 }
 
 // (%next-entry entries hash found-before), where the last is #f at first.
 Value next_entry(Thread& t, Arguments a) {
   const Entries entries(t, a[0]);
   const uint64_t hash = fixnum_value(a[1]);
-  return search(t, a, hash, a[2] == kFalse ? entries.first(hash) : entries.next(entry_in(a[2])),
+  return search(t, a[0], hash, a[2] == kFalse ? entries.first(hash) : entries.next(entry_in(a[2])),
                 [](Value) { return true; });
 }
 
-// (%add-entry! entries missing key value) gives the entries, or larger ones.
-[[gnu::flatten]] Value add_entry(Thread& t, Arguments a) {
-  Value vector = a[0];
-  while (!Entries(t, vector).add(hash_in(a[1]), a[2], a[3])) vector = copy_entries(t, vector, 2);
-  return vector;
+// The key a[1] and the value a[2], to the table a[0].
+[[gnu::noinline]] Value add_entry(Thread& t, Arguments a, uint64_t hash) {
+  while (!Entries(t, entries_of(a[0])).add(hash, a[1], a[2])) {
+    const Value larger = copy_entries(t, entries_of(a[0]), 2);
+    t.store(a[0], kEntriesSlot, larger);
+  }
+  return kUnspecified;
+}
+
+[[gnu::noinline]] Value put_any_key(Thread& t, Arguments a) {
+  const Value result = find_any_key(t, a);
+  if (fixnum_value(result) < 0) return add_entry(t, a, hash_in(result));
+  const Entries entries(t, entries_of(a[0]));
+  if (entries.has(entry_in(result))) entries.set_value(entry_in(result), a[2]);
+  return kUnspecified;
+}
+
+// (%put! table key value)
+[[gnu::flatten]] Value put(Thread& t, Arguments a) {
+  return search_briefly<put_any_key>(
+      t, a,
+      [&](const Entries& entries, size_t entry) { return entries.set_value(entry, a[2]), kUnspecified; },
+      [&](const Entries& entries, uint64_t hash) {
+        return entries.add(hash, a[1], a[2]) ? kUnspecified : add_entry(t, a, hash);
+      });
 }
 
 // (%remove-entry! entries found)
@@ -223,9 +278,11 @@ constexpr Builtin kBuiltins[] = {
     {"%make-entries", 0, 0, [](Thread& t, Arguments) { return allocate_entries(t, kFirstCapacity); }},
     {"%copy-entries", 2, 2, [](Thread& t, Arguments a) { return copy_entries(t, a[0], fixnum_value(a[1])); }},
     {"%fit-entries", 1, 1, fit_entries},
-    {"%find-entry", 3, 3, find_entry},
+    {"%find-entry", 2, 2, find_entry},
+    {"%look-up", 3, 3, look_up},
+    {"%put!", 3, 3, put},
     {"%next-entry", 3, 3, next_entry},
-    {"%add-entry!", 4, 4, add_entry},
+    {"%add-entry!", 4, 4, [](Thread& t, Arguments a) { return add_entry(t, a, hash_in(a[3])); }},
     {"%remove-entry!", 2, 2, remove_entry},
 };
 

@@ -13,6 +13,7 @@ Value from_elements(Thread& t, Type type, size_t count, Next next) {
   const size_t first =
       std::min<size_t>(count, kShortList);  // a new object needs no barrier until the first poll
   std::generate_n(slots(result), first, std::ref(next));
+  prepare_pages(t, result, count);
   for (size_t i = first; i < count; ++i, t.poll()) t.store(result, i, next());
   return result;
 }
@@ -158,8 +159,6 @@ constexpr Builtin kBuiltins[] = {
     {"%sort-fixnums!", 2, 2, sort_fixnums},
     {"make-bytevector", 1, 2, make_bytes},
     {"bytevector", 0, kMany, bytevector},
-    {"bytevector-length", 1, 1,
-     [](Thread&, Arguments a) { return natural(byte_count(as_bytevector(a[0]))); }},
     {"bytevector-copy", 1, 3, bytevector_copy},
     {"bytevector-copy!", 3, 5, bytevector_copy_into},
     {"bytevector-append", 0, kMany, bytevector_append},

@@ -73,6 +73,7 @@ enum class Shape : uint8_t {
   X(VectorSet, Effect, "vector-set!", 3)                                                             \
   X(StringLength, Result, "string-length", 1)                                                        \
   X(StringRef, Result, "string-ref", 2)                                                              \
+  X(ByteLength, Result, "bytevector-length", 1)                                                      \
   X(ByteRef, Result, "bytevector-u8-ref", 2)                                                         \
   X(ByteSet, Effect, "bytevector-u8-set!", 3)                                                        \
   X(CharCode, Result, "char->integer", 1)
@@ -123,7 +124,11 @@ inline constexpr OpcodeInfo kOpcodes[] = {
             {Shape::Effect, nullptr, 0}};
 
 constexpr const OpcodeInfo& info(Opcode opcode) { return kOpcodes[static_cast<size_t>(opcode)]; }
-constexpr Opcode negated(Opcode test) { return static_cast<Opcode>(static_cast<int>(test) + 1); }
+constexpr Opcode negated(Opcode test) {
+  constexpr int kFirst = static_cast<int>(Opcode::Eq);
+  return static_cast<Opcode>(kFirst + ((static_cast<int>(test) - kFirst) ^ 1));
+}
+constexpr bool is_negation(Opcode test) { return test > negated(test); }
 
 // An opcode, with the way that it reads `k`.
 struct Variant {

@@ -1,5 +1,5 @@
 // Decides what each Lambda becomes: a loop in its parent's frame, a procedure with no closure, or a flat
-// closure over its free variables.
+// closure over its free variables. Also which variables need a box.
 #include <algorithm>
 #include <span>
 
@@ -42,7 +42,7 @@ class Analysis {
         return find_loops_in_block(node, continuation ? continuation : arena_.make<Continuation>());
       case Kind::Call:
         if (Function* callee = inner[0]->kind == Kind::Local ? inner[0]->variable->function : nullptr;
-            callee && callee->lambda->clause_for(inner.size() - 1)) {
+            callee && callee->lambda->clause_called_by(node)) {
           callee->callers.push_back(continuation);
           inner = inner.subspan(1);
         }
@@ -80,7 +80,6 @@ class Analysis {
     const bool are_loops = std::ranges::all_of(members, [&](const Node* member) {
       const Function& function = *member->variable->function;
       return !function.escapes && function.lambda->operands.size() == 1 &&
-             !function.lambda->operands[0]->has_rest &&
              std::ranges::all_of(function.callers,
                                  [&](Continuation* caller) { return resolve(caller) == continuation; });
     });
@@ -94,6 +93,7 @@ class Analysis {
     check_native_room();
     if (node->kind == Kind::Local || node->kind == Kind::SetLocal) {
       Variable* variable = node->variable;
+      variable->is_boxed |= variable->assigned && (current != variable->owner || variable->early_name);
       for (Function* function = current; function != variable->owner; function = function->parent) {
         if (!function->free_index.emplace(variable, 0).second) break;
         function->free.push_back(variable);
@@ -113,7 +113,24 @@ class Analysis {
       node->function->parent = current;
       current = node->function;
     }
+    const size_t calls_before = calls_;
     for (Node* operand : node->operands) find_free(operand, current);
+    calls_ += node->kind == Kind::Call && may_return_twice(node->operands[0]);
+    if (calls_ > calls_before) box_variables(node);
+  }
+
+  static bool may_return_twice(const Node* callee) {
+    if (callee->kind == Kind::Global)
+      return !callee->global->is_static() || callee->global->rewrite != Rewrite::Raise;
+    return callee->kind != Kind::Local || !callee->variable->function || !callee->variable->function->is_loop;
+  }
+
+  // A continuation copies frames, so each return to one would undo the assignments to its registers.
+  static void box_variables(const Node* scope) {
+    for (Variable* parameter : scope->parameters) parameter->is_boxed = parameter->assigned;
+    for (const Node* step : scope->operands) {
+      if (step->kind == Kind::Bind) step->variable->is_boxed = step->variable->assigned;
+    }
   }
 
   // Groups come outermost first, so the procedures that one refers to have been settled.
@@ -135,6 +152,7 @@ class Analysis {
   }
 
   Arena& arena_;
+  size_t calls_ = 0;
   std::vector<std::vector<Function*>> groups_;
 };
 

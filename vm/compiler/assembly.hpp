@@ -49,13 +49,39 @@ constexpr uint64_t register_bits(int first, int count) {
 }
 
 struct Draft {
-  Variant variant;
-  int32_t a = 0, b = 0, c = 0;
-  Operand k = Value{0};
-  int target = -1;  // a label: `c` becomes the distance to it
+  int k_register() const { return static_cast<int>(std::get<Value>(k)); }
+  uint64_t reads() const {
+    return other_reads | (reads_a ? register_bit(a) : 0) | (reads_b ? register_bit(b) : 0) |
+           (variant.constant ? 0 : register_bit(k_register()));
+  }
+  bool compares_with_constant(int reg) const {
+    return (variant == Variant{Opcode::Eq, true} || variant == Variant{Opcode::NotEq, true}) && b == reg;
+  }
 
-  uint64_t reads = 0, writes = 0;
+  // Where in the same frame it may jump, or -1.
+  int label() const {
+    if (const auto* jump = std::get_if<link_to::Label>(&k)) return jump->label;
+    return info(variant.opcode).shape == Shape::Test ? target : -1;
+  }
+  void set_label(int label) { (target >= 0 ? target : std::get<link_to::Label>(k).label) = label; }
+
+  // An instruction that reads only `k`.
+  void become(Variant other, Operand operand) {
+    variant = other, k = std::move(operand), target = -1;
+    reads_a = reads_b = false;
+  }
+  void remove() { is_removed = true; }
+
+  Variant variant;
+  bool reads_a = false, reads_b = false;
+  bool is_removed = false;  // until drop_removed
+  int32_t a = 0, b = 0, c = 0;
+  int target = -1;  // a label: `c` becomes the distance to it
   int32_t registers = 0;
+  Operand k = Value{0};
+
+  uint64_t other_reads = 0, writes = 0;  // the first: of arguments and listed registers
+  uint64_t live_before = 0, live_after = 0;
   const char* operation = nullptr;
   const Function* function = nullptr;
   Location where = {};

@@ -48,7 +48,10 @@ Value generate_and_link(Thread& t, Function* top_level, const Arena& arena, bool
   const auto assemble = [&](const std::vector<Function*>& functions) {
     const Parked parked(t);
     assembly = generate(functions);
-    drop_repeated_checks(assembly);
+    skip_known_tests(assembly);
+    reuse_values(assembly);
+    find_liveness(assembly);
+    shorten_jumps(assembly);
     find_switches(assembly);
   };
   assemble({top_level});

@@ -50,9 +50,9 @@ Draft& Generator::emit(Opcode opcode, const Last& last) {
          where_);
   Draft& draft = is_reachable_ ? out_.drafts.emplace_back() : unreachable_;
   draft = {.variant = {opcode, last.constant},
-           .k = last.k,
-           .reads = last.reads,
            .registers = top_,
+           .k = last.k,
+           .other_reads = last.other_reads,
            .operation = info(opcode).procedure,
            .function = function_,
            .where = where_};
@@ -147,19 +147,9 @@ void Generator::expression(const Node* node, int target) {
     case Kind::Global:
       return global(node, target);
     case Kind::SetLocal:
-    case Kind::SetGlobal: {
-      const int value = operand(node->operands[0]);
-      int box = node->variable ? source_of(node->variable) : 0;
-      if (box < 0) {
-        const int slot = std::exchange(box, reserve());
-        emit_result(Opcode::Free, box, in_register(0)).c = -slot;
-      }
-      if (node->global && node->global->definition) require(*node->global);
-      Draft& set = emit(Opcode::SetBox, node->variable ? in_register(box) : Last{link_to::Box{node->global}});
-      set.b = value;
-      set.reads |= register_bit(value);
+    case Kind::SetGlobal:
+      assignment(node);
       return deliver({kUnspecified}, target);
-    }
     case Kind::If:
       return conditional(node, target);
     case Kind::Or:
@@ -177,11 +167,25 @@ void Generator::expression(const Node* node, int target) {
   }
 }
 
+void Generator::assignment(const Node* node) {
+  if (node->variable && !node->variable->is_boxed) return expression(node->operands[0], node->variable->reg);
+  const int value = operand(node->operands[0]);
+  int box = node->variable ? source_of(node->variable) : 0;
+  if (box < 0) {
+    const int slot = std::exchange(box, reserve());
+    emit_result(Opcode::Free, box, in_register(0)).c = -slot;
+  }
+  if (node->global && node->global->definition) require(*node->global);
+  Draft& set = emit(Opcode::SetBox, node->variable ? in_register(box) : Last{link_to::Box{node->global}});
+  set.b = value;
+  set.reads_b = true;
+}
+
 void Generator::variable(const Variable* variable, int target) {
   if (variable->function && variable->function->is_static)
     return compute(target, [&](int reg) { closure(variable->function, reg); });
   int source = source_of(variable);
-  if (source >= 0 && !variable->assigned) return deliver(in_register(source), target);
+  if (source >= 0 && !variable->is_boxed) return deliver(in_register(source), target);
   compute(target, [&](int reg) {
     if (source < 0) {
       emit_result(Opcode::Free, reg, in_register(0)).c = -source;
@@ -226,9 +230,7 @@ void Generator::disjunction(const Node* node, int target) {
     } else {
       const int reg = operand(part);
       value = in_register(reg);
-      Draft& test = emit(Opcode::Eq, {kFalse, true, value.reads});
-      test.b = reg;
-      is_label_used_[test.target = next] = true;
+      branch_on(reg, false, next);
     }
     deliver(value, target);
     jump(done);
@@ -278,11 +280,15 @@ void Generator::branch(const Node* node, bool when, int label) {
     if (!when) test.variant.opcode = negated(test.variant.opcode);
     is_label_used_[test.target = label] = true;
   } else {
-    const int reg = operand(node);
-    Draft& test = emit(when ? Opcode::NotEq : Opcode::Eq, {kFalse, true, register_bit(reg)});
-    test.b = reg;
-    is_label_used_[test.target = label] = true;
+    branch_on(operand(node), when, label);
   }
+}
+
+void Generator::branch_on(int reg, bool when, int label) {
+  Draft& test = emit(when ? Opcode::NotEq : Opcode::Eq, {kFalse});
+  test.b = reg;
+  test.reads_b = true;
+  is_label_used_[test.target = label] = true;
 }
 
 Draft& Generator::emit_primitive(const Node* node, int result) {
@@ -296,14 +302,14 @@ Draft& Generator::emit_primitive(const Node* node, int result) {
   const int a = parts.size() > 2 ? operand(parts[1]) : -1;
   Last last = parts.empty() ? Last{} : last_operand(parts.back());
   if (!last.constant &&
-      (opcode == Opcode::Greater || opcode == Opcode::AtMost)) {  // so fewer pairs need handlers
+      (opcode == Opcode::Greater || opcode == Opcode::AtMost)) {  // so fewer sequences need handlers
     last = in_register(std::exchange(b, static_cast<int>(std::get<Value>(last.k))));
     opcode = *mirrored(opcode);
   }
   locate(node);
   Draft& draft = result >= 0 ? emit_result(opcode, result, last) : emit(opcode, last);
-  if (b >= 0) draft.b = b, draft.reads |= register_bit(b);
-  if (a >= 0) draft.a = a, draft.reads |= register_bit(a);
+  if (b >= 0) draft.b = b, draft.reads_b = true;
+  if (a >= 0) draft.a = a, draft.reads_a = true;
   draft.c = node->index;
   draft.operation = node->datum ? node->datum->text.data() : info(node->opcode).procedure;
   return draft;

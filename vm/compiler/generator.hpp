@@ -15,7 +15,7 @@ namespace jackdaw::vm {
 struct Last {
   Operand k;
   bool constant = true;
-  uint64_t reads = 0;
+  uint64_t other_reads = 0;
 };
 
 class Generator {
@@ -26,7 +26,7 @@ class Generator {
   // A target is a register, or one of these.
   static constexpr int kReturn = -1, kDiscard = -2;
 
-  static Last in_register(int reg) { return {static_cast<Value>(reg), false, register_bit(reg)}; }
+  static Last in_register(int reg) { return {static_cast<Value>(reg), false}; }
 
   // Frees the registers that were reserved while it lived.
   class Temporaries {
@@ -61,6 +61,8 @@ class Generator {
   void conditional(const Node*, int target);
   void disjunction(const Node*, int target);
   void branch(const Node*, bool when, int label);
+  void branch_on(int reg, bool when, int label);
+  void assignment(const Node*);
   void primitive(const Node*, int target);
   Draft& emit_primitive(const Node*, int result);
   void make(const Node*, int reg);
@@ -72,9 +74,11 @@ class Generator {
   void procedure(Function*);
   void box_parameters(const Node* clause);
   void closure(Function*, int reg, int unfinished_from = INT32_MAX);
+  int frame_register(const Variable*) const;
   int source_of(const Variable*) const;
   void step(const Node*);
   void fix(const Node*);
+  void load_before_loop(const Node* fix);
   void block(const Node*, int target);
   void call(const Node*, int target);
   void tail_call(const Node*, const Node* known_clause, const Function* known);
@@ -84,6 +88,7 @@ class Generator {
   Assembly out_;
   Draft unreachable_;  // takes the instructions that nothing could run
   const Function* function_ = nullptr;
+  std::vector<std::pair<const Variable*, int>> loaded_;  // free variables in registers, for the loops in hand
   Location where_;
   int top_ = 0;  // the first free register
   bool is_reachable_ = true;

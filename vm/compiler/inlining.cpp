@@ -1,6 +1,7 @@
-// A small procedure is inlined anywhere. A larger one is inlined where it is given a known procedure, so that
-// a loop like that of `for-each` calls that directly. A procedure that is named only once is inlined at that
-// call, since no copy stays behind.
+// A small procedure is inlined anywhere, and a slightly larger one where it is given a constant. A larger one
+// is inlined where it is given a known procedure, so that a loop like that of `for-each` calls that directly,
+// and where it makes a procedure from constants. A procedure that is named only once is inlined at that call,
+// since no copy stays behind.
 #include "vm/compiler/inlining.hpp"
 
 #include <algorithm>
@@ -11,7 +12,8 @@ namespace {
 using Kind = Node::Kind;
 
 // In nodes. Code grows by a small factor at worst. The last also bounds how often nested code is copied.
-constexpr int kSmallSize = 32, kSpecializedSize = 90, kStandardSize = 260, kSingleUseSize = 300;
+constexpr int kSmallSize = 44, kFoldingSize = 64, kSpecializedSize = 90, kStandardSize = 260,
+              kSingleUseSize = 300;
 
 struct Budget {
   const Node* callee;
@@ -44,8 +46,11 @@ bool should_inline(const Node* clause, const Node* callee, const std::vector<Nod
   Budget budget{callee, kSmallSize, false, false};
   if (callee->kind == Kind::Local && callee->variable->is_single_use)
     budget = {callee, kSingleUseSize, true, true};
-  else if (std::ranges::any_of(arguments, is_known_procedure))
+  else if (std::ranges::any_of(arguments, is_known_procedure) ||
+           (clause->operands[0]->kind == Kind::Lambda && std::ranges::all_of(arguments, is_unique)))
     budget = {callee, clause->where.file ? kSpecializedSize : kStandardSize, true, false};
+  else if (std::ranges::any_of(arguments, is_unique))
+    budget.room = kFoldingSize;
   return fits(clause->operands[0], budget);
 }
 

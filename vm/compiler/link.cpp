@@ -1,4 +1,4 @@
-// Lays an Assembly out in a Code object: finds the live registers, makes the constants, and picks handlers.
+// Lays an Assembly out in a Code object: makes the constants, and picks handlers.
 //
 // Everything is allocated before anything that the compiler remembers is changed, so running out of memory
 // here leaves the compiler as it was.
@@ -190,7 +190,6 @@ class Linker {
     for (const Chain& chain : in_.chains) table = write_table(chain, table);
     for (size_t i = 0; i < drafts_.size(); ++i)
       instructions_[i].handler = handler_for(as_run(drafts_[i].variant), as_run(variant_after(i)));
-    while (propagate_liveness()) continue;
   }
 
   void write(size_t i) {
@@ -200,8 +199,8 @@ class Linker {
     };
     const int32_t c = draft.target < 0 ? draft.c : distance(instructions_ + in_.labels[draft.target]);
     instructions_[i] = {nullptr, resolve(draft.k), draft.a, draft.b, c, distance(sites_ + i)};
-    sites_[i] = {0,
-                 0,
+    sites_[i] = {draft.live_before,
+                 draft.live_after,
                  code_,
                  copy_of(draft.operation),
                  copy_of(name_of(draft.function)),
@@ -230,7 +229,7 @@ class Linker {
       return at < drafts_.size() && drafts_[at].variant.opcode >= Opcode::Add &&
              drafts_[at].variant.opcode <= Opcode::Multiply;
     };
-    return computes(i) && computes(i + 1) && (drafts_[i].writes & drafts_[i + 1].reads) != 0;
+    return computes(i) && computes(i + 1) && (drafts_[i].writes & drafts_[i + 1].reads()) != 0;
   }
 
   Variant as_run(Variant variant) const {
@@ -248,23 +247,6 @@ class Linker {
     else
       ++i;
     return i < drafts_.size() ? drafts_[i].variant : Variant{Opcode::Entry};
-  }
-
-  // One backward sweep. True if anything changed.
-  bool propagate_liveness() {
-    bool changed = false;
-    for (size_t i = drafts_.size(); i-- > 0;) {
-      const Draft& draft = drafts_[i];
-      const Shape shape = info(draft.variant.opcode).shape;
-      uint64_t live = shape == Shape::Transfer ? 0 : sites_[i + 1].live_before;
-      if (shape == Shape::Test) live |= sites_[in_.labels[draft.target]].live_before;
-      if (const auto* jump = std::get_if<link_to::Label>(&draft.k))
-        live |= sites_[in_.labels[jump->label]].live_before;
-      sites_[i].live_after = live & ~draft.writes;
-      live = sites_[i].live_after | draft.reads;
-      changed |= std::exchange(sites_[i].live_before, live) != live;
-    }
-    return changed;
   }
 
   Thread& t_;

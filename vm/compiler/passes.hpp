@@ -19,10 +19,22 @@ void analyze(Node* lambda, Arena&);
 // The instructions of such functions, first, and of every one that they need and that has no code yet.
 Assembly generate(const std::vector<Function*>&);
 
-void drop_repeated_checks(Assembly&);
+// Where a register gets a constant and is then tested, adds a jump to where the test leads.
+void skip_known_tests(Assembly&);
+
+// Removes repeated loads, tests and checks, and the code that nothing reaches.
+void reuse_values(Assembly&);
+
+// The later passes keep what this finds true.
+void find_liveness(Assembly&);
+
+void shorten_jumps(Assembly&);
 
 // Finds the long chains of eq? tests that `case` and `cond` give, so that each takes one look in a table.
 void find_switches(Assembly&);
+
+// Closes the gaps that a pass has marked.
+void drop_removed(Assembly&);
 
 // Makes the Code, and returns the first procedure.
 Value link(Thread&, Assembly&);

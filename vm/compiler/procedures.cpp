@@ -11,9 +11,30 @@ using Kind = Node::Kind;
 // How much of an argument is searched for the registers that it reads, and how many arguments are ordered.
 constexpr int kSearchedNodes = 200;
 constexpr size_t kOrderedArguments = 32;
+// How much of a loop is searched for free variables, and the registers that may then be in use.
+constexpr int kSearchedLoopNodes = 400, kMostLoadedRegisters = kTrackedRegisters / 2;
 
 bool is_loop_group(const Node* step) {
   return step->kind == Kind::Fix && step->operands[0]->variable->function->is_loop;
+}
+
+// Lists the variables that a loop's instructions read, apart from its ways out. True if it may go round.
+bool find_operands(const Node* node, std::vector<const Variable*>& found, int& budget) {
+  if (--budget < 0 || (node->kind == Kind::Lambda && !node->function->is_loop)) return false;
+  if (node->kind == Kind::SetLocal || (node->kind == Kind::Local && node->variable->assigned))
+    found.push_back(node->variable);
+  const Function* callee = node->kind == Kind::Call && node->operands[0]->kind == Kind::Local
+                               ? node->operands[0]->variable->function
+                               : nullptr;
+  bool repeats = callee && callee->is_loop;
+  for (const Node* part : node->operands) {
+    const size_t before = found.size();
+    if (part->kind == Kind::Local && node->kind == Kind::Primitive) found.push_back(part->variable);
+    const bool part_repeats = find_operands(part, found, budget);
+    if (!part_repeats && node->kind == Kind::If && part != node->operands[0]) found.resize(before);
+    repeats |= part_repeats;
+  }
+  return repeats;
 }
 
 }  // namespace
@@ -84,14 +105,22 @@ void Generator::procedure(Function* function) {
 
 void Generator::box_parameters(const Node* clause) {
   for (const Variable* parameter : clause->parameters) {
-    if (parameter->assigned) emit_result(Opcode::Box, parameter->reg, in_register(parameter->reg));
+    if (parameter->is_boxed) emit_result(Opcode::Box, parameter->reg, in_register(parameter->reg));
   }
 }
 
-// A register, or minus a slot of the running procedure. For an assigned variable, it holds the box.
+// Or -1. For a boxed variable, it holds the box.
+int Generator::frame_register(const Variable* variable) const {
+  if (variable->owner == function_) return variable->reg;
+  const auto found = std::ranges::find(loaded_, variable, &decltype(loaded_)::value_type::first);
+  return found == loaded_.end() ? -1 : found->second;
+}
+
+// A register, or minus a slot of the running procedure.
 int Generator::source_of(const Variable* variable) const {
   if (variable == function_->variable) return 0;
-  return variable->owner == function_ ? variable->reg : -function_->free_index.at(variable);
+  const int reg = frame_register(variable);
+  return reg >= 0 ? reg : -function_->free_index.at(variable);
 }
 
 // The registers from `unfinished_from` on have no value yet, so any other stands in for them.
@@ -113,9 +142,24 @@ void Generator::closure(Function* function, int reg, int unfinished_from) {
   draft.target = entry;
 }
 
+void Generator::load_before_loop(const Node* fix) {
+  std::vector<const Variable*> operands;
+  if (int budget = kSearchedLoopNodes; function_->free.empty() || !find_operands(fix, operands, budget))
+    return;
+  for (const Variable* variable : operands) {
+    const auto slot = function_->free_index.find(variable);
+    if (slot == function_->free_index.end() || slot->second < kFirstFreeVariable) continue;
+    if (top_ >= kMostLoadedRegisters || frame_register(variable) >= 0) continue;
+    const int reg = reserve();
+    emit_result(Opcode::Free, reg, in_register(0)).c = slot->second;
+    loaded_.emplace_back(variable, reg);
+  }
+}
+
 void Generator::fix(const Node* node) {
   const std::vector<Node*>& members = node->operands;
   if (is_loop_group(node)) {
+    load_before_loop(node);
     for (const Node* member : members) {
       Node* clause = member->operands[0]->operands[0];
       clause->label = new_label();
@@ -134,7 +178,7 @@ void Generator::fix(const Node* node) {
       Draft& patch = emit(Opcode::SetSlot, in_register(variable->reg));
       patch.b = member->variable->reg;
       patch.c = function.free_index.at(variable);
-      patch.reads |= register_bit(patch.b);
+      patch.reads_b = true;
     }
   }
 }
@@ -144,30 +188,38 @@ void Generator::step(const Node* node) {
   if (node->kind != Kind::Bind) return expression(node, kDiscard);
   const int reg = node->variable->reg = reserve();
   expression(node->operands[0], reg);
-  if (node->variable->assigned) emit_result(Opcode::Box, reg, in_register(reg));
+  if (node->variable->is_boxed) emit_result(Opcode::Box, reg, in_register(reg));
 }
 
 // The bodies of loops follow the block's last expression, and have the same target.
 void Generator::block(const Node* node, int target) {
-  std::vector<std::pair<const Node*, int>> loops;  // each group, with the registers that it has in use
+  struct Group {
+    const Node* fix;
+    int registers;
+    size_t loaded;
+  };
+  std::vector<Group> loops;
+  const size_t loaded_before = loaded_.size();
   for (const Node* part : std::span(node->operands).first(node->operands.size() - 1)) {
     step(part);
-    if (is_loop_group(part)) loops.emplace_back(part, top_);
+    if (is_loop_group(part)) loops.push_back({part, top_, loaded_.size()});
   }
   expression(node->operands.back(), target);
   if (loops.empty()) return;
   const int done = new_label();
   for (; !loops.empty(); loops.pop_back()) {
-    for (const Node* member : loops.back().first->operands) {
+    for (const Node* member : loops.back().fix->operands) {
       const Node* clause = member->operands[0]->operands[0];
       jump(done);
-      top_ = loops.back().second;
+      top_ = loops.back().registers;
+      loaded_.resize(loops.back().loaded);
       is_label_used_[clause->label] = true;  // a later member may jump here
       place(clause->label);
       box_parameters(clause);
       expression(clause->operands[0], target);
     }
   }
+  loaded_.resize(loaded_before);
   place(done);
 }
 
@@ -176,7 +228,7 @@ void Generator::call(const Node* node, int target) {
   const auto arguments = std::span(node->operands).subspan(1);
   Function* known = head->kind == Kind::Local ? head->variable->function : nullptr;
   if (head->kind == Kind::Global && head->global->is_static()) known = require(*head->global)->function;
-  const Node* clause = known ? known->lambda->clause_for(arguments.size()) : nullptr;
+  const Node* clause = known ? known->lambda->clause_called_by(node) : nullptr;
   if (clause && known->is_loop) {
     if (!arguments.empty()) assign(arguments, clause->parameters[0]->reg);
     return jump(clause->label);
@@ -195,14 +247,14 @@ void Generator::call(const Node* node, int target) {
     callee = in_register(register_of(head));
   } else if (!head_first && !(clause && known->is_static)) {
     expression(head, frame);
-    callee.reads = register_bit(frame);
+    if (clause) callee.other_reads = register_bit(frame);
   }
   locate(node);
   Draft& draft = emit(clause ? Opcode::CallKnown : Opcode::Call, callee);
   draft.a = frame;
   draft.b = static_cast<int32_t>(arguments.size());
   draft.c = target >= 0 ? target : result;
-  draft.reads |= register_bits(frame + 1, draft.b);
+  draft.other_reads |= register_bits(frame + 1, draft.b);
   draft.writes = register_bit(draft.c);
   if (target == kReturn) deliver(in_register(result), kReturn);
 }
@@ -223,7 +275,7 @@ void Generator::tail_call(const Node* node, const Node* known_clause, const Func
   const uint64_t arguments = register_bits(1, count);
   if (!known_clause) {
     Last callee = in_register(procedure >= 0 ? procedure : operand(head));
-    callee.reads |= arguments;
+    callee.other_reads |= arguments;
     locate(node);
     emit(Opcode::TailCall, callee).b = count;
     return;
@@ -238,7 +290,8 @@ void Generator::tail_call(const Node* node, const Node* known_clause, const Func
 // The tracked registers that evaluating `node` may read.
 uint64_t Generator::reads(const Node* node, int& budget, bool& calls) const {
   const auto bit_of = [&](const Variable* variable) {
-    return variable->owner == function_ ? register_bit(variable->reg) : 0;
+    const int reg = frame_register(variable);
+    return reg >= 0 ? register_bit(reg) : 0;
   };
   uint64_t used = node->kind == Kind::Local || node->kind == Kind::SetLocal ? bit_of(node->variable) : 0;
   calls |= node->kind == Kind::Call || node->kind == Kind::Native || node->kind == Kind::Block;

@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "vm/compiler/folding.hpp"
 #include "vm/compiler/inlining.hpp"
 #include "vm/compiler/passes.hpp"
 
@@ -92,6 +93,8 @@ class Simplifier {
         if (const Node* replacement = node->variable->replacement) set->variable = replacement->variable;
         return set;
       }
+      case Kind::SetGlobal:
+        return copy_set_global(node);
       default:
         return with_operands(node);
     }
@@ -175,6 +178,17 @@ class Simplifier {
       value = next;
     }
     return use(value, node);
+  }
+
+  // The one definition of a variable may turn out to give a constant or a procedure.
+  Node* copy_set_global(const Node* node) {
+    Node* set = with_operands(node);
+    Node* value = set->operands[0];
+    if (!node->is_only_definition || (!is_unique(value) && value->kind != Kind::Lambda)) return set;
+    node->global->definition = value;
+    node->global->arena = build_.arena;
+    node->global->progress = Global::kSimplified;
+    return build_.constant(kUnspecified);
   }
 
   Node* copy_lambda(const Node* node) {
@@ -276,26 +290,50 @@ class Simplifier {
       return apply(clause, copy_arguments(node));
     Node* callee = copy(head);
     Global* global = callee->kind == Kind::Global && callee->global->is_static() ? callee->global : nullptr;
-    if (global && global->rewrite == Rewrite::CallWithValues) {
+    if (global && !node->has_rest && global->rewrite == Rewrite::CallWithValues) {
       if (Node* result = receive_values(node)) return result;
     }
     Nodes arguments = copy_arguments(node);
-    if (Node* result = global ? call_standard(*global, arguments, where(node)) : nullptr) return result;
-    if (Node* result = try_inline(callee, arguments, where(node))) return result;
-    arguments.insert(arguments.begin(), callee);
-    return build_.node(Kind::Call, where(node), std::move(arguments));
+    if (Node* result = global && !node->has_rest ? call_standard(*global, arguments, where(node)) : nullptr)
+      return result;
+    Node* call = clone(node);
+    call->operands = std::move(arguments);
+    call->operands.insert(call->operands.begin(), callee);
+    const Node* lambda = known_lambda(callee);
+    if (lambda) list_rest(call, lambda);
+    Node* inlined =
+        lambda && (!global || global->progress == Global::kSimplified) ? try_inline(call, lambda) : nullptr;
+    return inlined ? inlined : call;
   }
 
-  Node* try_inline(const Node* callee, const Nodes& arguments, Location at) {
-    if (depth_ >= kInlineDepth) return nullptr;
-    const Node* lambda = callee->kind == Kind::Local ? callee->variable->lambda : nullptr;
-    if (Global* global = callee->kind == Kind::Global ? callee->global : nullptr) {
-      if (!global->is_static() || global->progress == Global::kSimplifying ||
-          global->rewrite == Rewrite::Raise)
-        return nullptr;
-      lambda = definition(*global, depth_ + 1);
-    }
-    Node* clause = lambda && lambda->kind == Kind::Lambda ? lambda->clause_for(arguments.size()) : nullptr;
+  const Node* known_lambda(const Node* callee) const {
+    if (callee->kind == Kind::Local) return callee->variable->lambda;
+    Global* global = callee->kind == Kind::Global ? callee->global : nullptr;
+    if (!global || !global->is_static() || global->rewrite == Rewrite::Raise) return nullptr;
+    const Node* value = depth_ < kInlineDepth ? definition(*global, depth_ + 1) : global->definition;
+    return value && value->kind == Kind::Lambda ? value : nullptr;
+  }
+
+  // Makes the list for a rest parameter at the call, which then goes straight to its clause.
+  void list_rest(Node* call, const Node* lambda) const {
+    Nodes& operands = call->operands;
+    const size_t count = operands.size() - 1;
+    const Node* clause =
+        call->has_rest || count > kRewrittenOperands ? nullptr : lambda->rest_clause_for(count);
+    if (!clause) return;
+    Node* list = build_.constant(kNil);
+    for (; operands.size() > clause->parameters.size(); operands.pop_back())
+      list = build_.primitive(Opcode::Cons, call->where, {operands.back(), list});
+    operands.push_back(list);
+    call->has_rest = true;
+    call->index = static_cast<int>(count);
+  }
+
+  Node* try_inline(const Node* call, const Node* lambda) {
+    const Node* callee = call->operands[0];
+    const Nodes arguments(call->operands.begin() + 1, call->operands.end());
+    const Location at = call->where;
+    Node* clause = depth_ < kInlineDepth ? lambda->clause_called_by(call) : nullptr;
     if (!clause || clause->is_inlining || !should_inline(clause, callee, arguments)) return nullptr;
     if (callee->kind == Kind::Local) --callee->variable->references;
     const Location outer = std::exchange(call_site_, at);
@@ -336,22 +374,11 @@ class Simplifier {
   }
 
   Node* refine(Node* primitive) const {
-    if (primitive->opcode == Opcode::CharCode && primitive->operands[0]->is_immediate() &&
-        is_char(primitive->operands[0]->value))
-      return build_.constant(fixnum(char_value(primitive->operands[0]->value)));
     if (primitive->opcode == Opcode::Eqv || primitive->opcode == Opcode::Equal) {
       if (std::ranges::any_of(primitive->operands, is_unique)) primitive->opcode = Opcode::Eq;
     }
-    const Nodes& parts = primitive->operands;
-    if (parts.size() != 2 || !parts[0]->is_immediate() || !parts[1]->is_immediate()) return primitive;
-    const Value a = parts[0]->value, b = parts[1]->value;
-    if (primitive->opcode == Opcode::Eq) return build_.constant(boolean(a == b));
-    const auto is_small = [](Value v) { return is_fixnum(v) && std::abs(fixnum_value(v)) < 1 << 30; };
-    if (!is_small(a) || !is_small(b)) return primitive;
-    if (primitive->opcode == Opcode::Add) return build_.constant(a + b);
-    if (primitive->opcode == Opcode::Subtract) return build_.constant(a - b);
-    if (primitive->opcode == Opcode::Multiply) return build_.constant(a * fixnum_value(b));
-    return primitive;
+    const std::optional<Value> value = fold(primitive->opcode, primitive->operands);
+    return value ? build_.constant(*value) : primitive;
   }
 
   Node* call_standard(Global& global, Nodes& arguments, Location at) const {
@@ -377,11 +404,13 @@ class Simplifier {
     if (global.rewrite == Rewrite::Record) return make(Type::Record);
     if (global.rewrite == Rewrite::Vector) return make(Type::Vector);
     if (global.rewrite == Rewrite::Values) return arguments.size() == 1 ? arguments[0] : make(Type::Values);
+    if (const auto power = global.rewrite == Rewrite::Power ? fold_power(arguments) : std::nullopt)
+      return build_.constant(*power);
     if (arguments.size() > kRewrittenOperands) return nullptr;
     if (global.rewrite == Rewrite::Fold && arguments.size() > 2) {
       Node* result = arguments[0];
       for (Node* next : std::span(arguments).subspan(1))
-        result = build_.primitive(*global.opcode, at, {result, next});
+        result = refine(build_.primitive(*global.opcode, at, {result, next}));
       return result;
     }
     if (global.rewrite == Rewrite::List) arguments.push_back(build_.constant(kNil));

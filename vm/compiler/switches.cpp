@@ -1,7 +1,6 @@
 // Turns the first of a long chain of tests into a Switch.
 //
-// The other tests stay, because jumps may land on them. The Switch keeps its test's two successors, through
-// which the liveness analysis reaches every target of the table.
+// The other tests stay, because jumps may land on them.
 #include "vm/compiler/passes.hpp"
 
 namespace jackdaw::vm {
@@ -9,11 +8,6 @@ namespace {
 
 // Fewer tests run about as fast as a look in a table.
 constexpr size_t kLeastChain = 8;
-
-bool tests_constant(const Draft& draft, int reg) {
-  return (draft.variant == Variant{Opcode::Eq, true} || draft.variant == Variant{Opcode::NotEq, true}) &&
-         draft.b == reg;
-}
 
 }  // namespace
 
@@ -24,7 +18,7 @@ void find_switches(Assembly& assembly) {
   for (size_t first = 0; first < drafts.size(); ++first) {
     chain.tests.clear();
     size_t at = first;
-    while (!is_chained[at] && tests_constant(drafts[at], drafts[first].b)) {
+    while (!is_chained[at] && drafts[at].compares_with_constant(drafts[first].b)) {
       is_chained[at] = true;
       const size_t target = assembly.labels[drafts[at].target];
       const bool jumps_if_equal = drafts[at].variant.opcode == Opcode::Eq;

@@ -148,6 +148,8 @@ void Expander::expand_program(const Forms& forms, Scope* scope) {
     } else if (global) {
       value = build_.node(Kind::SetGlobal, item.form->where(), {value});
       value->global = global;
+      value->is_only_definition =
+          !global->assigned && !global->is_in_macro && scope->kind != Scope::Kind::Interactive;
     }
     statements_.push_back(value);
   }
@@ -163,6 +165,7 @@ void Expander::expand_standard_definitions() {
       continue;
     }
     locals_ = {};
+    if (global->is_unread) read_standard(*global);
     global->definition = expand_named(global->source, global->home, permanent_.symbol(global->name));
     global->source = nullptr;
   }

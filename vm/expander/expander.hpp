@@ -153,6 +153,9 @@ class Expander {
 
   // system.cpp
   void load_system(std::span<const Builtin* const>);
+  void note_standard(Global&, const Syntax* source);
+  Buffer set_definitions_aside(std::string_view text, Scope*);
+  void read_standard(Global&);
   void scan_standard(std::string_view file, Scope*);
   const Library& load_standard(StandardLibrary&);
   StandardLibrary* standard_library(const std::string& key);

@@ -25,7 +25,8 @@ constexpr std::string_view kFeatures[] = {
 std::vector<std::string> Expander::features() const {
   std::vector<std::string> all(std::begin(kFeatures), std::end(kFeatures));
   for (const StandardLibrary& library : standard_libraries_) {
-    if (library.name->starts_with("srfi")) all.push_back("srfi-" + to_text(library.name->cdr->car));
+    if (library.name->starts_with("srfi") && library.name->cdr->cdr->is_nil())
+      all.push_back("srfi-" + to_text(library.name->cdr->car));
   }
   return all;
 }

@@ -8,11 +8,22 @@
 namespace jackdaw::vm {
 namespace {
 
-constexpr std::pair<std::string_view, Rewrite> kRewrites[] = {
-    {"+", Rewrite::Fold},        {"-", Rewrite::Fold},        {"*", Rewrite::Fold},
-    {"/", Rewrite::Fold},        {"list", Rewrite::List},     {"cons*", Rewrite::ConsStar},
-    {"vector", Rewrite::Vector}, {"values", Rewrite::Values}, {"%make-record", Rewrite::Record},
-    {"error", Rewrite::Raise},   {"raise", Rewrite::Raise},   {"call-with-values", Rewrite::CallWithValues}};
+constexpr std::pair<std::string_view, Rewrite> kRewrites[] = {{"+", Rewrite::Fold},
+                                                              {"-", Rewrite::Fold},
+                                                              {"*", Rewrite::Fold},
+                                                              {"/", Rewrite::Fold},
+                                                              {"bitwise-and", Rewrite::Fold},
+                                                              {"bitwise-ior", Rewrite::Fold},
+                                                              {"bitwise-xor", Rewrite::Fold},
+                                                              {"expt", Rewrite::Power},
+                                                              {"list", Rewrite::List},
+                                                              {"cons*", Rewrite::ConsStar},
+                                                              {"vector", Rewrite::Vector},
+                                                              {"values", Rewrite::Values},
+                                                              {"%make-record", Rewrite::Record},
+                                                              {"error", Rewrite::Raise},
+                                                              {"raise", Rewrite::Raise},
+                                                              {"call-with-values", Rewrite::CallWithValues}};
 
 // The standard procedures that make a tail call to an argument.
 constexpr std::string_view kTailCalling[] = {"apply",
@@ -81,12 +92,53 @@ void Expander::load_system(std::span<const Builtin* const> builtins) {
 #define X(type, name) global("%" name).definition = build_.constant(fixnum(static_cast<int>(Type::type)));
   JACKDAW_TYPES(X)
 #undef X
+  global("%eof").definition = build_.constant(kEof);
   scan_standard("", &system_);
 }
 
-// Only scans the definitions: each is expanded when something first refers to it.
+void Expander::note_standard(Global& global, const Syntax* source) {
+  global.source = source;
+  global.defined = true;
+  global.arena = &permanent_;
+  global.is_computed = source->starts_with("%computed");
+  global.keeps_caller = std::ranges::count(kTailCalling, global.name) == 0;
+  global.assigned = global.name.size() > 2 && global.name.starts_with('*');  // as in *state*
+}
+
+// A form starts with a line's first character. Each `define` is set aside as text, and the rest are returned.
+Buffer Expander::set_definitions_aside(std::string_view text, Scope* scope) {
+  constexpr std::string_view kDefine = "(define ";
+  Buffer rest;
+  while (!text.empty()) {
+    const std::string_view form = text.substr(0, std::min(text.find("\n("), text.size() - 1) + 1);
+    text.remove_prefix(form.size());
+    if (!form.starts_with(kDefine)) {
+      rest += form;
+      continue;
+    }
+    const size_t start = form.find_first_not_of('(', kDefine.size());
+    const Syntax* name = permanent_.symbol(form.substr(start, form.find_first_of(" )\n", start) - start));
+    const Binding* known = bound_in(name, scope);
+    Global& global = *(known ? known : define_global(name, scope))->global;
+    Syntax* source = permanent_.node(Syntax::Kind::String, {});
+    source->text = form;
+    note_standard(global, source);
+    global.is_unread = true;
+  }
+  return rest;
+}
+
+void Expander::read_standard(Global& global) {
+  Port source(Port::kInput | Port::kTextual, Buffer(global.source->text));
+  Body body;
+  scan(read_syntax(*thread_, source, permanent_), global.home, body);
+  global.source = body.items.at(0).form;
+  global.is_unread = false;
+}
+
+// Only finds the definitions: each is read and expanded when something first refers to it.
 void Expander::scan_standard(std::string_view file, Scope* scope) {
-  Port source(Port::kInput | Port::kTextual, Buffer(standard_source(file)));
+  Port source(Port::kInput | Port::kTextual, set_definitions_aside(standard_source(file), scope));
   Body body;
   for (const Syntax* form : read_all(*thread_, source, permanent_)) {
     if (!form->starts_with("define-library")) {
@@ -101,14 +153,7 @@ void Expander::scan_standard(std::string_view file, Scope* scope) {
       if (declaration->starts_with("include")) library.file = declaration->cdr->car->text;
     }
   }
-  for (const Item& item : body.items) {
-    Global& defined = *item.defines->global;
-    defined.source = item.form;
-    defined.arena = &permanent_;
-    defined.is_computed = item.form->starts_with("%computed");
-    defined.keeps_caller = std::ranges::count(kTailCalling, defined.name) == 0;
-    defined.assigned = defined.name.size() > 2 && defined.name.starts_with('*');  // as in *state*
-  }
+  for (const Item& item : body.items) note_standard(*item.defines->global, item.form);
 }
 
 Expander::StandardLibrary* Expander::standard_library(const std::string& key) {

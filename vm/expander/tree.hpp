@@ -16,7 +16,7 @@ struct Node;
 struct Scope;
 
 struct Variable {
-  bool assigned = false;  // so it lives in a box, which continuations and closures share
+  bool assigned = false;
 
   const Syntax* early_name = nullptr;  // if it may be read before it has a value
 
@@ -30,10 +30,11 @@ struct Variable {
   Function* owner = nullptr;     // whose frame holds it
   Function* function = nullptr;  // if a Fix binds it
   int reg = 0;
+  bool is_boxed = false;  // it is assigned, and closures or continuations may share it
 };
 
 // How a call to a standard procedure is compiled, beyond what an opcode or inlining gives.
-enum class Rewrite { None, Fold, List, ConsStar, Vector, Values, Record, CallWithValues, Raise };
+enum class Rewrite { None, Fold, List, ConsStar, Vector, Values, Record, CallWithValues, Raise, Power };
 
 // A top-level variable. One with a `definition` costs nothing until code that refers to it is compiled.
 struct Global {
@@ -51,6 +52,7 @@ struct Global {
 
   Node* definition = nullptr;      // a Lambda, a Constant or another static Global
   const Syntax* source = nullptr;  // of a standard definition that has not been expanded
+  bool is_unread = false;          // that is a string, with the text of the whole definition
   const Builtin* builtin = nullptr;
   std::optional<Opcode> opcode = {};
   Rewrite rewrite = Rewrite::None;
@@ -78,7 +80,8 @@ struct Node {
     Block,      // the operands run in order, and the last gives the value
     Bind,       // in a Block: `variable` starts as the operand
     Fix,        // in a Block: the operands are Binds of Lambdas that may refer to one another
-    Call,       // the first operand is the procedure
+    Call,       // the first operand is the procedure; with `has_rest`, the last lists the extra of `index`
+                // arguments
     Primitive,  // `opcode`, with `index` for its c; `datum` names a record's accessor
     Native      // the builtin of `global`
   };
@@ -90,6 +93,20 @@ struct Node {
       if (clause->has_rest && clause->parameters.size() <= count + 1) break;
     }
     return nullptr;
+  }
+
+  // The clause of this Lambda that `count` arguments lead to, if it takes some of them in a list.
+  Node* rest_clause_for(size_t count) const {
+    if (clause_for(count)) return nullptr;
+    for (Node* clause : operands) {
+      if (clause->has_rest && clause->parameters.size() <= count + 1) return clause;
+    }
+    return nullptr;
+  }
+
+  // The clause of this Lambda whose parameters the Call gives, one for one.
+  Node* clause_called_by(const Node* call) const {
+    return call->has_rest ? rest_clause_for(call->index) : clause_for(call->operands.size() - 1);
   }
 
   bool is_immediate() const { return kind == Kind::Constant && !datum; }
@@ -106,8 +123,9 @@ struct Node {
   int index = 0;
 
   std::vector<Variable*> parameters = {};
-  bool has_rest = false;     // the last parameter takes a list
-  bool is_inlining = false;  // a Clause's copy is under way
+  bool has_rest = false;            // the last parameter takes a list
+  bool is_only_definition = false;  // nothing but this SetGlobal gives its variable a value
+  bool is_inlining = false;         // a Clause's copy is under way
 
   Function* function = nullptr;          // of a Lambda, once analysed
   int label = -1;                        // of a Clause's body, while its code is made

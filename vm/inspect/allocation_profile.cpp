@@ -4,8 +4,8 @@
 // does. Only the heap's slow path reports here; so when the next such byte lies within a thread's buffer, a
 // filler takes up the room that would come after it.
 //
-// An ephemeron follows each sample. It is made at the thread's next slow allocation, since nothing
-// may collect before a new object is filled in.
+// An entry of a weak array follows each sample. An object for each would keep regions from emptying, and so
+// change what the collector does.
 #include <random>
 
 #include "vm/inspect/call_tree.hpp"
@@ -15,7 +15,7 @@ namespace jackdaw::vm {
 namespace {
 
 constexpr size_t kLeastInterval = size_t{16} << 10, kMostInterval = size_t{1} << 20, kWantedSamples = 250;
-constexpr size_t kMostFrames = 32;
+constexpr size_t kMostFrames = 32, kEntriesAtOnce = 1024;
 // An object survives if it outlives this many pauses: the first may come just after it was made.
 constexpr size_t kPausesToSurvive = 2;
 
@@ -33,16 +33,7 @@ class AllocationProfiler : public Profiler {
     const char* top = t.mutator->top;  // a pause may have taken the buffer away
     if (top > own.top && top <= own.end) own.unsampled += top - std::exchange(own.top, nullptr);
     own.end = nullptr;
-    if (!t.state[kSampled]) return;
-    Value* handle = jd_handle_new(t.mutator, t.ephemeron(std::exchange(t.state[kSampled], 0), kFalse));
-    if (!handle) throw std::bad_alloc();
-    const std::lock_guard lock(mutex_);
-    young_.push_back({handle, own.line, own.weight, pauses_});
-    for (; !young_.empty() && young_.front().born + kPausesToSurvive <= pauses_; young_.pop_front())
-      promote(young_.front());
-    if (old_.size() < 2 * pruned_size_) return;
-    std::erase_if(old_, [&](const Sample& sample) { return drop_if_dead(sample); });
-    pruned_size_ = std::max(old_.size(), kWantedSamples);
+    if (!own.entry.array) own.entry = take_entry(t);
   }
 
   void after_allocation(Thread& t, Value object) override {
@@ -58,24 +49,30 @@ class AllocationProfiler : public Profiler {
   void take(Thread& t, Value object) {
     const std::lock_guard lock(mutex_);
     const CallTree::Position position = tree_.add_stack(t, kMostFrames);
-    own.line = &lines_[{position.procedure, position.line}];
-    own.weight = std::exchange(own.unsampled, 0);
-    own.line->allocated += own.weight;
-    sizes_[position.node] += own.weight;
-    total_ += own.weight;
+    Line& line = lines_[{position.procedure, position.line}];
+    const size_t weight = std::exchange(own.unsampled, 0);
+    line.allocated += weight;
+    sizes_[position.node] += weight;
+    total_ += weight;
     const size_t mean = std::clamp(total_ / kWantedSamples, kLeastInterval, kMostInterval);
     own.interval = mean / 2 + random_() % mean;
-    t.state[kSampled] = object;
+
+    jd_weak_set(t.mutator, object_of(*own.entry.array), own.entry.index, object);
+    young_.push_back({std::exchange(own.entry, {}), &line, weight, pauses_});
+    for (; young_.front().born + kPausesToSurvive <= young_.back().born; young_.pop_front())
+      promote(t, young_.front());
+    if (old_.size() < 2 * pruned_size_) return;
+    std::erase_if(old_, [&](const Sample& sample) { return drop_if_dead(t, sample); });
+    pruned_size_ = std::max(old_.size(), kWantedSamples);
   }
 
   void at_end(Thread& t) override {
-    before_allocation(t);
     t.scrub();
     jd_collect(t.mutator, JD_FULL);
     const std::lock_guard lock(mutex_);
-    for (; !young_.empty(); young_.pop_front()) promote(young_.front());
+    for (; !young_.empty(); young_.pop_front()) promote(t, young_.front());
     for (const Sample& sample : std::exchange(old_, {}))
-      sample.line->alive += drop_if_dead(sample) ? 0 : sample.weight;
+      sample.line->alive += drop_if_dead(t, sample) ? 0 : sample.weight;
   }
 
   void report() override {
@@ -100,29 +97,47 @@ class AllocationProfiler : public Profiler {
   struct Line {
     size_t allocated = 0, survived = 0, alive = 0;
   };
+  struct Entry {
+    Value* array;  // a handle
+    size_t index;
+  };
   struct Sample {
-    Value* ephemeron;  // a handle
+    Entry entry;
     Line* line;
     size_t weight, born;
   };
   struct PerThread {
     size_t unsampled, interval;
     const char *top, *end;  // of its buffer, after the last slow allocation
-    Line* line;             // this and the next are of the sample that awaits its ephemeron
-    size_t weight;
+    Entry entry;            // for its next sample: nothing may collect once the object is made
   };
   static inline thread_local PerThread own;
 
   static double mib(size_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
-  bool drop_if_dead(const Sample& sample) const {
-    if (jd_ephemeron_get(object_of(*sample.ephemeron), nullptr, nullptr)) return false;
-    jd_handle_free(heap_, sample.ephemeron);
+  Entry take_entry(Thread& t) {
+    std::unique_lock lock(mutex_);
+    if (free_.empty()) {
+      lock.unlock();
+      const jd_object* array = jd_weak_array(t.mutator, kEntriesAtOnce, 0);
+      Value* handle = array ? jd_handle_new(t.mutator, jd_ref(array) + kObjectTag) : nullptr;
+      if (!handle) throw std::bad_alloc();
+      lock.lock();
+      for (size_t i = 0; i < kEntriesAtOnce; ++i) free_.push_back({handle, i});
+    }
+    const Entry entry = free_.back();
+    free_.pop_back();
+    return entry;
+  }
+
+  bool drop_if_dead(const Thread& t, const Sample& sample) {
+    if (jd_weak_get(t.mutator, object_of(*sample.entry.array), sample.entry.index)) return false;
+    free_.push_back(sample.entry);
     return true;
   }
 
-  void promote(const Sample& sample) {
-    if (drop_if_dead(sample)) return;
+  void promote(const Thread& t, const Sample& sample) {
+    if (drop_if_dead(t, sample)) return;
     sample.line->survived += sample.weight;
     old_.push_back(sample);
   }
@@ -158,6 +173,7 @@ class AllocationProfiler : public Profiler {
   std::map<std::pair<const CallTree::Procedure*, uint32_t>, Line> lines_;
   std::map<size_t, size_t> sizes_;  // of each node
   std::deque<Sample> young_, old_;
+  std::vector<Entry> free_;
   size_t total_ = 0, pruned_size_ = kWantedSamples;
   std::minstd_rand random_;
 };

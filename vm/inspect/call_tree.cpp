@@ -37,7 +37,7 @@ CallTree::Position CallTree::add_stack(const Thread& t, size_t most_frames) {
     if (&site == std::exchange(last, &site)) return ++frames < most_frames;
     site.for_each_procedure([&](const char* name, uint32_t line, Location at) {
       if (!at.file && (name[0] == '%' || name == std::string_view("anonymous"))) return;
-      const Procedure* running = procedure(name, at.file ? at.file : "", line);
+      const Procedure* running = procedure(name, at.file ? at.file : "", at.file ? std::max(line, 1U) : line);
       if (path.empty() || path.back() != running) path.push_back(running);
       if (at.file && !position.procedure) position.procedure = running, position.line = at.line;
     });

@@ -37,6 +37,7 @@ class TimeProfiler : public Profiler {
                                   activity == Activity::Collector ? "(garbage collector)" : "(compiler)");
     if (tree_.nodes()[position.node].procedure == position.procedure && position.line)
       ++ticks_[position.node][position.line];
+    ++time_samples;
     samples_.push_back(
         {static_cast<uint32_t>(position.node), static_cast<uint32_t>(std::min<int64_t>(spent, UINT32_MAX))});
   }

@@ -42,21 +42,21 @@ struct Step {
 
 using enum Opcode;
 
-// The most frequent variants in a range of programs. The first two only begin pairs, because ending pairs
-// with them measured slower. The last six only end pairs, because what follows them is not known.
+// The most frequent variants in a range of programs. The first three only begin pairs, because ending pairs
+// with them measured no faster. The last six only end pairs, because what follows them is not known.
 // clang-format off
 constexpr Variant kFrequent[] = {
-    {Loop, true}, {CallKnown, true},
+    {Loop, true}, {CallKnown, true}, {Jump, true},
     {Copy}, {Copy, true}, {Constant, true}, {Free}, {Unbox}, {Unbox, true}, {SetBox}, {Native, true}, {Make, true},
-    {Car}, {Cdr}, {Cadr}, {Cddr}, {Cons}, {VectorRef}, {VectorRef, true}, {VectorSet}, {RecordRef, true}, {Slot},
-    {StringRef}, {CharCode},
+    {Close, true}, {Car}, {Cdr}, {Cadr}, {Cddr}, {Cons}, {VectorRef}, {VectorRef, true}, {VectorSet},
+    {RecordRef, true}, {Slot}, {StringRef}, {CharCode},
     {Add}, {Add, true}, {Subtract}, {Subtract, true}, {Multiply}, {Multiply, true}, {BitAnd, true}, {Shift, true},
     {Eq}, {Eq, true}, {NotEq}, {NotEq, true}, {IsPair}, {NotIsPair}, {NotHasType, true}, {NotIsRecord, true},
     {Same}, {Same, true}, {NotSame, true}, {Less}, {Less, true}, {NotLess}, {AtLeast},
     {Call}, {TailCall}, {Return}, {Return, true}, {SampledReturn}, {SampledReturn, true}};
 // clang-format on
 constexpr auto kFirsts = std::span(kFrequent).first(std::size(kFrequent) - 6);
-constexpr auto kSeconds = std::span(kFrequent).subspan(2);
+constexpr auto kSeconds = std::span(kFrequent).subspan(3);
 
 template <size_t... kIndex>
 constexpr auto singles(std::index_sequence<kIndex...>) {

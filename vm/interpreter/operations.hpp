@@ -20,11 +20,12 @@ template <class Next>
   Next::go(t, pc + 1, fp, m);
 }
 
-// Stores, and goes on. Only the barrier's first test is made here, as in <jackdaw/jit.h>, because a handler
+// Stores, and goes on. Only the barrier's cheap tests are made here, as in <jackdaw/jit.h>, because a handler
 // that could call anything would have to save registers.
 template <class Next>
 [[gnu::always_inline]] inline void store(JACKDAW_STATE, jd_object* object, size_t slot, Value value) {
-  if (!(jd_header_of(object) & m->skip_barrier)) return slow::store(t, pc, fp, object, slot, value);
+  if (!(jd_header_of(object) & m->skip_barrier) && (is_reference(value) || m->watch_stores)) [[unlikely]]
+    return slow::store(t, pc, fp, object, slot, value);
   __atomic_store_n(jd_slots(object) + slot, value, __ATOMIC_RELEASE);
   Next::go(t, pc + 1, fp, m);
 }
@@ -32,7 +33,7 @@ template <class Next>
 // Starts a procedure's body or a loop's next turn: every cycle in the code passes through here.
 template <class Next>
 [[gnu::always_inline]] inline void enter(JACKDAW_STATE, const Instruction* target) {
-  if (fp >= t.limit.load(std::memory_order_relaxed) || jd_should_poll(m)) [[unlikely]]
+  if (!t.may_enter(fp) || jd_should_poll(m)) [[unlikely]]
     return slow::poll(t, target, fp, m, pc);
   Next::go(t, target, fp, m);
 }
@@ -164,8 +165,11 @@ struct Switch {
   }
 };
 
+// A long run of returns makes no call, so each lets a pause begin.
 struct Return {
   JACKDAW_RUN {
+    if (jd_should_poll(m)) [[unlikely]]
+      return slow::poll(t, pc, fp, m, nullptr);
     const Instruction* call = caller_of(fp);
     return_to(t, call, fp - call->a, m, k);
   }
@@ -287,33 +291,42 @@ using SetCdr = SetPair<1>;
 struct Vectors {
   static constexpr Type kType = Type::Vector;
   static constexpr const char* kName = "a vector";
-  static size_t length(Value v, uint64_t header) { return jd_header_slots(slots(v) - 1, header); }
   static Value element(Value v, size_t i) { return load(slots(v)[i]); }
 };
 
 struct Strings {
   static constexpr Type kType = Type::String;
   static constexpr const char* kName = "a string";
-  static size_t length(Value v, uint64_t) { return fixnum_value(slots(v)[0]); }
+  static size_t length(Value v) { return fixnum_value(slots(v)[0]); }
   static Value element(Value v, size_t i) { return character(Text(v)[i]); }
 };
 
 struct Bytevectors {
   static constexpr Type kType = Type::Bytevector;
   static constexpr const char* kName = "a bytevector";
-  static size_t length(Value v, uint64_t header) { return jd_header_raw(slots(v) - 1, header); }
+  static size_t length(Value v) { return byte_count(v); }
   static Value element(Value v, size_t i) { return fixnum(bytes(v)[i]); }
 };
 
-// Reads the header once, for both the type and the length.
+// The count of slots lies just below the type, so one comparison finds a vector that is not large.
 template <class Kind>
 [[gnu::always_inline]] inline bool measure(Value v, size_t& length) {
   if (!is_object(v)) [[unlikely]]
     return false;
-  const uint64_t header = jd_header_of(jd_deref(v - kObjectTag));
-  if (jd_header_type(header) != static_cast<jd_type>(Kind::kType)) [[unlikely]]
-    return false;
-  length = Kind::length(v, header);
+  if constexpr (Kind::kType == Type::Vector) {
+    constexpr uint32_t kEmpty = static_cast<jd_type>(Type::Vector)
+                                << (JD_HEADER_TYPE_SHIFT - JD_HEADER_SLOTS_SHIFT);
+    length = (low_header(v) >> JD_HEADER_SLOTS_SHIFT) - kEmpty;
+    if (length < JD_SLOTS_ESCAPE) [[likely]]
+      return true;
+    if (length != JD_SLOTS_ESCAPE) [[unlikely]]
+      return false;
+    length = jd_header_slots(slots(v) - 1, uint64_t{JD_SLOTS_ESCAPE} << JD_HEADER_SLOTS_SHIFT);
+  } else {
+    if (type_of(v) != Kind::kType) [[unlikely]]
+      return false;
+    length = Kind::length(v);
+  }
   return true;
 }
 
@@ -328,6 +341,7 @@ struct Length {
 };
 using VectorLength = Length<Vectors>;
 using StringLength = Length<Strings>;
+using ByteLength = Length<Bytevectors>;
 
 template <class Kind>
 struct Element {

@@ -69,6 +69,28 @@ namespace {
   return t.argument_count;
 }
 
+const Instruction* clause_for(const Instruction* entry, size_t count) {
+  while (entry->a == kTakesRest ? std::cmp_less(count, entry->b) : std::cmp_not_equal(count, entry->a)) {
+    if (entry->c == 0) return nullptr;
+    entry = entry->at<Instruction>(entry->c);
+  }
+  return entry;
+}
+
+// Without collecting. False if the buffer has no room, and then the frame is as it was.
+bool try_rest(jd_mutator* m, Value* extra, size_t count) {
+  Value rest = kNil;
+  while (count > 0) {
+    const jd_object* pair = jd_try_allocate(m, static_cast<jd_type>(Type::Pair), 2, 0);
+    if (!pair) return false;
+    jd_slots(pair)[0] = extra[--count];
+    jd_slots(pair)[1] = rest;
+    rest = reference(pair, Type::Pair);
+  }
+  extra[0] = rest;
+  return true;
+}
+
 [[gnu::noinline]] Value make_rest(Thread& t, Arguments extra) {
   Value rest = kNil;
   for (size_t i = extra.count; i-- > 0;) rest = t.cons(extra[i], rest);
@@ -76,6 +98,14 @@ namespace {
 }
 
 [[gnu::noinline]] Value make_box(Thread& t, Value contents) { return t.make(Type::Box, {contents}); }
+
+// The state waits in the thread, so that the call costs few saved registers.
+[[gnu::noinline]] void store_by_heap(Thread& t, const Instruction* pc, Value* fp, jd_object* object,
+                                     size_t slot, Value value) {
+  t.save(pc, fp);
+  jd_store(t.mutator, object, slot, value);
+  dispatch(t, t.pc + 1, t.fp, t.mutator);
+}
 
 // Tail calls are not promised by C++, so every run checks that its handlers made them.
 [[gnu::noinline]] void check_native_stack(const Thread& t) {
@@ -127,12 +157,9 @@ void flonum(JACKDAW_STATE, double x) {
   dispatch(t, pc + 1, fp, m);
 }
 
-// Each test's negation follows it, so one of the two is odd.
 void test(JACKDAW_STATE, Value right, Opcode opcode) {
   t.save(pc, fp);
-  const int negated = (static_cast<int>(opcode) - static_cast<int>(Opcode::Eq)) % 2;
-  const bool jumps =
-      holds(t, static_cast<Opcode>(static_cast<int>(opcode) - negated), fp[pc->b], right) != (negated != 0);
+  const bool jumps = holds(t, std::min(opcode, negated(opcode)), fp[pc->b], right) != is_negation(opcode);
   dispatch(t, jumps ? pc->at<Instruction>(pc->c) : pc + 1, fp, m);
 }
 
@@ -142,11 +169,11 @@ void box(JACKDAW_STATE, Value contents) {
   dispatch(t, pc + 1, fp, m);
 }
 
-// The state waits in the thread, so that the barrier's rare call costs few saved registers.
 void store(Thread& t, const Instruction* pc, Value* fp, jd_object* object, size_t slot, Value value) {
-  t.save(pc, fp);
-  jd_store(t.mutator, object, slot, value);
-  dispatch(t, t.pc + 1, t.fp, t.mutator);
+  if (t.mutator->watch_stores || jd_must_remember(t.mutator, jd_slots(object) + slot, value))
+    return store_by_heap(t, pc, fp, object, slot, value);
+  __atomic_store_n(jd_slots(object) + slot, value, __ATOMIC_RELEASE);
+  dispatch(t, pc + 1, fp, t.mutator);
 }
 
 void make(JACKDAW_STATE) {
@@ -180,10 +207,11 @@ void poll(JACKDAW_STATE, const Instruction* from) {
   t.reserve_stack(0);
   t.poll_slowly();
   t.reserve_stack(0);
+  t.follow_stack();
   dispatch(t, pc, t.fp, m);
 }
 
-void adapt(JACKDAW_STATE, size_t count, const Instruction* from) {
+[[gnu::noinline]] static void adapt_slowly(JACKDAW_STATE, size_t count, const Instruction* from) {
   t.save_arguments(fp, count, from == caller_of(fp) ? nullptr : from);
   const Instruction* entry = pc;
   if (pc->a == kIsBuiltin) {
@@ -192,15 +220,20 @@ void adapt(JACKDAW_STATE, size_t count, const Instruction* from) {
       fail_count(entry, count);
     fp[0] = builtin->function(t, {fp + 1, count});
   } else {
-    for (; pc->a == kTakesRest ? std::cmp_less(count, pc->b) : std::cmp_not_equal(count, pc->a);
-         pc = pc->at<Instruction>(pc->c)) {
-      if (pc->c == 0) fail_count(entry, count);
-    }
+    pc = clause_for(entry, count);
+    if (!pc) fail_count(entry, count);
   }
   if (pc->a == kTakesRest) fp[pc->b + 1] = make_rest(t, {fp + pc->b + 1, count - pc->b});
-  if (fp >= t.limit.load(std::memory_order_relaxed) || jd_should_poll(m))
-    return poll(t, pc + 1, fp, m, nullptr);
+  if (!t.may_enter(fp) || jd_should_poll(m)) return poll(t, pc + 1, fp, m, nullptr);
   dispatch(t, pc + 1, fp, m);
+}
+
+void adapt(JACKDAW_STATE, size_t count, const Instruction* from) {
+  const Instruction* clause = clause_for(pc, count);
+  if (!clause || !t.may_enter(fp) || jd_should_poll(m) ||
+      (clause->a == kTakesRest && !try_rest(m, fp + clause->b + 1, count - clause->b)))
+    return adapt_slowly(t, pc, fp, m, count, from);
+  dispatch(t, clause + 1, fp, m);
 }
 
 void apply(JACKDAW_STATE, Value list) {

@@ -15,7 +15,11 @@
 
 namespace jackdaw::vm {
 
-[[gnu::always_inline]] inline void dispatch(JACKDAW_STATE) { pc->handler(t, pc, fp, m); }
+// Hiding where `pc` came from makes the compiler advance it in place, and jump through it in one instruction.
+[[gnu::always_inline]] inline void dispatch(JACKDAW_STATE) {
+  asm("" : "+r"(pc));
+  pc->handler(t, pc, fp, m);
+}
 
 // Operand `i` of a Make or a Close.
 inline Value listed_operand(const Instruction* pc, const Value* fp, int i) {

@@ -159,7 +159,8 @@
   (let ((older (assq (car entry) entries)))
     (cons entry (if older (%without older entries) entries))))
 
-;;; Promises. The state is (#t . value) or (#f . thunk), and a chain of delay-force comes to share one.
+;;; Promises. The state is (#t . value), (#f . thunk) for delay-force, or (delay . thunk). A chain of delay-force
+;;; comes to share one.
 
 (define-record-type promise (%make-promise state) promise? (state %promise-state %set-promise-state!))
 
@@ -167,16 +168,20 @@
 
 (define (force object)
   (cond ((not (promise? object)) object)
-        ((car (%promise-state object)) (cdr (%promise-state object)))
-        (else
-         (let* ((next ((cdr (%promise-state object))))
-                (state (%promise-state object)))
-           (unless (car state)
-             (%checked promise? next "delay-force: expected a promise, but got")
-             (set-cdr! state (cdr (%promise-state next)))
-             (set-car! state (car (%promise-state next)))
-             (%set-promise-state! next state))
-           (force object)))))
+        ((eq? (car (%promise-state object)) #t) (cdr (%promise-state object)))
+        (else (%run-promise object))))
+
+(define (%run-promise promise)
+  (let* ((gives-value? (car (%promise-state promise)))
+         (result ((cdr (%promise-state promise))))
+         (state (%promise-state promise)))
+    (cond ((eq? (car state) #t) (cdr state))
+          (gives-value? (set-cdr! state result) (set-car! state #t) result)
+          (else (%checked promise? result "delay-force: expected a promise, but got")
+                (set-cdr! state (cdr (%promise-state result)))
+                (set-car! state (car (%promise-state result)))
+                (%set-promise-state! result state)
+                (force promise)))))
 
 ;;; Evaluation
 

@@ -2,6 +2,8 @@
 
 (define (not x) (if x #f #t))
 (define (null? x) (eq? x '()))
+(define (eof-object) %eof)
+(define (eof-object? x) (eq? x %eof))
 (define (boolean? x) (or (eq? x #t) (eq? x #f)))
 (define (symbol? x) (%type? x %symbol))
 (define (string? x) (%type? x %string))
@@ -24,18 +26,30 @@
 
 ;;; Lists
 
-(define (caaar x) (car (caar x)))   (define (caadr x) (car (cadr x)))
-(define (cadar x) (car (cdar x)))   (define (caddr x) (car (cddr x)))
-(define (cdaar x) (cdr (caar x)))   (define (cdadr x) (cdr (cadr x)))
-(define (cddar x) (cdr (cdar x)))   (define (cdddr x) (cdr (cddr x)))
-(define (caaaar x) (caar (caar x)))   (define (caaadr x) (caar (cadr x)))
-(define (caadar x) (caar (cdar x)))   (define (caaddr x) (caar (cddr x)))
-(define (cadaar x) (cadr (caar x)))   (define (cadadr x) (cadr (cadr x)))
-(define (caddar x) (cadr (cdar x)))   (define (cadddr x) (cadr (cddr x)))
-(define (cdaaar x) (cdar (caar x)))   (define (cdaadr x) (cdar (cadr x)))
-(define (cdadar x) (cdar (cdar x)))   (define (cdaddr x) (cdar (cddr x)))
-(define (cddaar x) (cddr (caar x)))   (define (cddadr x) (cddr (cadr x)))
-(define (cdddar x) (cddr (cdar x)))   (define (cddddr x) (cddr (cddr x)))
+(define (caaar x) (car (caar x)))
+(define (caadr x) (car (cadr x)))
+(define (cadar x) (car (cdar x)))
+(define (caddr x) (car (cddr x)))
+(define (cdaar x) (cdr (caar x)))
+(define (cdadr x) (cdr (cadr x)))
+(define (cddar x) (cdr (cdar x)))
+(define (cdddr x) (cdr (cddr x)))
+(define (caaaar x) (caar (caar x)))
+(define (caaadr x) (caar (cadr x)))
+(define (caadar x) (caar (cdar x)))
+(define (caaddr x) (caar (cddr x)))
+(define (cadaar x) (cadr (caar x)))
+(define (cadadr x) (cadr (cadr x)))
+(define (caddar x) (cadr (cdar x)))
+(define (cadddr x) (cadr (cddr x)))
+(define (cdaaar x) (cdar (caar x)))
+(define (cdaadr x) (cdar (cadr x)))
+(define (cdadar x) (cdar (cdar x)))
+(define (cdaddr x) (cdar (cddr x)))
+(define (cddaar x) (cddr (caar x)))
+(define (cddadr x) (cddr (cadr x)))
+(define (cdddar x) (cddr (cdar x)))
+(define (cddddr x) (cddr (cddr x)))
 
 (define make-list
   (case-lambda
@@ -86,20 +100,20 @@
 
 (define (%cdrs lists) (if (null? lists) '() (cons (cdar lists) (%cdrs (cdr lists)))))
 
-;; Recursive, so that a continuation that returns twice leaves the first result alone. Here and in their like, the
-;; loop is inside, where the compiler can specialise it to the procedure.
+;; It changes no pair, so that a continuation that returns twice leaves the first result alone. Here and in
+;; their like, the loop is inside, where the compiler can specialise it to the procedure.
 (define map
   (case-lambda
     ((f list)
-     (let next ((list list))
-       (if (pair? list)
-           (let* ((first (f (car list))) (rest (next (cdr list)))) (cons first rest))
-           (%end-of-list list))))
+     (let next ((list list) (results '()))
+       (cond ((pair? list) (let ((first (f (car list)))) (next (cdr list) (cons first results))))
+             ((null? list) (reverse results))
+             (else (%end-of-list list)))))
     ((f a b)
-     (let next ((a a) (b b))
+     (let next ((a a) (b b) (results '()))
        (if (and (pair? a) (pair? b))
-           (let* ((first (f (car a) (car b))) (rest (next (cdr a) (cdr b)))) (cons first rest))
-           (%end-of-list (if (pair? a) b a)))))
+           (let ((first (f (car a) (car b)))) (next (cdr a) (cdr b) (cons first results)))
+           (begin (%end-of-list (if (pair? a) b a)) (reverse results)))))
     ((f a b c)
      (if (and (pair? a) (pair? b) (pair? c))
          (let* ((first (f (car a) (car b) (car c))) (rest (map f (cdr a) (cdr b) (cdr c)))) (cons first rest))

@@ -137,6 +137,9 @@
   (let ((root (%integer-root n))) (values root (- n (* root root)))))
 
 (define (expt base power)
+  (if (and (eq? base 2) (%fixnum? power) (>= power 0) (< power 64)) (arithmetic-shift 1 power) (%expt base power)))
+
+(define (%expt base power)
   (define (by-squaring base power)
     (cond ((eq? power 0) 1)
           ((eq? power 1) base)

@@ -2,7 +2,8 @@
 ;;;
 ;;; All files in this folder share one scope, and libraries.sld says what each library exports from it. They
 ;;; hold only definitions of procedures, macros, record types and constants, so nothing runs at start-up, and
-;;; each is compiled when a program first needs it. Only a variable with a name like *this* may be assigned.
+;;; each is compiled when a program first needs it. Each form, and nothing else, starts a line with its
+;;; parenthesis. Only a variable with a name like *this* may be assigned.
 ;;; A procedure that seems to call itself, like the two-argument clause of +, compiles to an instruction.
 
 (define-syntax when
@@ -76,7 +77,7 @@
   (syntax-rules () ((_ expression) (%make-promise (cons #f (lambda () expression))))))
 
 (define-syntax delay
-  (syntax-rules () ((_ expression) (delay-force (%make-promise (cons #t expression))))))
+  (syntax-rules () ((_ expression) (%make-promise (cons 'delay (lambda () expression))))))
 
 ;; The value of `variable`, if it passes the test.
 (define-syntax %checked

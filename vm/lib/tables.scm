@@ -14,10 +14,10 @@
   (or (%comparator-hash comparator) (lambda ignored (error "the comparator has no hash function"))))
 
 (define-record-type hash-table (%make-hash-table entries same? hash kind weakness) hash-table?
-  (entries %table-entries %set-table-entries!)  ; first, for the printer
+  (entries %table-entries %set-table-entries!)  ; the printer and the builtins know its place
   (same? hash-table-equivalence-function)
   (hash hash-table-hash-function)
-  (kind %table-kind)                            ; #f unless a builtin can hash and compare the keys
+  (kind %table-kind)                            ; #f unless a builtin can hash and compare the keys; likewise
   (weakness %table-weakness)                    ; #f, keys or values
   (witness %table-witness %set-table-witness!)  ; an ephemeron that breaks at the next collection
   (constant? %table-constant? %set-table-constant!)
@@ -98,8 +98,7 @@
 (define (%add-weakly! table at key value)
   (let ((entries (%table-entries table)))
     (when (= (%entries-end entries) (vector-length entries)) (%make-weak-room! table)))
-  (%set-table-entries! table (%add-entry! (%table-entries table) at
-                                          (%weak-cell (%table-weakness table) key value) #f)))
+  (%add-entry! table (%weak-cell (%table-weakness table) key value) #f at))
 
 ;; Only when it would otherwise grow, so that the walks cost a constant for each entry added.
 (define (%make-weak-room! table)
@@ -127,9 +126,9 @@
 (define-syntax %searching
   (syntax-rules ()
     ((_ (weakness entries at value) (table key) found missing)
-     (let ((entries (%table-entries table)) (kind (%table-kind table)))
-       (if kind
-           (let ((weakness #f) (at (%find-entry entries key kind)))
+     (let ((entries (%table-entries table)))
+       (if (%table-kind table)
+           (let ((weakness #f) (at (%find-entry table key)))
              (if (< at 0) missing (let ((value (vector-ref entries at))) found)))
            (let retry ((weakness (%table-weakness table)))
              (let ((at (%search-by-procedures table entries key)))
@@ -142,14 +141,14 @@
   (let ((key (%entry-key weakness entries at)))
     (unless (%entry-broken? weakness entries at) (vector-set! entries (- at 1) (%weak-cell weakness key value)))))
 
+(define (%set-by-procedures! table key value)
+  (%searching (weakness entries at old) (table key)
+              (if weakness (%set-weakly! weakness entries at value) (vector-set! entries at value))
+              (if weakness (%add-weakly! table at key value) (%add-entry! table key value at))))
+
 (define hash-table-set!
   (case-lambda
-    ((table key value)
-     (%searching (weakness entries at old) (table key)
-                 (if weakness (%set-weakly! weakness entries at value) (vector-set! entries at value))
-                 (if weakness
-                     (%add-weakly! table at key value)
-                     (%set-table-entries! table (%add-entry! entries at key value)))))
+    ((table key value) (if (%table-kind table) (%put! table key value) (%set-by-procedures! table key value)))
     ((table . more)
      (do ((more more (cddr more))) ((null? more)) (hash-table-set! table (car more) (cadr more))))))
 
@@ -162,8 +161,10 @@
                  0))
     ((table . keys) (fold (lambda (key count) (+ count (hash-table-delete! table key))) 0 keys))))
 
+(define (%ref-by-procedures table key default) (%searching (weakness entries at value) (table key) value default))
+
 (define (hash-table-ref/default table key default)
-  (%searching (weakness entries at value) (table key) value default))
+  (if (%table-kind table) (%look-up table key default) (%ref-by-procedures table key default)))
 
 (define (hash-table-exists? table key) (%searching (weakness entries at value) (table key) #t #f))
 

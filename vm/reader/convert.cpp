@@ -1,7 +1,7 @@
 // Between syntax and data in the heap, keeping cycles and sharing.
 #include <deque>
+#include <map>
 #include <span>
-#include <unordered_map>
 
 #include "vm/reader/reader.hpp"
 #include "vm/runtime/collections.hpp"
@@ -84,10 +84,10 @@ class DatumMaker {
   }
 
   Thread& t_;
-  std::vector<Hole> holes_;
-  ValueStack parents_;  // one for each hole
+  std::deque<Hole> holes_;  // which never copies itself
+  ValueStack parents_;      // one for each hole
   ValueStack shared_;
-  std::unordered_map<const Syntax*, size_t> indices_;
+  std::map<const Syntax*, size_t> indices_;
 };
 
 struct Handle {

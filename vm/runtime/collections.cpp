@@ -1,6 +1,9 @@
 // Growing the containers; measuring lists; making, filling and copying vectors.
 #include "vm/runtime/collections.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstring>
 
 namespace jackdaw::vm {
@@ -11,12 +14,11 @@ constexpr size_t kChunk = 4096;
 
 }  // namespace
 
-// The C library moves the pages of a large block, and copies nothing.
 void ValueStack::grow() {
   const bool is_first = capacity_ == kFew;
   const size_t bytes = sizeof(Value) * capacity_;
   frame_.first =
-      static_cast<Value*>(resize_block(is_first ? nullptr : frame_.first, is_first ? 0 : bytes, 2 * bytes));
+      static_cast<Value*>(grow_briefly(is_first ? nullptr : frame_.first, is_first ? 0 : bytes, 2 * bytes));
   if (is_first) std::copy_n(few_, kFew, frame_.first);
   capacity_ *= 2;
 }
@@ -110,8 +112,19 @@ void append_bytes(Thread& t, Buffer& out, Value object, size_t start, size_t cou
   out += part;
 }
 
+// Nothing is lost if the system refuses, or if the object moves meanwhile.
+void prepare_pages(Thread& t, const Root& object, size_t written_slots) {
+  constexpr size_t kLeastSlots = size_t{64} << 10;
+  if (written_slots < kLeastSlots || written_slots < slot_count(object) / 2 || !t.runtime.threaded) return;
+  const uintptr_t address = from_address(object_of(object)), offset = address % getpagesize();
+  const size_t size = offset + jd_size_of(object_of(object));
+  const Parked parked(t);
+  madvise(to_address<void>(address - offset), size, MADV_POPULATE_WRITE);
+}
+
 void fill_vector(Thread& t, Value vector, size_t start, size_t end, Value fill) {
   const Root target(t, vector), element(t, fill);
+  prepare_pages(t, target, end - start);
   while (start < end) {
     t.poll();
     const Value to = target, value = element;
@@ -121,6 +134,7 @@ void fill_vector(Thread& t, Value vector, size_t start, size_t end, Value fill) 
 
 // Goes backwards where the ranges overlap that way.
 void copy_slots(Thread& t, const Root& to, size_t at, const Root& from, size_t start, size_t count) {
+  prepare_pages(t, to, count);
   for (size_t done = 0; done < count; t.poll()) {
     const size_t part = std::min(kChunk, count - done), offset = at > start ? count - done - part : done;
     jd_copy_slots(t.mutator, object_of(to), at + offset, object_of(from), start + offset, part);

@@ -17,7 +17,7 @@ class ValueStack {
   ValueStack(const ValueStack&) = delete;
   ~ValueStack() {
     jd_pop_frame(mutator_, &frame_);
-    if (capacity_ > kFew) free_block(frame_.first, sizeof(Value) * capacity_);
+    if (capacity_ > kFew) free_grown(frame_.first, sizeof(Value) * capacity_);
   }
 
   size_t size() const { return frame_.count; }
@@ -93,6 +93,9 @@ Value make_bytevector(Thread&, std::string_view contents, Type = Type::Bytevecto
 
 // Appends some of an object's raw bytes.
 void append_bytes(Thread&, Buffer& out, Value object, size_t start, size_t count);
+
+// Before that many of a huge object's slots are written, takes the faults of its fresh pages, parked.
+void prepare_pages(Thread&, const Root& object, size_t written_slots);
 
 // These poll as they go, so that a huge vector delays no pause.
 void fill_vector(Thread&, Value vector, size_t start, size_t end, Value fill);

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 
 namespace jackdaw::vm {
@@ -17,7 +19,7 @@ namespace {
 
 // Under strict overcommit the whole system shares one limit. A process counts on this much of it.
 constexpr size_t kStrictShare = size_t{1} << 30;
-constexpr size_t kFreeingStackBytes = size_t{256} << 10;
+constexpr size_t kFreeingStackBytes = size_t{256} << 10, kFreedAtOnce = size_t{256} << 10;
 
 size_t soft_limit(int resource) {
   rlimit limit{};
@@ -38,16 +40,52 @@ size_t number_in(const char* path, int which = 0) {
 
 size_t counted(size_t bytes) { return bytes >= kLargeBlock ? bytes : 0; }
 
-bool free_aside(void* block) {
+// From this size on, grow_briefly gives a mapping of its own. The C library would copy up to 32 MiB.
+constexpr size_t kLeastMapping = size_t{128} << 10;
+
+// A dead block starts with this.
+struct Dead {
+  size_t bytes;
+  bool is_mapping;
+};
+
+void free_now(void* block, Dead dead) {
+  if (dead.is_mapping)
+    munmap(block, dead.bytes);
+  else
+    std::free(block);
+}
+
+// Unmapping all the pages at once would hold the kernel's lock on the address space, which any thread may
+// need.
+void* free_gradually(void* block) {
+  const Dead dead = *static_cast<Dead*>(block);
+  const uintptr_t page = getpagesize(), start = reinterpret_cast<uintptr_t>(block);
+  const uintptr_t end = (start + dead.bytes) / page * page;
+  for (uintptr_t at = start / page * page + page; at < end; at += kFreedAtOnce)
+    madvise(reinterpret_cast<void*>(at), std::min(kFreedAtOnce, end - at), MADV_DONTNEED);
+  free_now(block, dead);
+  return nullptr;
+}
+
+bool free_aside(void* block, Dead dead) {
+  *static_cast<Dead*>(block) = dead;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kFreeingStackBytes);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   pthread_t thread;
-  const int failure = pthread_create(
-      &thread, &attributes, [](void* dead) -> void* { return std::free(dead), nullptr; }, block);
+  const int failure = pthread_create(&thread, &attributes, free_gradually, block);
   pthread_attr_destroy(&attributes);
   return failure == 0;
+}
+
+void release(void* block, Dead dead) {
+  if (dead.bytes >= kLargeBlock) {
+    large_block_bytes -= dead.bytes;
+    if (frees_aside && free_aside(block, dead)) return;
+  }
+  free_now(block, dead);
 }
 
 struct BlockResource : std::pmr::memory_resource {
@@ -107,13 +145,22 @@ void* resize_block(void* block, size_t old_bytes, size_t new_bytes) {
   return resized;
 }
 
-void free_block(void* block, size_t bytes) noexcept {
-  if (bytes >= kLargeBlock) {
-    large_block_bytes -= bytes;
-    if (frees_aside && free_aside(block)) return;
-  }
-  std::free(block);
+void free_block(void* block, size_t bytes) noexcept { release(block, {bytes, false}); }
+
+void* grow_briefly(void* block, size_t old_bytes, size_t new_bytes) {
+  if (new_bytes < kLeastMapping) return resize_block(block, old_bytes, new_bytes);
+  check_room(new_bytes - old_bytes);
+  const bool is_mapping = old_bytes >= kLeastMapping;
+  void* grown = is_mapping
+                    ? mremap(block, old_bytes, new_bytes, MREMAP_MAYMOVE)
+                    : mmap(nullptr, new_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (grown == MAP_FAILED) throw std::bad_alloc();
+  if (!is_mapping && block) std::memcpy(grown, block, old_bytes), std::free(block);
+  large_block_bytes += counted(new_bytes) - counted(old_bytes);
+  return grown;
 }
+
+void free_grown(void* block, size_t bytes) noexcept { release(block, {bytes, bytes >= kLeastMapping}); }
 
 std::pmr::memory_resource* block_resource() {
   static auto* resource = new BlockResource;  // threads may outlive main

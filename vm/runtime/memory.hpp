@@ -33,6 +33,10 @@ inline std::atomic<bool> frees_aside;
 void* resize_block(void* block, size_t old_bytes, size_t new_bytes);  // the block may be null
 void free_block(void* block, size_t bytes) noexcept;
 
+// Likewise, for a block that must grow in a short time: once it is large, it is never copied.
+void* grow_briefly(void* block, size_t old_bytes, size_t new_bytes);
+void free_grown(void* block, size_t bytes) noexcept;
+
 template <class T>
 struct BlockAllocator {
   using value_type = T;

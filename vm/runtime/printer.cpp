@@ -276,6 +276,8 @@ class Printer {
         break;
       default:
         out_.append("#<").append(jd_type_name(t_.runtime.heap, jd_type_of(object_of(v))));
+        if (is(v, Type::Port))  // programs tell ports apart by how they print
+          out_.append(" ").append(std::to_string(jd_identity_hash(t_.mutator, object_of(v)) % 1'000'000'000));
     }
     out_ += '>';
   }

@@ -48,6 +48,7 @@ struct Profiler {
   virtual void report() = 0;
 
   bool samples_time = false;
+  std::atomic<size_t> time_samples = 0;
 };
 
 inline constexpr std::string_view kTagOptionNames[] = {"ref-mask", "ref-tag", "address-mask"};

@@ -159,6 +159,7 @@ void Thread::scrub_callers() {
     scrub_frame(frame, call->a - 1, call->site().live_after, call->site().code);
   }
   stack_.clean = std::min(stack_.clean, frame - 1);
+  longest_scrub = std::max<size_t>(longest_scrub, fp - frame);
 }
 
 void Thread::scrub_frames() {
@@ -219,8 +220,17 @@ void Thread::stack_resized() {
 // The limit is written before the requests are read, and request() writes them in the other order, so none
 // is missed.
 void Thread::reset_limit() {
-  limit = stack_end();
+  limit = std::min(stack_end() - 1, (fp ? fp : oldest_frame) + kWindowWords / 2);
   if (requests_ != 0) limit = nullptr;
+}
+
+// The first touch of a huge page is slow too, so it is made ahead of the frames, and parked.
+void Thread::follow_stack() {
+  if (runtime.threaded.load(std::memory_order_relaxed) && fp > oldest_frame + kWindowWords / 2) {
+    const Parked parked(*this);
+    if (stack_.top + kWindowWords < stack_end()) stack_.top[kWindowWords] = 0;
+  }
+  reset_limit();
 }
 
 // A call stands for at least the kilobyte that the heap hands out at a time.

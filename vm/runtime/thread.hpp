@@ -36,7 +36,6 @@ enum ThreadState {
   kRestWords,   // the size of all such frames
   kSelf,        // the SRFI 18 thread, or #f
   kCallerCode,  // keeps `tail_caller` alive
-  kSampled,     // an object that the allocation profiler has yet to follow
   kThreadStates
 };
 
@@ -123,7 +122,16 @@ class Thread {
   // Gives back the memory of a stack that was once deep.
   void trim_stack();
 
-  // Calls check that their frame is below this. It is null while a request waits.
+  // Calls check that their frame is in a window of the stack, which ends at `limit`. Otherwise the thread
+  // scrubs, and moves the window. So however deep a recursion goes, a pause waits for few frames.
+  static constexpr size_t kWindowWords = 8192;
+  bool may_enter(const Value* frame) const {
+    return from_address(limit.load(std::memory_order_relaxed)) - from_address(frame) <
+           sizeof(Value) * kWindowWords;
+  }
+  void follow_stack();
+
+  // It is null while a request waits.
   std::atomic<Value*> limit;
   const Instruction* pc = nullptr;  // null when the newest frame holds only a procedure and its arguments
   Value* fp = nullptr;              // null outside the interpreter
@@ -135,8 +143,9 @@ class Thread {
   Runtime& runtime;
   jd_mutator* mutator;
   const int64_t id;
-  const char* native_stack = nullptr;  // where the interpreter was entered
-  bool in_monitor = false;             // requests wait while it is held
+  const char* native_stack = nullptr;   // where the interpreter was entered
+  size_t parks = 0, longest_scrub = 0;  // the second in words. Tests read them
+  bool in_monitor = false;              // requests wait while it is held
 
  private:
   friend class Parked;
@@ -175,6 +184,7 @@ class Parked {
  public:
   explicit Parked(Thread& thread) : thread_(thread) {
     if (thread_.parked_++ > 0) return;
+    ++thread_.parks;
     thread_.scrub();
     jd_park(thread_.mutator);
   }

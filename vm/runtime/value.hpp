@@ -90,8 +90,11 @@ inline Value reference(const jd_object* object, Type type) {
                                                      : kObjectTag);
 }
 
-// The next three are for values with kObjectTag, which a subtraction removes for free.
-inline Type type_of(Value v) { return static_cast<Type>(jd_type_of(jd_deref(v - kObjectTag))); }
+// The next four are for values with kObjectTag, which a subtraction removes for free. There are so few types
+// that the low half of a header has all of the type, at its top.
+static_assert(static_cast<jd_type>(Type::Watch) < 1 << (32 - JD_HEADER_TYPE_SHIFT));
+inline uint32_t low_header(Value v) { return static_cast<uint32_t>(jd_header_of(jd_deref(v - kObjectTag))); }
+inline Type type_of(Value v) { return static_cast<Type>(low_header(v) >> JD_HEADER_TYPE_SHIFT); }
 inline Value* slots(Value v) { return jd_slots(jd_deref(v - kObjectTag)); }
 inline size_t slot_count(Value v) { return jd_slot_count(jd_deref(v - kObjectTag)); }
 inline bool is(Value v, Type type) { return is_object(v) && type_of(v) == type; }

@@ -1,5 +1,5 @@
 ;;; Shapes of code that the compiler treats specially. Values are opaque, so that the code really runs.
-(import (scheme base) (scheme eval) (check))
+(import (scheme base) (scheme case-lambda) (scheme eval) (check))
 
 ;; Tail calls move their arguments all at once.
 (define (rotate n a b c) (if (= n 0) (list a b c) (rotate (- n 1) b c a)))
@@ -86,4 +86,59 @@
 (check-error (let next ((x (opaque (make-link (make-link 5))))) (link-next x) (next (link-next x))) "type link")
 (check-error (let ((x (opaque (make-other 1)))) (when (link? x) (link-next x)) (link-next x)) "type link")
 (check-error (let ((x (opaque (make-link 1)))) (link-next x) (other-x x)) "type other")
+;; A loaded value is reused only until something may have changed it, whatever name the store goes by.
+(define (reload p alias change!) (let* ((a (car p)) (b (begin (set-car! alias 2) (car p)))) (change!) (list a b (car p))))
+(check (let ((p (list 1))) ((opaque reload) p p (lambda () (set-car! p 3)))) => (1 2 3))
+(check (let* ((v (vector 1)) (w (opaque v)) (a (vector-ref v 0)) (b (begin (vector-set! w 0 2) (vector-ref v 0))))
+         (vector-fill! w 3)
+         (list a b (vector-ref v 0)))
+       => (1 2 3))
+(check (let* ((a (list 1)) (b (opaque (list 1))))
+         (and (equal? a b) (begin (set-car! b 2) (if (equal? a b) 'same 'changed))))
+       => changed)
+(check-error (let ((x (opaque '(1)))) (if (pair? x) (car (cdr x)) 0)) "a pair")
+;; It stays alive in a register that its own expression has given up.
+(define (kept-across p) (if (pair? (car p)) (cons (cons 1 2) (car p)) #f))
+(check ((opaque kept-across) (list (list 3))) => ((1 . 2) 3))
+
+;; A test whose outcome is known on only one of the paths to it.
+(define (either a b) (let ((found (or (and (pair? a) (null? (cdr a))) b))) (if found (list found) 'neither)))
+(check (map (opaque either) '((1) (1 2) 5 5) '(#f #f 7 #f)) => ((#t) neither (7) neither))
+
+;; An assigned variable stays in a register unless a continuation or a closure could see it.
+(check (let ((sum 0) (a 1) (b 2))
+         (do ((i 0 (+ i 1))) ((= i 3) (list sum a b)) (let ((old a)) (set! a b) (set! b old) (set! sum (+ sum a)))))
+       => (5 2 1))
+(check (let ((again (list #f)))
+         (let ((count 0))
+           (call/cc (lambda (k) (set-car! again k)))
+           (set! count (+ count 1))
+           (if (< count 3) ((car again) #f) count)))
+       => 3)
+
+;; A loop keeps free variables in registers, and its way out may move arguments over them.
+(define (scanner v step total)
+  (lambda () (let next ((i 0)) (if (< i (vector-length v))
+                                   (begin (set! total (+ total (vector-ref v i))) (next (+ i step)))
+                                   (rotate 0 step total (vector-ref v 0))))))
+(check (((opaque scanner) (vector 5 6 7) 2 100)) => (2 112 5))
+
+;; The caller of a known procedure makes its rest list.
+(define (optional a . more) (if (pair? more) (cons a more) a))
+(define clauses (case-lambda ((a) 'one) ((a b . more) more) (none (list 'none none))))
+(check (list (optional 1) (optional 1 2 3) (clauses) (clauses 1) (clauses 1 2) (clauses 1 2 3))
+       => (1 (1 2 3) (none ()) one () (3)))
+(check (let next ((n 2) (seen '())) (define (step . all) (next (- n 1) (cons all seen))) (if (= n 0) seen (step n n)))
+       => ((1 1) (2 2)))
+(check-error (optional) "at least 1 argument")
+
+;; A definition that turns out to be a constant or a procedure.
+(define (getter index) (lambda (v) (vector-ref v index)))
+(define second-of (getter 1))
+(define also-second-of (getter 1))
+(define mask (- (expt 2 32) 1))
+(check (list (second-of (opaque #(a b))) (eq? second-of also-second-of) mask) => (b #f 4294967295))
+(check (list (expt 2 61) (* 2147483648 2147483648) (quotient -7 2) (expt -3 3) (expt 2 -1) (< 1 2))
+       => (2305843009213693952 4611686018427387904 -3 -27 1/2 #t))
+(check-error (quotient 1 0) "division by zero")
 (finish)

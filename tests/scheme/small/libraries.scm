@@ -29,4 +29,5 @@
 (check (run '(f)) => 2)
 (check-error (run '(define-library (broken) (export absent))) "not defined")
 (check-error (run '(define-library (self) (import (self)))) "imports itself")
+(check (eval '(receive (x) (first '(1)) x) (environment '(scheme base) '(srfi 1 lists) '(srfi 8 receive))) => 1)
 (finish)

@@ -55,4 +55,8 @@
 (check (let ((port (open-output-string))) (write (guard (e (#t e)) (error "no" 1 "two")) port)
          (get-output-string port))
        => "#<error-object \"no\" 1 \"two\">")
+(check (let ((shown (lambda (port) (let ((out (open-output-string))) (write port out) (get-output-string out)))))
+         (list (equal? (shown (current-input-port)) (shown (current-input-port)))
+               (equal? (shown (current-input-port)) (shown (current-output-port)))))
+       => (#t #f))
 (finish)
