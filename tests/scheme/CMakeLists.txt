@@ -34,8 +34,11 @@ if(JACKDAW_SANITIZE)
   scheme_test(server verify=off ${large}/server.scm server.scratch 200)
   scheme_test(wrong-arguments verify=off ${large}/wrong-arguments.scm ${libraries} 10)
 else()
-  scheme_test(server nursery=4m ${large}/server.scm server.scratch 5000 0.1)
-  scheme_test(flat-memory nursery=1m ${large}/flat-memory.scm flat-memory.scratch)
+  # With a heap of one size and one malloc arena, what is resident owes nothing to timing.
+  set(steady min-heap=16m,max-heap=16m,nursery=1m,pause-goal=none,workers=1)
+  scheme_test(server ${steady} ${large}/server.scm server.scratch 5000 0.1)
+  scheme_test(flat-memory ${steady} ${large}/flat-memory.scm flat-memory.scratch)
+  set_tests_properties(Scheme.server PROPERTIES ENVIRONMENT MALLOC_ARENA_MAX=1)
   scheme_test(wrong-arguments verify=on ${large}/wrong-arguments.scm ${libraries} 150)
 endif()
 

@@ -75,7 +75,9 @@ TEST_F(Command, ReportsAThreadThatFailsAndIsNotJoined) {
   EXPECT_THAT(
       program(failing + "(do () ((char? (call-with-input-file \"err\" read-char))) (thread-sleep! .1))"),
       Fails(0, report));
-  EXPECT_THAT(program(failing + "(guard (e (#t #f)) (thread-join! thread))"), Prints(""));
+  EXPECT_THAT(
+      program(failing + "(guard (e (#t (display 'last (current-error-port)))) (thread-join! thread))"),
+      Fails(0, testing::EndsWith("last")));
 }
 
 TEST_F(Command, ReadsSourceAsPeopleSaveIt) {
@@ -197,14 +199,15 @@ TEST_F(Command, ReadingWaitsForNoMoreThanItNeeds) {
               Prints("(#t #f) λ\n"));
 }
 
-// The program ends while another thread is in the middle of a write, which holds the port.
-TEST_F(Command, AFinishedWriteIsNotLostAtTheEnd) {
+// The reader's first byte shows that a write is under way, which the pipe cannot hold, and only then does the
+// program end. The sleep gives a wrong exit its chance; a right one passes without it.
+TEST_F(Command, AWriteIsNotLostAtTheEnd) {
   save("p.scm",
-       "(write-string (make-string 40000 #\\.)) (write-string (make-string 30000 #\\.)) (display "
-       "\"\\nRESULT\\n\")"
-       "(thread-start! (make-thread (lambda () (write-string (make-string 100000 #\\.)))))"
-       "(thread-sleep! .05)");
-  EXPECT_THAT(shell("jackdaw p.scm | (sleep 1; grep -c RESULT)"), Prints("1\n"));
+       "(thread-start! (make-thread (lambda () (write-string (make-string 2000000 #\\.))))) (read-char)");
+  EXPECT_THAT(
+      shell(
+          "mkfifo in && jackdaw p.scm <>in | (dd bs=1 count=1 status=none; echo >in; sleep .5; cat) | wc -c"),
+      Prints("2000000\n"));
 }
 
 }  // namespace

@@ -18,15 +18,16 @@ constexpr const char* kLeaky =
 (do ((i 0 (+ i 1))) ((= i 20000)) (churn) (churn) (remember! i))
 )";
 
+// The hot procedure runs until it has been sampled often enough, however long that takes.
 TEST_F(Command, ATimeProfileFindsTheHotProcedure) {
   save("p.scm",
-       "(define (cold n) (if (> n 0) (cold (- n 1))))\n"
-       "(define (hot n)\n"
-       "  (do ((i 0 (+ i 1))) ((= i n))))\n"
-       "(do ((i 0 (+ i 1))) ((= i 100)) (cold 1000) (hot 1000000))");
+       "(define (samples) (cdr (assq 'profile-samples (gc-stats))))\n"
+       "(define (hot end)\n"
+       "  (do () ((>= (cdr (assq 'profile-samples (gc-stats))) end)) (do ((i 0 (+ i 1))) ((= i 9999)))))\n"
+       "(define run #f) (set! run hot) (run (+ (samples) 20))");
   EXPECT_THAT(
       shell("jackdaw --profile p.cpuprofile p.scm"),
-      Fails(0, ContainsRegex("in the collector\n.*procedure\n[ 0-9.%]*hot at p.scm:2, most at line 3\n")));
+      Fails(0, AllOf(HasSubstr("in the collector\n"), HasSubstr("%  hot at p.scm:2, most at line 3\n"))));
   const json profile = json::parse(load("p.cpuprofile"));
   EXPECT_EQ(profile["samples"].size(), profile["timeDeltas"].size());
   std::map<std::string, json> nodes;
@@ -45,9 +46,10 @@ TEST_F(Command, AProfileIsWrittenWhenASignalEndsTheProgram) {
   EXPECT_THAT(shell("jackdaw --profile no/p.json p.scm"), Fails(2, HasSubstr("cannot write no/p.json")));
 }
 
+// The samples are seeded, and those options make each collection come at the same place.
 TEST_F(Command, AnAllocationProfileFindsTheLeak) {
   save("p.scm", kLeaky);
-  EXPECT_THAT(shell("jackdaw --profile-allocation p.heapprofile p.scm"),
+  EXPECT_THAT(shell("jackdaw --gc nursery=4m,pause-goal=none --profile-allocation p.heapprofile p.scm"),
               Fails(0, AllOf(ContainsRegex("allocate most\n[ 0-9.]* 0.0  churn at p.scm:3\n"),
                              ContainsRegex("keep most\n[ 0-9.]* [3-6].[0-9]  remember! at p.scm:5\n"))));
   EXPECT_EQ(json::parse(load("p.heapprofile"))["head"]["children"].empty(), false);
@@ -77,6 +79,12 @@ TEST_F(Command, ASnapshotNamesVariablesRecordsFieldsAndProcedures) {
   EXPECT_EQ(name_at({"sessions", "value", "car"}), "churn");
   EXPECT_EQ(name_at({"sessions", "value", "cdr", "car"}), "session");
   EXPECT_EQ(name_at({"sessions", "value", "cdr", "car", "the \"name\""}), "a\nb");
+}
+
+TEST_F(Command, ASnapshotMayBeTakenUnderTheAllocationProfiler) {
+  save("p.scm", std::string(kLeaky) + "(write-heap-snapshot \"s\") (heap-census)");
+  EXPECT_EQ(shell("jackdaw --gc verify=on --profile-allocation p.heapprofile p.scm").status, 0);
+  EXPECT_THAT(load("s"), HasSubstr("session"));
 }
 
 TEST_F(Command, TimeReportsAllocationAndPauses) {

@@ -1,5 +1,4 @@
 // The REPL, on a pipe and on a terminal.
-#include <poll.h>
 #include <pty.h>
 #include <unistd.h>
 
@@ -49,9 +48,7 @@ class Terminal : public Command {
     EXPECT_EQ(write(terminal_, keys.data(), keys.size()), std::ssize(keys));
     std::string seen;
     char byte = 0;
-    for (pollfd request{terminal_, POLLIN, 0};
-         !seen.ends_with(awaited) && poll(&request, 1, 20000) > 0 && read(terminal_, &byte, 1) > 0;)
-      seen += byte;
+    while (!seen.ends_with(awaited) && read(terminal_, &byte, 1) > 0) seen += byte;
     EXPECT_THAT(seen, testing::EndsWith(awaited));
   }
 

@@ -56,6 +56,11 @@ TEST_F(Limited, AnEndlessPortIsAnError) {
         RecoversFrom("out of memory"));
 }
 
+TEST_F(Limited, AnEndlessChainOfEphemeronsIsAnError) {
+  EXPECT_THAT(guarded(kSmallSpace, "(let next ((chain '())) (next (make-ephemeron 'key chain)))"),
+              RecoversFrom("out of memory"));
+}
+
 TEST_F(Limited, DeepCodeIsAnError) {
   EXPECT_THAT(
       guarded(kSmallSpace, "(eval (cons 'cond (make-list 90000 '((read) 1))) (environment '(scheme r5rs)))"),

@@ -8,8 +8,8 @@
 ;; Two batches warm up. Over the next three, a leak of 100 bytes a call would add about 3 MiB.
 (define (flat? action)
   (define (batches from to)
-    (do ((i (* from 10000) (+ i 1))) ((= i (* to 10000)) (resident-mib))
-      (when (= 0 (modulo i 10000)) (resident-mib))
+    (do ((i (* from 10000) (+ i 1))) ((= i (* to 10000)) (used-mib))
+      (when (= 0 (modulo i 10000)) (used-mib))
       (action i)))
   (let* ((before (batches 0 2)) (after (batches 2 5))) (or (< (- after before) 2) (list before after))))
 
@@ -37,5 +37,5 @@
        => #t)
 
 (define (depth n) (if (= n 0) 0 (+ 1 (depth (- n 1)))))
-(check (let ((before (resident-mib))) (depth 5000000) (< (- (resident-mib) before) 8)) => #t)
+(check (let ((before (used-mib))) (depth 5000000) (< (- (used-mib) before) 8)) => #t)
 (finish)

@@ -2,7 +2,11 @@
 ;;; Standard input is a pipe that stays open and empty.
 (import (scheme base) (srfi 18) (jackdaw gc) (check))
 
-(define (forever thunk) (thread-start! (make-thread (lambda () (let loop () (thunk) (loop))))))
+(define (forever thunk)
+  (let ((started (make-mutex)))
+    (mutex-lock! started)
+    (thread-start! (make-thread (lambda () (mutex-unlock! started) (let loop () (thunk) (loop)))))
+    (mutex-lock! started)))
 (define (fib n) (if (< n 2) n (+ (fib (- n 1)) (fib (- n 2)))))
 (define huge (make-vector 4000000 0))
 
@@ -15,7 +19,7 @@
 
 (check (let ((data (list 1 2 3)))
          (do ((i 0 (+ i 1))) ((= i 10) data)
-           (thread-sleep! 0.002)
+           (thread-yield!)
            (collect (if (even? i) 'minor 'full))))
        => (1 2 3))
 (finish)

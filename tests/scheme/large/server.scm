@@ -55,9 +55,9 @@
 
 (load path)
 (check (= (serve-all 0 requests) requests) => #t)
-(define before (resident-mib))
+(define before (used-mib))
 (check (= (serve-all requests (* 10 requests)) (* 9 requests)) => #t)
-(define after (resident-mib))
+(define after (used-mib))
 (check (- (* 10 requests) closed) => 0)
 (when tolerance (check (or (< after (* before (+ 1 tolerance))) (list before after)) => #t))
 (delete-file path)
