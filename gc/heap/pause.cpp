@@ -114,14 +114,14 @@ PauseResult try_pause(MutatorState& mutator, const PauseRequest& request) noexce
   }
   std::optional<HeapLock> lock(std::in_place, heap);
   const PauseResult result = work(heap, request);
-  heap.safepoints.resume();
-
-  // The other mutators run again, but no pause can start until this one next polls.
   heap.offload.after_pause();
   const auto callback = heap.callback;
   void* context = heap.callback_context;
   const bool needs_timer = heap.policy.has_memory_to_spare();
-  lock.reset();
+  lock.reset();  // first: every mutator needs it for a buffer, and waking the ones that sleep takes a while
+  heap.safepoints.resume();
+
+  // The other mutators run again, but no pause can start until this one next polls.
   heap.cycle.wake_thread();
   if (request.kind != JD_FULL && heap.committer.has_memory_to_release()) heap.committer.wake_thread();
   if (needs_timer) heap.idle_timer.start();

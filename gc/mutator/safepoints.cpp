@@ -36,15 +36,18 @@ void lift_stop(MutatorState& mutator) {
 
 }  // namespace
 
+void Safepoints::count_down(MutatorState& mutator) {
+  std::atomic_ref(mutator.stopped_ms).store(now_ms(), std::memory_order_relaxed);
+  if (--running_ != 1) return;
+  char name[16] = {};
+  prctl(PR_GET_NAME, name);
+  std::snprintf(last_thread_.data(), last_thread_.size(), "%s (%d)", name, mutator.thread_id);
+  running_ = 0;
+  running_.wake();
+}
+
 void Safepoints::report_stopped(MutatorState& mutator) {
-  if (!stopping_) return;
-  mutator.stopped_ms = now_ms();
-  if (running_ == 1) {
-    char name[16] = {};
-    prctl(PR_GET_NAME, name);
-    std::snprintf(last_thread_.data(), last_thread_.size(), "%s (%d)", name, mutator.thread_id);
-  }
-  if (--running_ == 0) running_.wake();
+  if (stopping_) count_down(mutator);
 }
 
 // Reports each running mutator of this one's thread.
@@ -57,13 +60,16 @@ void Safepoints::report_thread_stopped(MutatorState& mutator, const MutatorState
   }
 }
 
-// Gives up the lock. It counts itself asleep before it last looks, and resume() ends the pause before it
-// looks for sleepers.
+// Gives up the lock.
 void Safepoints::sit_out_pause(Guard& guard) {
   const uint32_t ended = pauses_ended_;
   const bool stopping = stopping_;
   guard.unlock();
-  if (!stopping) return;
+  if (stopping) await_end(ended);
+}
+
+// It counts itself asleep before it last looks, and resume() ends the pause before it looks for sleepers.
+void Safepoints::await_end(uint32_t ended) {
   pool_.stand_by([&] { return pauses_ended_ != ended; });
   ++sleepers_;
   while (pauses_ended_ == ended) pauses_ended_.sleep_if(ended);
@@ -123,6 +129,13 @@ void Safepoints::unpark(MutatorState& mutator) {
 bool Safepoints::poll(MutatorState& mutator) {
   require_unparked(mutator);
   mutator.capture_native_stack();
+  if (mutator.status & MutatorState::held && !mutator.shares_thread &&
+      spin_for(tuning::spin_before_sleep_ms, [&] { return counted_.load(); })) {
+    const uint32_t ended = pauses_ended_;
+    count_down(mutator);
+    await_end(ended);
+    return true;
+  }
   Guard guard(lock_);
   const bool stopping = stopping_;
   if (!stopping) store_relaxed(mutator.stop_requested, 0);
@@ -144,10 +157,11 @@ bool Safepoints::stop(MutatorState& leader) {
   unsigned running = arriving_;
   for (const auto& mutator : mutators_) running += request_stop(*mutator);
   stopped_count_ = running;
-  running_ = running - 1;
+  running_ = running > 1 ? running : 0;
   report_thread_stopped(leader, &leader);
   last_thread_ = {};
   leader.stopped_ms = requested_ms_ = now_ms();
+  counted_ = true;
   guard.unlock();
   static constexpr timespec millisecond{0, 1'000'000};
   double reminded_ms = requested_ms_;
@@ -196,7 +210,8 @@ uint64_t Safepoints::activity() {
 void Safepoints::remind_late_threads(double at_ms) {
   const Guard guard(lock_);
   for (const auto& mutator : mutators_) {
-    if (mutator->is_parked() || mutator->stopped_ms != 0) continue;
+    if (mutator->is_parked() || std::atomic_ref(mutator->stopped_ms).load(std::memory_order_relaxed) != 0)
+      continue;
     mutator->clear_limits();
     if (at_ms - requested_ms_ >= 1000 && tgkill(getpid(), mutator->thread_id, 0) != 0 && errno == ESRCH)
       fatal("thread %d ended while it was attached. Call jd_detach first", mutator->thread_id);
@@ -205,7 +220,7 @@ void Safepoints::remind_late_threads(double at_ms) {
 
 void Safepoints::resume() {
   Guard guard(lock_);
-  stopping_ = false;
+  counted_ = stopping_ = false;
   for (const auto& mutator : mutators_) lift_stop(*mutator);
   ++pauses_ended_;
   guard.unlock();
@@ -219,7 +234,7 @@ void Safepoints::forget_other_threads() {
   }
   std::erase(mutators_, nullptr);
   count_ = mutators_.size();
-  stopping_ = false;
+  counted_ = stopping_ = false;
   arriving_ = sleepers_ = 0;
   lock_.forget_sleepers();
   for (const auto& mutator : mutators_) {

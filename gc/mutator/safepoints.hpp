@@ -6,6 +6,9 @@
 // counts as running in the next, so back-to-back pauses cannot starve it. Only a running thread changes the
 // list of mutators, so a pause may read it without the lock.
 //
+// Many mutators answer one request at once, so a poll takes no lock. It finds its own mark, waits until the
+// leader has counted, and reports. That pause cannot end before then, so what it has read is of this one.
+//
 // A thread may attach again while it is parked, as a callback from foreign code does. Whichever of its
 // mutators then waits for a pause stands for all of them.
 #pragma once
@@ -73,9 +76,11 @@ class Safepoints {
  private:
   using Guard = std::unique_lock<Mutex>;
 
+  void count_down(MutatorState& mutator);
   void report_stopped(MutatorState& mutator);
   void report_thread_stopped(MutatorState& mutator, const MutatorState* except = nullptr);
   void sit_out_pause(Guard& guard);
+  void await_end(uint32_t ended);
   void remind_late_threads(double at_ms);
 
   WorkerPool& pool_;
@@ -85,12 +90,17 @@ class Safepoints {
   uint64_t activity_ = 0;
   bool stopping_ = false;
   unsigned arriving_ = 0;  // threads that wait to attach
-  std::atomic<unsigned> sleepers_{0};
-  Futex running_{0};  // while stopping, the threads that have yet to report
-  Futex pauses_ended_{0};
   double requested_ms_ = 0;
   unsigned stopped_count_ = 0;
   std::array<char, 32> last_thread_{};
+
+  // Stopped mutators spin on the first two, which those that arrive must not disturb.
+  alignas(cache_line) Futex pauses_ended_{0};
+  std::atomic<bool> counted_{false};  // from when `running_` is set until the pause ends
+
+  // The threads that have yet to report, and one more until the last has left its name.
+  alignas(cache_line) Futex running_{0};
+  std::atomic<unsigned> sleepers_{0};
 };
 
 }  // namespace jackdaw

@@ -10,7 +10,7 @@
 #define HELD 2
 
 byte status[MUTATORS];
-bool locked, stopping;
+bool locked, stopping, counted;
 byte running, ended, collecting;
 
 inline lock() { atomic { !locked -> locked = true } }
@@ -35,6 +35,7 @@ inline collect_and_resume() {
   collecting--;
   lock();
   stopping = false;
+  counted = false;
   for (i : 0 .. MUTATORS - 1) { status[i] = status[i] & PARKED };
   i = 0;
   ended++;
@@ -65,6 +66,13 @@ inline unpark() {
 #endif
 }
 
+inline poll() {
+  if
+  :: (status[_pid] & HELD) != 0 -> counted; seen = ended; assert(running > 0); running--; ended != seen; seen = 0
+  :: lock(); report_stopped(); sit_out_pause() /* it has no mark, or has tired of waiting */
+  fi
+}
+
 inline lead() {
   lock();
   if
@@ -76,6 +84,7 @@ inline lead() {
      };
      running = count - 1;
      count = 0;
+     counted = true;
      locked = false;
      running == 0;
      collect_and_resume()
@@ -88,7 +97,7 @@ active [MUTATORS] proctype mutator() {
     assert(collecting == 0); /* it touches the heap */
     if
     :: park(); unpark()
-    :: lock(); report_stopped(); sit_out_pause()
+    :: poll()
     :: lead()
     fi
   };
