@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "bench/lab/figures.hpp"
 #include "bench/lab/machine.hpp"
@@ -49,6 +50,17 @@ std::string describe_load(const std::string& rate) {
   if (rate == "max") return "Back to back";
   if (rate == "light") return "A light load";
   return rate == "half" ? "Half of Jackdaw's capacity" : rate + " requests a second";
+}
+
+void add_cycle_figures(Run& run, std::span<const CycleCost> cycles) {
+  double cpu_ms = 0, on_cpu = 0;
+  for (const CycleCost& cycle : cycles) {
+    cpu_ms += cycle.cpu_ms;
+    on_cpu += !cycle.on_device;
+  }
+  if (cycles.empty()) return;
+  run.figures["cycle_cpu_ms"] = cpu_ms / static_cast<double>(cycles.size());
+  run.figures["cpu_marked_share"] = on_cpu / static_cast<double>(cycles.size());
 }
 
 class LatencyExperiment {
@@ -105,7 +117,11 @@ class LatencyExperiment {
                                    build.gc));
     const std::string log = last_option(command.back(), "log");
     const Finished finished = execute(command, settings_.time_limit);
-    return read_transcript(finished, parse_pause_log(read_file(log), log));
+    Log parsed = parse_pause_log(read_file(log), log);
+    const std::vector<CycleCost> costs = std::move(parsed.cycle_costs);
+    Run run = read_transcript(finished, std::move(parsed));
+    add_cycle_figures(run, std::span(costs).last(run.cycles.size()));  // those before were of the warm-up
+    return run;
   }
 
   Run sample(const Runner& runner, const ServerSize& server, double rate) {

@@ -10,12 +10,18 @@
 
 namespace jackdaw::bench {
 
+struct CycleCost {
+  double cpu_ms = 0;
+  bool on_device = false;
+};
+
 struct Log {
   std::vector<Pause> pauses;  // in order of their starts, on the log's own clock
   std::vector<Cycle> cycles;
   std::vector<std::string> notes;
   std::optional<double> origin_ms = 0;  // when the program began, on that clock; none if the log has no times
   std::string_view writer = kOwnFamily;
+  std::vector<CycleCost> cycle_costs = {};  // one for each cycle, in Jackdaw's log
 };
 
 inline constexpr std::string_view kHotSpot = "HotSpot", kGo = "Go";

@@ -51,9 +51,13 @@ void add_line(Log& log, const Json& line) {
   const Pause& pause = log.pauses.emplace_back(parse_pause(line));
   if (log.pauses.size() > 1 && pause.start_ms < log.pauses.end()[-2].start_ms)
     throw std::runtime_error("\"start_ms\" goes back in time; give each heap and run a log of its own");
-  if (const auto cycle = line.find("cycle"); cycle != line.end() && cycle->is_object())
-    log.cycles.push_back({std::min(lenient_quantity(*cycle, "start_ms"), pause.end_ms()), pause.end_ms(),
-                          lenient_quantity(*cycle, "live_bytes"), pause.committed_bytes});
+  const auto cycle = line.find("cycle");
+  if (cycle == line.end() || !cycle->is_object()) return;
+  const double live_bytes = lenient_quantity(*cycle, "live_bytes");
+  const std::string marker = lenient_text(*cycle, "marker");
+  log.cycles.push_back({std::min(lenient_quantity(*cycle, "start_ms"), pause.end_ms()), pause.end_ms(),
+                        live_bytes, pause.committed_bytes});
+  log.cycle_costs.push_back({lenient_quantity(*cycle, "cpu_ms"), marker == "gpu" || marker == "emulated"});
 }
 
 }  // namespace
