@@ -34,6 +34,12 @@ target_link_libraries(jackdaw_gpu PRIVATE Boost::context $<BUILD_INTERFACE:nlohm
 set_target_properties(jackdaw_gpu PROPERTIES
   EXPORT_NAME gpu CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
+# ThreadSanitizer cannot follow the emulator's fibers, so it sees nothing of what stands for the device. That all
+# runs on the thread that launches it, and its copies are still checked, since they call memcpy.
+if(JACKDAW_SANITIZE MATCHES thread)
+  target_compile_options(jackdaw_gpu PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=thread>)
+endif()
+
 if(JACKDAW_HAS_CUDA)
   target_sources(jackdaw_gpu PRIVATE simt/cuda_device.cpp simt/cuda_context.cpp sort/cub_sort.cu)
   target_link_libraries(jackdaw_gpu PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})

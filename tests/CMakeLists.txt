@@ -13,10 +13,10 @@ endfunction()
 
 
 add_subdirectory(gc)
-if(NOT JACKDAW_SANITIZE MATCHES thread)  # The emulator's fibers do not work under ThreadSanitizer.
+if(NOT JACKDAW_SANITIZE MATCHES thread)  # which sees nothing of the emulator
   add_subdirectory(gpu)
-  add_subdirectory(offload)
 endif()
+add_subdirectory(offload)
 if(JACKDAW_BUILD_VM)
   add_subdirectory(scheme)
   add_subdirectory(vm)

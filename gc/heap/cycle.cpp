@@ -17,6 +17,7 @@ Cycle::Cycle(const Parts& parts)
       tenure_(parts.tenure),
       minor_(parts.minor),
       policy_(parts.policy),
+      device_(parts.device),
       root_copy_(space_.reservation, space_.list_bytes),
       marker_(options_, space_, seats),
       weak_(space_, parts.weak),
@@ -51,7 +52,7 @@ void Cycle::start(Cause cause, Survivors survivors) {
              .cpu_ms = 0,
              .live_bytes = 0};
   step_ms_at_start_ = step_ms();
-  preparing_pauses_ = 0;
+  preparing_pauses_ = snapshot_delays_ = 0;
   evacuation_.begin(policy_.old_room());
   root_copy_.begin();
   roots_.begin_copying();
@@ -73,6 +74,7 @@ bool Cycle::take_snapshot() try {
   left_young_objects_ = !needs_all_promoted_;
   needs_all_promoted_ |= !can_scan_young_objects(space_) || space_.listener;
   if (!roots_are_copied || (left_young_objects_ && needs_all_promoted_)) return false;
+  if (device_.puts_off_snapshot(snapshot_delays_++)) return false;
   weak_objects_.copy_recent(root_copy_);
   unscanned_roots_ = root_copy_.values.size();
   root_copy_.begin();
@@ -91,6 +93,9 @@ bool Cycle::take_snapshot() try {
   evacuation_.choose_candidates(policy_.old_room());
   relabelled_before_sweep_ = tenure_.words_left_so_far();
   marker_.start(root_copy_.values);
+  device_marks_.start(device_.start_job(root_copy_.values), weak_objects_.empty()
+                                                                ? DeviceMarks::WeakObjects::none
+                                                                : DeviceMarks::WeakObjects::some);
   weak_.take_snapshot();
   set_phase(CyclePhase::marking);
   return true;
@@ -107,7 +112,7 @@ bool Cycle::finish_tracing() try {
   while (turns_left-- > 0 && take_marking_turn(0) && (options_.stress || now_ms() < end_ms)) {
   }
   marker_.end_step(0, SnapshotMarker::Sharing::none);
-  return marker_.is_done() && !weak_.has_work() && !has_failed();
+  return !device_marks_.holds_marker() && marker_.is_done() && !has_weak_work() && !has_failed();
 } catch (const std::bad_alloc&) {
   failed_ = true;
   return false;
@@ -129,7 +134,9 @@ void Cycle::start_sweeping() {
   space_.snapshot.end_marking();
   space_.pin_waste_bytes = 0;
   weak_.begin_pruning();
-  sweeper_.start();
+  sweeper_.start(device_marks_.result(), device_marks_.outcome() == DeviceOutcome::used
+                                             ? DeviceJob::Use::trusted
+                                             : DeviceJob::Use::trial);
   may_sweep_ = swept_ = false;
   set_phase(CyclePhase::sweeping);
 }
@@ -140,6 +147,8 @@ void Cycle::give_back_lists() {
   weak_.finish(marker_.trace(0));
   evacuation_.end();
   marker_.report(context_.pause.work);
+  if (const DeviceResult* result = device_marks_.result()) context_.pause.work += result->work;
+  device_marks_.drop();
   set_phase(CyclePhase::idle);
 }
 
@@ -149,6 +158,7 @@ void Cycle::end() {
   record_.live_bytes = marker_.marked_bytes();
   policy_.end_cycle({.live_bytes = record_.live_bytes, .revived_bytes = record_.live_bytes - strong_bytes_},
                     record_.cpu_ms);
+  device_.end_cycle(sweeper_.has_found_fault() ? DeviceOutcome::differed : device_marks_.outcome(), record_);
   context_.pause.end_cycle(record_);
 }
 
@@ -167,9 +177,9 @@ void Cycle::advance(FunctionRef<void(Milestone)> at_milestone) {
     return evacuation_.is_done() ? end() : set_phase(CyclePhase::evacuating);
   }
   if (phase() == CyclePhase::marking) {
+    if (!finish_tracing() || device_marks_.begin_comparing() || weak_.begin_waiting()) return;
     // A sweep would put holes where relabelling has yet to walk.
-    if (!finish_tracing() || weak_.begin_waiting() || !tenure_.has_relabelled(relabelled_before_sweep_))
-      return;
+    if (!tenure_.has_relabelled(relabelled_before_sweep_)) return;
     at_milestone(Milestone::marked);
     strong_bytes_ = marker_.marked_bytes();
     if (weak_.begin_clearing()) return set_phase(CyclePhase::clearing);

@@ -4,7 +4,8 @@
 //   preparing   Each minor pause promotes all its survivors, and copies some of the roots' values. The
 //               one that copies the last takes the snapshot. young_snapshot.hpp has the exception.
 //   marking     Steps mark what the snapshot reaches. The barrier saves what stores overwrite, and
-//               jd_ephemeron_get what it hands out. New objects count as alive.
+//               jd_ephemeron_get what it hands out. New objects count as alive. A device may do most of it:
+//               see device_marks.hpp.
 //   clearing    Steps clear the ephemerons whose keys are white. jd_ephemeron_get takes such a key for dead.
 //   reviving    Steps mark from the finalizable objects that were white. They are queued only afterwards,
 //               since a mutator could otherwise change them with the barrier off.
@@ -21,7 +22,7 @@
 #include "gc/evacuate/evacuation.hpp"
 #include "gc/evacuate/tenure.hpp"
 #include "gc/heap/policy.hpp"
-#include "gc/mark/snapshot_marker.hpp"
+#include "gc/mark/device_marks.hpp"
 #include "gc/mark/sweeper.hpp"
 #include "gc/scheduler/background.hpp"
 #include "gc/weak/cycle_weak.hpp"
@@ -38,6 +39,7 @@ class Cycle {
     Tenure& tenure;
     MinorCollector& minor;
     Policy& policy;
+    SnapshotDevice& device;
   };
 
   // A step ends at this time, or after so many turns.
@@ -110,6 +112,7 @@ class Cycle {
  private:
   void set_phase(CyclePhase phase);
   bool take_snapshot();
+  bool has_weak_work() const { return weak_.has_work() && !device_marks_.awaits_cpu(); }
   bool finish_tracing();
   bool is_ready_to_sweep();
   void start_sweeping();
@@ -130,10 +133,12 @@ class Cycle {
   Tenure& tenure_;
   MinorCollector& minor_;
   Policy& policy_;
+  SnapshotDevice& device_;
 
   std::atomic<CyclePhase> phase_{CyclePhase::idle};
   RootCopy root_copy_;
   SnapshotMarker marker_;
+  DeviceMarks device_marks_{space_, marker_};  // after the roots, which its job reads
   CycleWeak weak_;
   Sweeper sweeper_;
   Evacuation evacuation_;
@@ -145,7 +150,7 @@ class Cycle {
 
   jd_cycle record_{};
   size_t unscanned_roots_ = 0;  // the first so many of the copy are those that minor collections pass over
-  size_t preparing_pauses_ = 0, relabelled_before_sweep_ = 0, strong_bytes_ = 0;
+  size_t preparing_pauses_ = 0, snapshot_delays_ = 0, relabelled_before_sweep_ = 0, strong_bytes_ = 0;
   double step_ms_at_start_ = 0;
   std::atomic<bool> failed_{false}, may_sweep_{false}, swept_{false};
   std::atomic<size_t> target_bytes_{0};

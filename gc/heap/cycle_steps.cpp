@@ -5,12 +5,13 @@ namespace jackdaw {
 
 // While ephemerons wait in the table, only the first seat marks, and tells them what it reaches.
 bool Cycle::take_marking_turn(unsigned seat) {
+  if (device_marks_.holds_marker()) return device_marks_.advance();
   if (seat != 0) return !weak_.is_waiting() && marker_.advance(seat, {});
   Trace& trace = marker_.trace(0);
   jd_work& work = marker_.work(0);
   const auto wake = [&](size_t word) { weak_.wake(word, trace, work); };
   if (marker_.advance(0, weak_.is_waiting() ? Watcher(wake) : Watcher())) return true;
-  if (!weak_.has_work()) return false;
+  if (!has_weak_work()) return false;
   seats.set_has_tasks(0, false);
   if (weak_.awaits_trace() && !marker_.is_nearly_done()) return false;
   seats.set_has_tasks(0, true);
@@ -89,15 +90,16 @@ bool Cycle::is_ready_for_pause() const {
     case CyclePhase::evacuating:
       return space_.candidates.are_lists_whole();
     default:
-      return marker_.is_nearly_done() && !weak_.has_work();
+      return !device_marks_.holds_marker() && marker_.is_nearly_done() && !has_weak_work();
   }
 }
 
 void Cycle::catch_up(size_t regions) {
   if (phase() <= CyclePhase::preparing) return;
   const Pacer::Pace pace = policy_.pace(marker_.marked_bytes());
-  // The later phases are short, and lag only once the room is nearly gone.
-  const bool paced = phase() == CyclePhase::marking || pace.marked_bytes == SIZE_MAX;
+  // The later phases are short, as a device's marking is, and lag only once the room is nearly gone.
+  const bool paced =
+      (phase() == CyclePhase::marking && !device_marks_.holds_marker()) || pace.marked_bytes == SIZE_MAX;
   target_bytes_.store(paced ? pace.marked_bytes : 0, std::memory_order_relaxed);
   rest_.store(pace.rest, std::memory_order_relaxed);
   if (phase() == CyclePhase::sweeping && may_sweep_.load(std::memory_order_acquire) && !swept_)
@@ -110,7 +112,7 @@ bool Cycle::step_in_thread(size_t thread) {
   thread_seen_ms_.store(start_ms, std::memory_order_relaxed);
   const bool worked = step({.end_ms = start_ms + tuning::step_ms});
   if (worked && thread + 1 < threads_.size() && threads_[thread + 1].idle() &&
-      (marker_.has_tasks_to_spare() || phase() == CyclePhase::sweeping))
+      (marker_.has_tasks_to_spare() || device_marks_.holds_marker() || phase() == CyclePhase::sweeping))
     threads_[thread + 1].wake();
   return worked;
 }

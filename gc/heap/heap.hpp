@@ -67,8 +67,8 @@ struct alignas(jackdaw::Ephemeron::heap_alignment) jd_heap {
   jackdaw::MinorCollector minor{context, weak};
   jackdaw::Tenure tenure{space, barrier};
   jackdaw::FullCollector full{context, weak};
-  jackdaw::Cycle cycle{{context, barrier, roots, weak, tenure, minor, policy}};
   jackdaw::Offload offload{context, safepoints};
+  jackdaw::Cycle cycle{{context, barrier, roots, weak, tenure, minor, policy, offload}};
   jackdaw::Committer committer{context, policy, lock};
   jackdaw::IdleTimer idle_timer{*this, options.limits.affinity};
 

@@ -18,6 +18,11 @@ void SnapshotMarker::start(const WordList& roots) {
   waits_to_skip_ = chains_->waits_to_skip();
 }
 
+void SnapshotMarker::skip_roots(size_t words) {
+  next_roots_ = nullptr;
+  marked_words_ += words;
+}
+
 bool SnapshotMarker::take_greys(TaskStack& stack) {
   stack.reserve(tuning::greys_at_once);
   const size_t count = space_.greys.take_listed({stack.top, tuning::greys_at_once});

@@ -31,6 +31,9 @@ class SnapshotMarker {
   // std::bad_alloc.
   bool advance(unsigned seat, Watcher watcher);
 
+  // For roots from which a device has marked so many words. No seat may be marking.
+  void skip_roots(size_t words);
+
   // Before the seat is left.
   enum class Sharing { with_others, none };
   void end_step(unsigned seat, Sharing sharing);

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
+#include "gc/base/error.hpp"
+
 namespace jackdaw {
 
-void Sweeper::start() {
+void Sweeper::start(const DeviceResult* device, DeviceJob::Use use) {
+  device_ = device;
+  trusts_device_ = device && use == DeviceJob::Use::trusted;
+  found_fault_ = false;
   const std::span kinds(space_.snapshot.kinds(), space_.snapshot.region_count());
   unadopted_ = kinds.size() - std::ranges::count(kinds, RegionKind::free);
   next_ = 0;
@@ -13,16 +18,60 @@ void Sweeper::start() {
   space_.pinned.drop_holes();
 }
 
-// For a region that was tenured or compacted, and so holds objects of any size.
-SizeClass Sweeper::class_of_most_words(RegionIndex region) const {
-  std::array<size_t, size_classes> words{};
+Sweeper::ByClass Sweeper::live_words(RegionIndex region) const {
+  ByClass words{};
   const Word* start = space_.reservation.region(region).top;
   space_.marks.for_each_mark(region, [&](size_t word, Mark mark) {
     const size_t length =
         mark_words_field(mark) ? mark_words_field(mark) : small_object_words(header_of(start + word));
     words[index_of(size_class_of(length))] += length;
   });
-  return static_cast<SizeClass>(1 + std::ranges::max_element(words) - words.begin());
+  return words;
+}
+
+// Null unless the device's marks are all that the region has.
+const RegionSummary* Sweeper::device_summary(RegionIndex region) const {
+  if (!device_ || device_->summaries[region].objects == 0) return nullptr;
+  uint16_t marks = 0;
+  for (const Mark mark : std::span(space_.marks.of_region(region), Marks::per_region)) marks += mark != 0;
+  return marks == device_->summaries[region].objects ? &device_->summaries[region] : nullptr;
+}
+
+inline void Sweeper::free_gap(Span gap) const {
+  if (poisons_) std::fill(gap.top, gap.end, poison);
+  space_.objects.remove(gap);
+}
+
+// Each returns the words that each class could use.
+Sweeper::ByClass Sweeper::find_holes(RegionIndex region) const {
+  ByClass usable{};
+  space_.holes.clear_bits(region);
+  space_.marks.prefetch_long_objects(region);
+  space_.marks.for_each_gap(region, [&](Span gap) __attribute__((always_inline)) {
+    free_gap(gap);
+    space_.holes.set_bits(gap);
+    for (const SizeClass each : all_size_classes)
+      usable[index_of(each)] += gap.words() >= least_words(each) ? gap.words() : 0;
+  });
+  return usable;
+}
+
+Sweeper::ByClass Sweeper::copy_holes(RegionIndex region, const RegionSummary& summary) const {
+  std::ranges::copy(device_->holes[region], space_.holes.bits(region).begin());
+  if (poisons_ || space_.objects.is_kept()) {
+    Span rest = space_.reservation.region(region);
+    for (Span hole; (hole = space_.holes.first_in(rest)).words() != 0; rest.top = hole.end) free_gap(hole);
+  }
+  return std::to_array(summary.usable_words);
+}
+
+void Sweeper::check_device(RegionIndex region, const RegionSummary& summary, const ByClass& usable) {
+  if (std::ranges::equal(device_->holes[region], space_.holes.bits(region)) &&
+      std::ranges::equal(summary.usable_words, usable) &&
+      std::ranges::equal(summary.live_words, live_words(region)))
+    return;
+  if (verifies_) fatal("verify, on the device: its holes differed from the CPU's");
+  found_fault_ = true;
 }
 
 void Sweeper::sweep(RegionIndex region) {
@@ -30,33 +79,34 @@ void Sweeper::sweep(RegionIndex region) {
   swept_[region].empty = space_.marks.is_clear(region);
   if (swept_[region].empty && space_.snapshot.kinds()[region] != RegionKind::candidate) return;
 
+  const RegionSummary* summary = device_summary(region);
+  const bool copies = summary && trusts_device_ && !verifies_;
+  const ByClass usable = copies ? copy_holes(region, *summary) : find_holes(region);
+  if (summary && !copies) check_device(region, *summary, usable);
+
   const bool pinned = space_.snapshot.kinds()[region] == RegionKind::pinned;
-  std::array<size_t, size_classes> usable{};
-  holes.clear_bits(region);
-  space_.marks.prefetch_long_objects(region);
-  space_.marks.for_each_gap(region, [&](Span gap) __attribute__((always_inline)) {
-    if (poisons_) std::fill(gap.top, gap.end, poison);
-    holes.set_bits(gap);
-    space_.objects.remove(gap);
-    for (const SizeClass each : all_size_classes)
-      usable[index_of(each)] += gap.words() >= least_words(each) ? gap.words() : 0;
-  });
   holes.set_usable_words(region, 0);
   if (!pinned && usable[index_of(SizeClass::small)] >= region_words / tuning::listed_holes_divisor) {
-    if (holes.size_class(region) == SizeClass::unknown)
-      holes.set_size_class(region, class_of_most_words(region));
+    if (holes.size_class(region) == SizeClass::unknown) {  // tenured or compacted, so it holds any size
+      const ByClass words = copies ? std::to_array(summary->live_words) : live_words(region);
+      holes.set_size_class(region, all_size_classes[std::ranges::max_element(words) - words.begin()]);
+    }
     holes.set_usable_words(region, usable[index_of(holes.size_class(region))]);
   }
   space_.marks.clear(region);
 }
 
+// In the device's order, a program that waits for memory gets most of it first.
 bool Sweeper::advance() {
   const SnapshotMap& snapshot = space_.snapshot;
+  const size_t count = trusts_device_ ? device_->emptiest_first.size() : snapshot.region_count();
   RegionIndex region = 0;
   do {
-    if (next_.load(std::memory_order_relaxed) >= snapshot.region_count()) return false;
-    region = next_.fetch_add(1, std::memory_order_relaxed);
-  } while (region >= snapshot.region_count() || snapshot.kinds()[region] == RegionKind::free);
+    if (next_.load(std::memory_order_relaxed) >= count) return false;
+    const size_t index = next_.fetch_add(1, std::memory_order_relaxed);
+    if (index >= count) return false;
+    region = trusts_device_ ? device_->emptiest_first[index] : index;
+  } while (snapshot.kinds()[region] == RegionKind::free);
   sweep(region);
   RegionIndex last = last_swept_.load(std::memory_order_relaxed);
   do {

@@ -1,9 +1,13 @@
 # The only part of the heap that sees the GPU library.
 add_library(jackdaw_offload STATIC
-  arbiter.cpp cross_check.cpp device_collection.cpp device_marker.cpp fetched_marks.cpp
-  mirror.cpp offload.cpp phase.cpp replica.cpp stale_memory.cpp store_log.cpp transfers.cpp)
-jackdaw_kernel_sources(jackdaw_offload
-  kernels/chains.cpp kernels/compaction.cpp kernels/link.cpp kernels/marking.cpp kernels/object_lists.cpp)
+  arbiter.cpp captured_backlog.cpp cross_check.cpp device_collection.cpp device_cycle.cpp device_marker.cpp
+  fetched_marks.cpp mirror.cpp offload.cpp phase.cpp replica.cpp stale_memory.cpp store_log.cpp transfers.cpp)
+set(kernels kernels/chains.cpp kernels/compaction.cpp kernels/link.cpp kernels/marking.cpp
+  kernels/object_lists.cpp kernels/sweeping.cpp)
+jackdaw_kernel_sources(jackdaw_offload ${kernels})
+if(JACKDAW_SANITIZE MATCHES thread)  # see gpu/CMakeLists.txt
+  set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=thread>)
+endif()
 target_include_directories(jackdaw_offload PRIVATE ${PROJECT_SOURCE_DIR} ../include)
 target_link_libraries(jackdaw_offload PRIVATE Jackdaw::gpu)
 target_compile_options(jackdaw_offload PRIVATE $<TARGET_PROPERTY:jackdaw_parts,COMPILE_OPTIONS>)

@@ -35,11 +35,43 @@ double Arbiter::cpu_ms(size_t bytes) const {
   return (cpu_cost_ != 0 ? cpu_cost_ : tuning::first_cpu_ms_per_gib / GiB) * static_cast<double>(bytes);
 }
 
+RunsOn Arbiter::decide_cycle() const {
+  const bool is_trusted =
+      since_cycle_trial_ < tuning::collections_per_timing && (!mirror_has_moved_ || moves_matched_);
+  return is_trusted ? RunsOn::device : RunsOn::both;
+}
+
+double Arbiter::cycle_cpu_ms(size_t bytes) const {
+  return (cycle_cpu_cost_ != 0 ? cycle_cpu_cost_ : tuning::first_cycle_ms_per_gib / GiB) *
+         static_cast<double>(bytes);
+}
+
+void Arbiter::cycle_ended(Cycle cycle, const Timing& timing) {
+  barrier_ms_ = 0;
+  if (cycle == Cycle::without_mirror && rest_left_) --rest_left_;
+  missed_cycles_ = cycle == Cycle::missed ? missed_cycles_ + 1 : 0;
+  if (missed_cycles_ == tuning::most_missed_cycles) rest("the device rests, having missed several cycles");
+  if (cycle == Cycle::passed_trial) {
+    since_cycle_trial_ = 0;
+    moves_matched_ |= mirror_has_moved_;
+  }
+  since_cycle_trial_ += cycle == Cycle::on_device;
+
+  if (timing.live_bytes < threshold_bytes_ / 2) return;
+  if (cycle != Cycle::on_device)
+    cycle_cpu_cost_ = cost_of(timing);
+  else if (timing.ms >= cycle_cpu_ms(timing.live_bytes))
+    rest("the device rests, having cost more CPU time than it saved");
+  else
+    next_rest_ = tuning::first_rest_collections;
+}
+
 // The next collection cannot save more than the CPU would take.
 void Arbiter::mutators_ran(double ms, uint64_t watched_stores, size_t old_bytes) {
   barrier_ms_ +=
       static_cast<double>(watched_stores) * tuning::watched_store_ms - ms * tuning::tolerated_barrier_share;
-  if (!rest_left_ && barrier_ms_ > cpu_ms(old_bytes))
+  if (!rest_left_ &&
+      barrier_ms_ > std::max(cpu_ms(old_bytes), cycle_cpu_cost_ * static_cast<double>(old_bytes)))
     rest("the device rests, as watching stores cost more than it saves");
 }
 
@@ -77,6 +109,7 @@ void Arbiter::rest(const char* reason) {
   rest_left_ = next_rest_;
   next_rest_ *= tuning::rest_backoff;
   device_cost_ = 0;
+  missed_cycles_ = 0;
   mirror_has_moved_ = false;
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <map>
 #include <string_view>
+#include <unordered_set>
 
 namespace jackdaw {
 namespace {
@@ -115,6 +115,52 @@ std::string find_mirror_fault(Context& context, Replica& replica, std::span<cons
     for (Word* object : objects_by_row.at(row)) compare(object, {start, start + region_words}, copy);
   });
   return fault;
+}
+
+SnapshotWalk::SnapshotWalk(const Space& space, const WordList& roots) {
+  const Reservation& reservation = space.reservation;
+  std::unordered_set<size_t> seen;
+  const auto reach = [&](const jd_value& slot) {
+    const Word* object = reservation.object_of(slot);
+    if (object && seen.insert(reservation.index_of(object)).second)
+      objects_.push_back(reservation.index_of(object));
+  };
+  roots.for_each(reach);
+  for (size_t next = 0; next != objects_.size();) {
+    Word* object = reservation.base() + objects_[next++];
+    words_ += object_words(object);
+    for (const jd_value& slot : reservation.traced_slots(object)) {
+      reach(slot);
+      if (!space.candidates.holds(slot)) continue;
+      const RegionIndex region = reservation.region_of(reservation.object_of(slot));
+      if (region != reservation.region_of(&slot)) slots_[region].push_back(reservation.index_of(&slot));
+    }
+  }
+  std::ranges::sort(objects_);
+  for (auto& entry : slots_) std::ranges::sort(entry.second);
+}
+
+const char* SnapshotWalk::find_fault(const DeviceResult& result) const {
+  std::vector<size_t> objects = result.large;
+  for (const RegionIndex region : result.emptiest_first)
+    for (size_t row = 0; row < region_words / 64; ++row)
+      for (uint64_t starts = result.starts[region][row]; starts; starts &= starts - 1)
+        objects.push_back(region * region_words + row * 64 + std::countr_zero(starts));
+  std::ranges::sort(objects);
+  if (objects != objects_ || result.live_words != words_) return "its marks are not the snapshot's";
+
+  size_t with_slots = 0;
+  for (const DeviceResult::Candidate& candidate : result.candidates) {
+    const auto found = slots_.find(candidate.region);
+    with_slots += found != slots_.end();
+    const std::vector<uint64_t> expected = found != slots_.end() ? found->second : std::vector<uint64_t>();
+    if (candidate.is_vetoed != (expected.size() > tuning::slots_per_candidate))
+      return "it has miscounted the slots that refer to a candidate";
+    std::vector<uint64_t> listed(candidate.slots.begin(), candidate.slots.end());
+    std::ranges::sort(listed);
+    if (!candidate.is_vetoed && listed != expected) return "it has listed the wrong slots for a candidate";
+  }
+  return with_slots == slots_.size() ? nullptr : "it has left out a candidate";
 }
 
 }  // namespace jackdaw

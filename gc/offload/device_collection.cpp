@@ -67,6 +67,25 @@ void DeviceCollection::check_marks() {
   expect(digest_marks(context_) == devices, "marks");
 }
 
+void DeviceCollection::trace(std::span<const std::span<const jd_value>> roots) {
+  PauseRecord& pause = context_.pause;
+  const Phase phase(pause, PausePhase::mark);
+  for (marker_->add_roots(roots); !marker_->done();) {
+    if (pause.elapsed_ms() > deadline_ms_)
+      return device_.fail(gpu::Error::device_failure,
+                          "it was still marking when the CPU would have finished");
+    if (marker_->is_stuck()) {
+      pause.end_phase(PausePhase::mark);
+      const Phase skipping(
+          pause, context_.options.chain_skip == Switch::off ? PausePhase::mark : PausePhase::chains);
+      marker_->skip_chains([&](DeviceMarker::Known known, std::span<const kernels::Vertex> frontier) {
+        return marker_->look_ahead(known, frontier);
+      });
+    }
+    marker_->advance(deadline_ms_ - pause.elapsed_ms());
+  }
+}
+
 bool DeviceCollection::mark(std::span<const Slots> roots) {
   {
     const Phase phase(context_.pause, PausePhase::send);
@@ -74,8 +93,9 @@ bool DeviceCollection::mark(std::span<const Slots> roots) {
     mirror_.update_layouts();
     device_.wait();
   }
-  marker_.emplace(context_, replica_, deadline_ms_);
-  marker_->trace(std::vector<std::span<const jd_value>>(roots.begin(), roots.end()));
+  marker_.emplace(context_.options, context_.space.reservation, context_.space.regions.kinds(), replica_,
+                  context_.pause.work);
+  trace(std::vector<std::span<const jd_value>>(roots.begin(), roots.end()));
   if (!device_.ok()) return false;
   context_.pause.work.gpu_spills += marker_->progress().spilled;
 
@@ -117,7 +137,7 @@ void DeviceCollection::fetch_marks_around(std::span<const jd_value> references) 
 // Marking these again costs less than sending the marks back.
 void DeviceCollection::catch_up(std::span<const jd_value> late_roots) {
   if (late_roots.empty() || !device_.ok()) return;
-  marker_->trace({&late_roots, 1});
+  trace({&late_roots, 1});
   if (!checked_) return;
   const Phase phase(context_.pause, PausePhase::verify);
   check_mirror();  // rank_regions shows whether the marks agree

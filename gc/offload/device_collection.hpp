@@ -33,6 +33,7 @@ class DeviceCollection final : public Accelerator {
  private:
   kernels::MarkedHeap marked_heap() const { return {mirror_.view(), marker_->marked().marks}; }
   Transfers transfers() const { return replica_.transfers(&context_.scheduler.pool); }
+  void trace(std::span<const std::span<const jd_value>> roots);
   bool ok_or_fall_back();
   void check_marks();
   void check_mirror();

@@ -2,18 +2,15 @@
 
 #include <unordered_map>
 
-#include "gc/offload/phase.hpp"
-#include "gc/trace/chain_links.hpp"
-
 namespace jackdaw {
 namespace {
 
 using kernels::Vertex;
 
-std::vector<RegionIndex> regions_in_use(const RegionPool& pool) {
+std::vector<RegionIndex> regions_in_use(std::span<const RegionKind> kinds) {
   std::vector<RegionIndex> regions;
-  for (RegionIndex region = 0; region < pool.extent(); ++region)
-    if (pool.kind(region) != RegionKind::free) regions.push_back(region);
+  for (RegionIndex region = 0; region < kinds.size(); ++region)
+    if (kinds[region] != RegionKind::free) regions.push_back(region);
   return regions;
 }
 
@@ -24,67 +21,61 @@ kernels::Marking::Worklists worklists(const Options& options, const gpu::DeviceI
 
 }  // namespace
 
-DeviceMarker::DeviceMarker(Context& context, Replica& replica, double deadline_ms)
-    : context_(context),
+DeviceMarker::DeviceMarker(const Options& options, const Reservation& reservation,
+                           std::span<const RegionKind> kinds, Replica& replica, jd_work& work)
+    : options_(options),
+      reservation_(reservation),
       replica_(replica),
       device_(replica.device()),
-      deadline_ms_(deadline_ms),
+      work_(work),
       heap_(replica.mirror().view()),
-      regions_(regions_in_use(context.space.regions)),
+      regions_(regions_in_use(kinds)),
       regions_on_device_(device_, regions_),
-      marking_(device_, heap_, worklists(context.options, device_.info())) {}
+      marking_(device_, heap_, worklists(options, device_.info())),
+      first_turns_(
+          std::max(tuning::min_chain_turns, regions_.size() * region_bytes / tuning::bytes_per_chain_turn)) {}
 
-// Says whether the turns ran out with most lanes idle.
-bool DeviceMarker::run_depth_first(size_t turns) {
-  const double ms_left = deadline_ms_ - context_.pause.elapsed_ms();
-  turns = static_cast<size_t>(
-      std::clamp<double>(ms_left * tuning::turns_per_ms, 1, std::min<size_t>(turns, UINT32_MAX)));
-  const gpu::Progress before = progress();
-  marking_.run_depth_first(turns);
-  const size_t narrow = device_.info().multiprocessors * tuning::narrow_frontier_per_multiprocessor;
-  return progress().frontier > progress().spilled - before.spilled && progress().frontier <= narrow &&
-         progress().claimed - before.claimed <= turns * narrow;
-}
-
-void DeviceMarker::trace(std::span<const std::span<const jd_value>> roots) {
-  const Phase phase(context_.pause, PausePhase::mark);
+void DeviceMarker::add_roots(std::span<const std::span<const jd_value>> roots) {
   std::vector<Vertex> objects;
   for (const std::span<const jd_value> range : roots)
     for (const jd_value value : range)
       if (const Vertex object = heap_.vertex_of(value); object != kernels::no_vertex)
         objects.push_back(object);
   marking_.add_roots(gpu::Buffer<Vertex>(device_, objects));
+  turns_ = first_turns_;
+  stuck_ = false;
+}
 
-  const size_t patience =
-      std::max(tuning::min_chain_turns, regions_.size() * region_bytes / tuning::bytes_per_chain_turn);
-  bool stuck = false;
-  for (size_t turns = patience; !marking_.done();) {
-    if (context_.pause.elapsed_ms() > deadline_ms_) {
-      device_.fail(gpu::Error::device_failure, "it was still marking when the CPU would have finished");
-    } else if (!stuck && marking_.try_sweep(replica_.tree())) {
-      ++context_.pause.work.gpu_sweeps;
-    } else {
-      // Each attempt that gains little makes the next wait twice as long.
-      if (stuck)
-        turns = std::max(skip_chains() * tuning::turns_per_splitter < turns ? 2 * turns : turns,
-                         patience + tuning::device_walk_steps);
-      stuck = run_depth_first(turns);
-    }
+// It is stuck if the turns ran out with most lanes idle.
+void DeviceMarker::advance(double most_ms) {
+  if (!stuck_ && marking_.try_sweep(replica_.tree())) {
+    ++work_.gpu_sweeps;
+    return;
   }
+  const auto turns =
+      static_cast<size_t>(std::clamp(most_ms * tuning::turns_per_ms, 1.0, static_cast<double>(turns_)));
+  const gpu::Progress before = progress();
+  marking_.run_depth_first(turns);
+  const size_t narrow = device_.info().multiprocessors * tuning::narrow_frontier_per_multiprocessor;
+  stuck_ = progress().frontier > progress().spilled - before.spilled && progress().frontier <= narrow &&
+           progress().claimed - before.claimed <= turns * narrow;
+}
+
+ChainShape DeviceMarker::look_ahead(Known known, std::span<const Vertex> frontier) const {
+  std::vector<size_t> heads;
+  for (const Vertex object : frontier) {
+    if (object >= heap_.small_words || jd_header_is_large(header_of(reservation_.base() + object))) continue;
+    for (const jd_value& slot : reservation_.traced_slots(reservation_.base() + object))
+      if (const Vertex head = heap_.vertex_of(load_acquire(slot)); head < heap_.small_words)
+        heads.push_back(head);
+    if (heads.size() >= tuning::probe_heads) break;
+  }
+  return learn_chain(reservation_, known, heads, kernels::ChainLinks::most);
 }
 
 // The CPU looks ahead, since it follows a pointer ten times as fast. It lacks the marks, so it takes objects
 // for unmarked, asks the device about all of them at once, and looks again if it was wrong.
-kernels::ChainLinks DeviceMarker::learn_links(std::span<const Vertex> frontier) {
-  const Reservation& reservation = context_.space.reservation;
-  std::vector<size_t> heads;
-  for (const Vertex object : frontier) {
-    if (object >= heap_.small_words || jd_header_is_large(reservation.base()[object])) continue;
-    for (const jd_value value : reservation.traced_slots(reservation.base() + object))
-      if (heap_.vertex_of(value) < heap_.small_words) heads.push_back(heap_.vertex_of(value));
-    if (heads.size() >= tuning::probe_heads) break;
-  }
-
+kernels::ChainLinks DeviceMarker::learn_links(std::span<const Vertex> frontier, LookAhead look) {
   std::unordered_map<Vertex, bool> marked{{kernels::no_vertex, true}};
   std::vector<Vertex> guessed;
   const auto known = [&](jd_value value) {
@@ -92,17 +83,17 @@ kernels::ChainLinks DeviceMarker::learn_links(std::span<const Vertex> frontier) 
     if (is_new) guessed.push_back(entry->first);
     return entry->second;
   };
-  ChainShape shape = learn_chain(reservation, known, heads);
+  ChainShape shape = look(known, frontier);
   for (unsigned round = 1; round < tuning::probe_rounds; ++round) {
     const std::vector<uint8_t> marks = marking_.are_marked(guessed);
     if (std::ranges::all_of(marks, std::logical_not())) break;
     for (size_t i = 0; i < marks.size(); ++i) marked[guessed[i]] = marks[i] != 0;
     guessed.clear();
-    shape = learn_chain(reservation, known, heads);
+    shape = look(known, frontier);
   }
 
-  static_assert(tuning::max_chain_links <= kernels::ChainLinks::most);
   kernels::ChainLinks links{};
+  links.is_mixed = shape.is_mixed;
   for (const ChainLink link : shape.links) {
     links.types[links.count] = link.type;
     links.slots[links.count++] = link.slot;
@@ -110,18 +101,22 @@ kernels::ChainLinks DeviceMarker::learn_links(std::span<const Vertex> frontier) 
   return links;
 }
 
-size_t DeviceMarker::skip_chains() {
-  if (context_.options.chain_skip == Switch::off) return 0;
-  context_.pause.end_phase(PausePhase::mark);
-  const Phase phase(context_.pause, PausePhase::chains);
+size_t DeviceMarker::add_splitters(LookAhead look) {
+  if (options_.chain_skip == Switch::off) return 0;
   const gpu::Buffer<Vertex> frontier = marking_.list_frontier();
-  const kernels::ChainLinks links = learn_links(frontier.to_host());
+  const kernels::ChainLinks links = learn_links(frontier.to_host(), look);
   if (links.count == 0) return 0;
   const size_t before = progress().claimed;
   marking_.add_roots(kernels::find_splitters(device_, heap_, links, frontier, regions_on_device_));
-  const size_t splitters = progress().claimed - before;
-  context_.pause.work.chain_splitters += splitters;
-  return splitters;
+  return progress().claimed - before;
+}
+
+// Each attempt that gains little makes the next wait twice as long.
+void DeviceMarker::skip_chains(LookAhead look) {
+  const size_t splitters = add_splitters(look);
+  work_.chain_splitters += splitters;
+  turns_ = std::clamp<size_t>(splitters * tuning::turns_per_splitter < turns_ ? 2 * turns_ : turns_,
+                              first_turns_ + tuning::device_walk_steps, UINT32_MAX);
 }
 
 }  // namespace jackdaw

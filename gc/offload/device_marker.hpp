@@ -8,17 +8,30 @@
 #include "gc/offload/kernels/chains.hpp"
 #include "gc/offload/kernels/marking.hpp"
 #include "gc/offload/replica.hpp"
-#include "gc/trace/context.hpp"
+#include "gc/trace/chain_links.hpp"
 
 namespace jackdaw {
 
 class DeviceMarker {
  public:
-  // The mirror must equal the heap. Marking fails once the pause's clock passes `deadline_ms`.
-  DeviceMarker(Context& context, Replica& replica, double deadline_ms);
+  // The mirror must be whole in the regions that are not free.
+  DeviceMarker(const Options& options, const Reservation& reservation, std::span<const RegionKind> kinds,
+               Replica& replica, jd_work& work);
 
-  // Marks all that `roots` lead to, on the device.
-  void trace(std::span<const std::span<const jd_value>> roots);
+  void add_roots(std::span<const std::span<const jd_value>> roots);
+  bool done() const { return marking_.done(); }
+
+  // One launch, which follows a chain for at most about so long.
+  void advance(double most_ms);
+
+  // Whether chains should be skipped before the next.
+  bool is_stuck() const { return stuck_; }
+
+  // Only look_ahead reads the heap, so the caller of skip_chains can put a guard around it.
+  using Known = FunctionRef<bool(jd_value)>;
+  using LookAhead = FunctionRef<ChainShape(Known, std::span<const kernels::Vertex> frontier)>;
+  ChainShape look_ahead(Known known, std::span<const kernels::Vertex> frontier) const;
+  void skip_chains(LookAhead look);
 
   // Empty if the device has failed.
   std::vector<uint8_t> are_marked(std::span<const kernels::Vertex> objects) {
@@ -31,18 +44,20 @@ class DeviceMarker {
   const gpu::Progress& progress() const { return marking_.progress(); }
 
  private:
-  bool run_depth_first(size_t turns);
-  kernels::ChainLinks learn_links(std::span<const kernels::Vertex> frontier);
-  size_t skip_chains();
+  kernels::ChainLinks learn_links(std::span<const kernels::Vertex> frontier, LookAhead look);
+  size_t add_splitters(LookAhead look);
 
-  Context& context_;
+  const Options& options_;
+  const Reservation& reservation_;
   Replica& replica_;
   gpu::Context& device_;
-  double deadline_ms_;
+  jd_work& work_;
   kernels::HeapView heap_;
   std::vector<RegionIndex> regions_;
   gpu::Buffer<uint32_t> regions_on_device_;
   kernels::Marking marking_;
+  size_t first_turns_, turns_ = 0;  // of a launch
+  bool stuck_ = false;
 };
 
 }  // namespace jackdaw

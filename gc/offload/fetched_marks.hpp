@@ -4,6 +4,7 @@
 #pragma once
 
 #include "gc/offload/device_marker.hpp"
+#include "gc/trace/context.hpp"
 
 namespace jackdaw {
 

@@ -6,7 +6,9 @@
 #include <cmath>
 #include <jackdaw/heap.hpp>
 
+#include "gc/base/error.hpp"
 #include "gc/offload/device_collection.hpp"
+#include "gc/offload/device_cycle.hpp"
 
 namespace jackdaw {
 namespace {
@@ -78,7 +80,7 @@ Arbiter::Verdict Offload::decide() {
     replica_->limit_total_wait(
         duration_of(tuning::device_wait_factor * arbiter_.cpu_ms(context_.space.used_bytes()) +
                     tuning::device_wait_slack_ms));
-  if (written_) replica_->background().halt();
+  if (written_) halt();
   if (!unreported_failure_.empty()) return {RunsOn::cpu, std::exchange(unreported_failure_, {})};
   if (const char* reason = reason_for_no_mirror()) return {RunsOn::cpu, reason};
   if (!written_)
@@ -150,6 +152,8 @@ void Offload::after_full(size_t live_bytes) {
   pause.marker_reason = verdict_.reason.c_str();
 
   if (!written_) return;
+  watched_stores_ = 0;
+  replica_->take_cpu_ms();
   if (followed)
     replica_->stale()->after_full();
   else
@@ -157,17 +161,96 @@ void Offload::after_full(size_t live_bytes) {
   replica_->limit_total_wait(gpu::forever);
 }
 
-void Offload::drop_mirror() {
+// A cycle's job ends with the launch that is under way.
+void Offload::halt() {
+  if (const auto job = std::exchange(job_, nullptr)) job->withdraw();
   replica_->background().halt();
+}
+
+void Offload::drop_mirror() {
+  halt();
   replica_->stop_mirroring();
   background_has_work_ = true;
   publish_written();
 }
 
+bool Offload::can_capture(size_t bytes) const {
+  return replica_->background().idle() && replica_->is_caught_up() &&
+         CapturedBacklog::fits(context_.space, *replica_->stale(), bytes);
+}
+
+bool Offload::puts_off_snapshot(size_t times) {
+  if (!written_ || times >= tuning::most_snapshot_delays) return false;
+  if (replica_->background().idle() && !replica_->device().ok()) return false;
+  return !can_capture(std::min(tuning::least_captured_bytes * (4 + times) / 4, tuning::most_captured_bytes));
+}
+
+// The emulator's time means nothing.
+double Offload::cycle_patience_ms() const {
+  if (assumed_) return assumed_->cycle_patience_ms;
+  if (context_.options.emulates_gpu()) return INFINITY;
+  const double ms = arbiter_.cycle_cpu_ms(context_.space.old_bytes()) + tuning::device_wait_slack_ms;
+  return is_demanded() ? ms + std::chrono::duration<double, std::milli>(tuning::longest_device_wait).count()
+                       : ms;
+}
+
+std::shared_ptr<DeviceJob> Offload::start_job(const WordList& roots) try {
+  had_mirror_at_snapshot_ = written_;
+  if (!written_ || !can_capture(tuning::most_captured_bytes) || !replica_->device().ok()) return nullptr;
+  const bool is_trial = !is_demanded() && arbiter_.decide_cycle() == RunsOn::both;
+  auto job = std::make_shared<DeviceJob>(is_trial ? DeviceJob::Use::trial : DeviceJob::Use::trusted,
+                                         now_ms() + cycle_patience_ms());
+  replica_->start_cycle(
+      std::make_unique<DeviceCycle>(context_.options, context_.space, *replica_, job, roots));
+  background_has_work_ = true;
+  return job_ = job;
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
+void Offload::judge_cycle(DeviceOutcome outcome, Arbiter::Timing timing, double thread_ms) {
+  using enum Arbiter::Cycle;
+  if (outcome == DeviceOutcome::differed) unusable_ = "the device once disagreed with the CPU";
+  if (assumed_) timing.ms = outcome == DeviceOutcome::used ? assumed_->device_ms : assumed_->cpu_ms;
+  if (outcome == DeviceOutcome::used) {
+    timing.ms += (assumed_ ? 0 : thread_ms) + static_cast<double>(watched_stores_) * tuning::watched_store_ms;
+    arbiter_.cycle_ended(on_device, timing);
+  } else if (outcome == DeviceOutcome::matched) {
+    arbiter_.cycle_ended(passed_trial, timing);
+  } else {
+    arbiter_.cycle_ended(had_mirror_at_snapshot_ && written_ ? missed : without_mirror, timing);
+  }
+  if (outcome == DeviceOutcome::failed && device_is_wanted()) arbiter_.failed();
+}
+
+void Offload::end_cycle(DeviceOutcome outcome, jd_cycle& record) {
+  const double thread_ms = replica_ ? replica_->take_cpu_ms() : 0;
+  if (!is_demanded() && unusable_.empty())
+    judge_cycle(outcome, {record.cpu_ms, record.live_bytes}, thread_ms);
+  if (outcome == DeviceOutcome::used) record.marker = context_.options.emulates_gpu() ? "emulated" : "gpu";
+  record.cpu_ms += thread_ms;
+  job_.reset();
+  watched_stores_ = 0;
+  cycle_has_ended_ = true;
+}
+
+// A device that is demanded gets a fresh mirror for the next cycle, as it would after a full collection.
+void Offload::mend_mirror() {
+  if (!std::exchange(cycle_has_ended_, false) || !is_demanded() || !written_ || replica_->status().ok())
+    return;
+  if (!std::exchange(has_warned_, true))
+    warn("the CPU marks a cycle when the device fails, as it has: %s", replica_->status().message.c_str());
+  replica_->limit_total_wait({});
+  drop_mirror();
+  replica_->limit_total_wait(gpu::forever);
+}
+
 void Offload::report_stores() {
   uint64_t most = 0;
-  for (const auto& mutator : safepoints_.mutators())
+  for (const auto& mutator : safepoints_.mutators()) {
+    watched_stores_ += mutator->watched_stores;
     most = std::max(most, std::exchange(mutator->watched_stores, 0));
+  }
   const double ms = assumed_ ? assumed_->between_pauses_ms : context_.pause.start_ms - last_pause_ms_;
   arbiter_.mutators_ran(ms, most, context_.space.old_bytes());
 }
@@ -222,6 +305,7 @@ void Offload::end_pause() {
   if (idle) {
     device_ = Device::open;
     notice_failure();
+    mend_mirror();
   }
   if (!device_is_wanted()) {
     if (idle || written_) start_closing();
@@ -248,9 +332,14 @@ void Offload::start_opening() {
   replica_->background().wake();
 }
 
+void Offload::wake() {
+  background_has_work_ = false;
+  if (!replica_->background().wake() && job_) job_->fail();
+}
+
 void Offload::after_pause() {
-  if (std::exchange(background_has_work_, false)) {
-    replica_->background().wake();
+  if (background_has_work_) {
+    if (!is_held_) wake();
   } else if (device_ == Device::closing && replica_->background().idle()) {
     replica_.reset();
     device_ = Device::closed;
@@ -261,6 +350,8 @@ void Offload::after_pause() {
 // The replica's thread is gone, perhaps in the middle of a change, so it is dropped without a look inside.
 void Offload::abandon_device() {
   std::ignore = replica_.release();
+  if (const auto job = std::exchange(job_, nullptr)) job->fail();
+  background_has_work_ = false;
   device_ = Device::closed;
   unreported_failure_.clear();
   if (context_.options.gpu != GpuUse::off) unusable_ = "this process is a forked child";
@@ -268,6 +359,7 @@ void Offload::abandon_device() {
 }
 
 void Offload::settle() {
+  if (background_has_work_) wake();
   if (replica_) replica_->background().finish();
 }
 

@@ -5,11 +5,13 @@
 // that collects makes all calls but the barrier's, with the heap's lock.
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "gc/compact/accelerator.hpp"
+#include "gc/mark/device_job.hpp"
 #include "gc/mutator/barrier.hpp"
 #include "gc/mutator/safepoints.hpp"
 #include "gc/offload/arbiter.hpp"
@@ -19,7 +21,7 @@ namespace jackdaw {
 class DeviceCollection;
 class Replica;
 
-class Offload final : StoreListener {
+class Offload final : StoreListener, public SnapshotDevice {
  public:
   // Throws Error if the options demand a device and there is none.
   Offload(Context& context, const Safepoints& safepoints);
@@ -35,7 +37,11 @@ class Offload final : StoreListener {
   Accelerator* before_full();
   void after_full(size_t live_bytes);
 
-  // The last thing in a pause, and the first once the mutators run again.
+  bool puts_off_snapshot(size_t times) override;
+  std::shared_ptr<DeviceJob> start_job(const WordList& roots) override;
+  void end_cycle(DeviceOutcome outcome, jd_cycle& record) override;
+
+  // The last of a pause's work, and then what wakes the device's thread.
   void end_pause();
   void after_pause();
 
@@ -46,10 +52,14 @@ class Offload final : StoreListener {
   // Waits until the device is open or closed, and the refresh is over.
   void settle();
 
+  // From now on a pause does not wake the device's thread, and settle() does.
+  void hold_thread() { is_held_ = true; }
+
   // Has `auto` judge by these, and not by the clock.
   struct Times {
-    double cpu_ms, device_ms;  // to mark and plan
+    double cpu_ms, device_ms;  // to mark and plan, or of a cycle
     double between_pauses_ms;
+    double cycle_patience_ms = INFINITY;
   };
   void assume(const Times& times) { assumed_ = times; }
 
@@ -66,7 +76,13 @@ class Offload final : StoreListener {
   void report_traffic(uint64_t& sent_bytes);
   bool judge_device(const Arbiter::Timing& timing);
   void publish_written();
+  void halt();
   void drop_mirror();
+  bool can_capture(size_t bytes) const;
+  double cycle_patience_ms() const;
+  void judge_cycle(DeviceOutcome outcome, Arbiter::Timing timing, double thread_ms);
+  void mend_mirror();
+  void wake();
   void report_stores();
   bool device_is_wanted() const;
   void notice_failure();
@@ -80,13 +96,18 @@ class Offload final : StoreListener {
   std::string unusable_;  // once set, why this heap will never use a device
   std::unique_ptr<Replica> replica_;
   Device device_ = Device::closed;
-  bool background_has_work_ = false;
+  bool background_has_work_ = false, is_held_ = false;
   std::string unreported_failure_;        // one between full collections, for the next one's line in the log
   std::optional<uint64_t> forks_before_;  // the process's count at the heap's birth, until a device is opened
   size_t peak_memory_ = 0;                // of every replica so far
   std::optional<Times> assumed_;
   RememberedSet* written_ = nullptr;
   double last_pause_ms_ = 0;
+
+  // Of cycles.
+  std::shared_ptr<DeviceJob> job_;
+  uint64_t watched_stores_ = 0;  // by all mutators, since the last collection
+  bool had_mirror_at_snapshot_ = false, cycle_has_ended_ = false, has_warned_ = false;
 
   // Of the current full collection.
   Arbiter::Verdict verdict_{};

@@ -3,8 +3,13 @@
 #include <thread>
 
 #include "gc/base/error.hpp"
+#include "gc/offload/device_cycle.hpp"
 
 namespace jackdaw {
+
+Replica::Replica(const Options& options, const Space& space) : options_(options), space_(space) {}
+
+Replica::~Replica() = default;
 
 void Replica::open() {
   task_ = Task::refresh;
@@ -32,11 +37,14 @@ gpu::Status Replica::try_to_open() {
       warn("%s; the built-in decision tree serves instead", status.message.c_str());
   device_->inject_failure(options_.gpu_fail);
   mirror_.emplace(*device_, space_.reservation);
+  captured_.emplace();
   link();
   return {};
 }
 
 void Replica::close() {
+  cycle_.reset();
+  captured_.reset();
   mirror_.reset();
   link_.reset();
   device_.reset();
@@ -51,10 +59,10 @@ kernels::Link& Replica::link() {
 }
 
 // A slot beyond the mirror's end lies in a span that has yet to be read.
-void Replica::send_log() {
+void Replica::send_log(uint64_t end) {
   if (stale_->log().empty()) return;
   const std::span outbox = link().outbox<kernels::Store>();
-  if (!outbox.empty()) link().deliver_stores(stale_->log().take(outbox), mirror_->view());
+  if (!outbox.empty()) link().deliver_stores(stale_->log().take(outbox, end), mirror_->view());
 }
 
 void Replica::send_some(size_t most, WorkerPool* helpers) {
@@ -74,7 +82,16 @@ size_t Replica::backlog_bytes() const {
   return words * word_bytes;
 }
 
+void Replica::start_cycle(std::unique_ptr<DeviceCycle> cycle) { cycle_ = std::move(cycle); }
+
 bool Replica::take_step() {
+  const double start_ms = thread_cpu_ms();
+  const bool has_more = do_task();
+  cpu_ms_ += thread_cpu_ms() - start_ms;
+  return has_more;
+}
+
+bool Replica::do_task() {
   try {
     if (task_ == Task::refresh) return refresh();
     if (task_ == Task::open) {
@@ -92,6 +109,8 @@ bool Replica::take_step() {
 }
 
 bool Replica::refresh() {
+  if (cycle_) cycle_->run();
+  if (cycle_ && cycle_->is_forgotten()) cycle_.reset();
   if (!stale_) {
     device_->trim();
     return false;

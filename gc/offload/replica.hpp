@@ -7,11 +7,13 @@
 
 #include <jackdaw/gpu/traverse/decision_tree.hpp>
 
+#include "gc/offload/captured_backlog.hpp"
 #include "gc/offload/mirror.hpp"
-#include "gc/offload/transfers.hpp"
 #include "gc/scheduler/background.hpp"
 
 namespace jackdaw {
+
+class DeviceCycle;
 
 inline bool demands_device(const Options& options) {
   return options.gpu == GpuUse::on || options.gpu == GpuUse::emulated;
@@ -19,10 +21,11 @@ inline bool demands_device(const Options& options) {
 
 class Replica {
  public:
-  Replica(const Options& options, const Space& space) : options_(options), space_(space) {}
+  Replica(const Options& options, const Space& space);
+  ~Replica();
 
-  // Once woken, it opens the device; or sends the log and the sealed backlog; or, with no mirror, returns the
-  // device's memory; or, after start_closing(), closes the device.
+  // Once woken, it opens the device; or marks a snapshot, and sends the log and the sealed backlog; or, with
+  // no mirror, returns the device's memory; or, after start_closing(), closes the device.
   Background& background() { return background_; }
 
   // Creates the context and loads the kernels, which may take a second.
@@ -34,6 +37,9 @@ class Replica {
   // Once open. It also cuts short a wait of the background's.
   void limit_total_wait(gpu::Duration total) { device_->limit_total_wait(total); }
 
+  // The background's CPU time since the last call.
+  double take_cpu_ms() { return cpu_ms_.exchange(0); }
+
   // ---- While the background is idle ----
   bool is_open() const { return device_.has_value(); }
   // The device's, or why it could not be opened.
@@ -42,6 +48,18 @@ class Replica {
   Mirror& mirror() { return *mirror_; }
   Transfers transfers(WorkerPool* helpers) { return {link(), helpers}; }
   const gpu::DecisionTree& tree() const { return *tree_; }
+
+  CapturedBacklog& captured() { return *captured_; }
+
+  // Slow the first time, as it pins memory.
+  kernels::Link& link();
+  void send_log(uint64_t end = UINT64_MAX);
+
+  // Whether the mirror lacks only the log and the open backlog.
+  bool is_caught_up() const { return pieces_.empty() && !stale_->has_sealed(); }
+
+  // The background runs it before it sends anything else.
+  void start_cycle(std::unique_ptr<DeviceCycle> cycle);
 
   // In a pause, or before any mutator runs.
   void start_mirroring() { stale_.emplace(space_); }
@@ -62,11 +80,9 @@ class Replica {
 
   gpu::Status try_to_open();
   void close();
-  // Slow the first time, as it pins memory.
-  kernels::Link& link();
   bool take_step();
+  bool do_task();
   bool refresh();
-  void send_log();
   void send_some(size_t most, WorkerPool* helpers);
 
   const Options& options_;
@@ -80,6 +96,9 @@ class Replica {
   std::optional<Mirror> mirror_;
   std::optional<StaleMemory> stale_;
   std::vector<Piece> pieces_;  // taken from a backlog, and not yet sent
+  std::optional<CapturedBacklog> captured_;
+  std::unique_ptr<DeviceCycle> cycle_;  // kept until the heap has done with it, so that no pause frees it
+  std::atomic<double> cpu_ms_{0};
   Background background_{
       {"jackdaw-gpu", options_.limits.affinity, Priority::normal, tuning::driver_stack_bytes},
       [this] { return take_step(); }};  // last, so that it ends first

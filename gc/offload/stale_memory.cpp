@@ -1,8 +1,24 @@
 #include "gc/offload/stale_memory.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace jackdaw {
+
+void add_pieces(Span memory, const Word* values, std::vector<Piece>& pieces) {
+  for (size_t first = 0; first < memory.words(); first += RememberedSet::card_slots)
+    pieces.push_back({memory.top + first, std::min(memory.words() - first, RememberedSet::card_slots),
+                      nullptr, values + first});
+}
+
+// ThreadSanitizer would see these reads in memcpy, whoever calls it.
+__attribute__((no_sanitize("thread"))) void copy_unsettled(const Word* from, size_t count, Word* to) {
+#ifdef __SANITIZE_THREAD__
+  for (size_t i = 0; i < count; ++i) to[i] = static_cast<const volatile Word*>(from)[i];
+#else
+  std::memcpy(to, from, count * word_bytes);
+#endif
+}
 
 StaleMemory::StaleMemory(const Space& space)
     : space_(space), backlogs_{Backlog(space.reservation), Backlog(space.reservation)} {
@@ -59,6 +75,7 @@ void StaleMemory::after_full() {
 void StaleMemory::seal() {
   open_->extent = extent_;
   std::swap(open_, sealed_);
+  has_sealed_ = true;
 }
 
 void StaleMemory::expect_remembered_slots_to_change() {
@@ -80,10 +97,8 @@ size_t StaleMemory::backlog_words() const {
 }
 
 Extent StaleMemory::take_sealed(std::vector<Piece>& pieces) {
-  for (const Span span : std::exchange(sealed_->spans, {}))
-    for (size_t first = 0; first < span.words(); first += RememberedSet::card_slots)
-      pieces.push_back(
-          {span.top + first, std::min(span.words() - first, RememberedSet::card_slots), nullptr});
+  has_sealed_ = false;
+  for (const Span span : std::exchange(sealed_->spans, {})) add_pieces(span, span.top, pieces);
 
   const Extent extent = sealed_->extent;
   Word *small = space_.reservation.base(), *large = space_.reservation.large_part().top;

@@ -30,7 +30,14 @@ struct Piece {
   size_t words;
   RememberedSet*
       among;  // if set, the words are this set's slots of the card, and are yet to be counted or taken
+  const Word* values = start;
 };
+
+// For memory whose words are to be read at `values`.
+void add_pieces(Span memory, const Word* values, std::vector<Piece>& pieces);
+
+// Copies words that other threads may be writing, as the refresh does.
+void copy_unsettled(const Word* from, size_t count, Word* to);
 
 class StaleMemory final : public PromotionListener {
  public:
@@ -39,6 +46,7 @@ class StaleMemory final : public PromotionListener {
 
   // For the barrier. Sealing changes the first.
   RememberedSet& written() { return open_->slots; }
+  const RememberedSet& written() const { return open_->slots; }
   StoreLog& log() { return log_; }
 
   // ---- In a pause ----
@@ -59,6 +67,10 @@ class StaleMemory final : public PromotionListener {
   // Without single slots. No refresh may be running.
   size_t backlog_words() const;
 
+  // Whether what was last sealed has yet to be taken. No refresh may be running.
+  bool has_sealed() const { return has_sealed_; }
+  std::span<const Span> open_spans() const { return open_->spans; }
+
   // ---- For the refresh ----
   // Empties the sealed backlog into `pieces`, and returns an extent that covers them.
   Extent take_sealed(std::vector<Piece>& pieces);
@@ -77,6 +89,7 @@ class StaleMemory final : public PromotionListener {
   StoreLog log_{space_.reservation};
   std::array<Backlog, 2> backlogs_;
   Backlog *open_ = &backlogs_[0], *sealed_ = &backlogs_[1];
+  bool has_sealed_ = false;
   Extent extent_;
 };
 

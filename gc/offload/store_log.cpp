@@ -29,10 +29,10 @@ bool StoreLog::add(std::span<const jd_value* const> slots, RememberedSet& others
   return (place + 1) % (batches / tuning::sends_per_log) == 0;
 }
 
-size_t StoreLog::take(std::span<kernels::Store> out) {
+size_t StoreLog::take(std::span<kernels::Store> out, uint64_t end) {
   const uint64_t first = head_.load(std::memory_order_relaxed);
   size_t count = 0;
-  for (uint64_t place = first; place < first + batches; ++place) {
+  for (uint64_t place = first; place < std::min(first + batches, end); ++place) {
     const Batch& batch = ring_[place % batches];
     if (load_acquire(batch.whole_as) != place + 1) break;
     std::copy_n(batch.stores, batch.count, out.data() + count);

@@ -25,9 +25,10 @@ class StoreLog {
   // change, or all if the log is full. Says whether it is time to send the log.
   bool add(std::span<const jd_value* const> slots, RememberedSet& others);
 
-  // From one thread at a time. Moves the whole batches, oldest first, to `out`, which has room for a full
-  // log. Returns the number of stores.
-  size_t take(std::span<kernels::Store> out);
+  // From one thread at a time. Moves the whole batches before `end`, oldest first, to `out`, which has room
+  // for a full log. Returns the number of stores.
+  size_t take(std::span<kernels::Store> out, uint64_t end);
+  uint64_t end() const { return tail_.load(std::memory_order_relaxed); }
   bool empty() const {
     return head_.load(std::memory_order_relaxed) == tail_.load(std::memory_order_relaxed);
   }

@@ -39,16 +39,13 @@ void pack_offsets(const Piece& piece, Word* to) {
 }
 
 // Others may be writing these words; stale_memory.hpp says why that does no harm.
-void pack_values(const Piece& piece, Word* to) {
-  if (!piece.among) {
-    std::memcpy(to, piece.start, piece.words * word_bytes);
-    return;
-  }
+__attribute__((no_sanitize("thread"))) void pack_values(const Piece& piece, Word* to) {
+  if (!piece.among) return copy_unsettled(piece.values, piece.words, to);
   const auto* offsets = reinterpret_cast<const char*>(to + piece.words);
   for (size_t i = 0, count = piece.words; i < count; ++i) {
     uint16_t offset = 0;
     std::memcpy(&offset, offsets + i * sizeof offset, sizeof offset);
-    to[i] = load_relaxed(piece.start[offset]);
+    to[i] = static_cast<const volatile Word*>(piece.start)[offset];
   }
 }
 

@@ -39,6 +39,7 @@ inline constexpr size_t min_chain_turns = 64;                      // no balance
 inline constexpr size_t bytes_per_chain_turn = 2 * MiB;  // a heap of pairs with no chain is done by then
 inline constexpr size_t device_splitter_words = 256;     // a splitter per 2 KiB: many times the lanes per GiB
 inline constexpr size_t device_walk_steps = 4096;  // 32 times the longest mean distance between splitters
+inline constexpr unsigned strange_cells = 4;       // in a row, before a walk has surely left a plain chain
 inline constexpr size_t turns_per_splitter = 16;   // the fewest that one saves
 inline constexpr size_t probe_heads = 1024;        // enough to tell a chain's links
 inline constexpr unsigned probe_rounds = 4;        // by then the chain outweighs what hangs from it
@@ -46,6 +47,15 @@ inline constexpr unsigned probe_rounds = 4;        // by then the chain outweigh
 // ---- Object lists ----
 inline constexpr unsigned census_shared_types = 512;     // counted in shared memory; few programs have more
 inline constexpr size_t sources_per_multiprocessor = 4;  // moved at a time: fills the device, in 1 MiB each
+
+// ---- Cycles; none of these has been timed on a device ----
+inline constexpr size_t least_captured_bytes = 1 * MiB;  // a tenth of a millisecond of the snapshot's pause
+inline constexpr size_t most_captured_bytes = 4 * MiB;   // which it grows to as the snapshot is put off
+inline constexpr size_t captured_slot_bytes = 128;       // are copied in the time of one scattered slot
+inline constexpr size_t most_snapshot_delays = 32;       // pauses, each of which promotes all its survivors
+inline constexpr double longest_cycle_launch_ms = 20;    // a full collection waits for one
+inline constexpr size_t regions_per_fetch = 8192;        // or for these: four staging buffers of bits
+inline constexpr unsigned sweep_order_bins = 17;         // empty, and each sixteenth
 
 // ---- Waiting for the device ----
 inline constexpr std::chrono::seconds longest_device_wait{10};  // no healthy launch or copy takes so long
@@ -55,8 +65,10 @@ inline constexpr std::chrono::milliseconds hung_device_nap{10};  // destroying t
 
 // ---- gpu=auto ----
 inline constexpr size_t backlog_divisor = 4;  // of the heap; sending more would use up what the device saves
-inline constexpr double first_cpu_ms_per_gib = 50;  // until it is timed: 16 cores take from 20 to 140
-inline constexpr double watched_store_ms = 12e-6;   // a mirror adds 3 to 20 ns to a store into an old object
+inline constexpr double first_cpu_ms_per_gib = 50;      // until it is timed: 16 cores take from 20 to 140
+inline constexpr double first_cycle_ms_per_gib = 1000;  // of CPU time, until it is timed: a scattered heap's
+inline constexpr unsigned most_missed_cycles = 4;       // in a row, in which a mirror was kept for nothing
+inline constexpr double watched_store_ms = 12e-6;  // a mirror adds 3 to 20 ns to a store into an old object
 inline constexpr double tolerated_barrier_share = 0.02;  // of the run time: shorter pauses are worth that
 inline constexpr unsigned first_rest_collections = 4;    // after the device has lost or failed
 inline constexpr unsigned rest_backoff = 4;              // how much longer after each further loss

@@ -48,6 +48,7 @@ class Holes {
   void set_usable_words(RegionIndex region, size_t words) { regions_[region].usable_words = words; }
   void clear_bits(RegionIndex region) const { std::fill_n(bits_of(region), region_words / 64, 0); }
   void set_bits(Span hole) const;
+  std::span<uint64_t> bits(RegionIndex region) const { return {bits_of(region), region_words / 64}; }
 
   // The first hole within `memory`, which ends where its region does. Empty if there is none.
   Span first_in(Span memory) const;

@@ -7,7 +7,7 @@
 namespace jackdaw {
 
 ChainShape learn_chain(const Reservation& reservation, FunctionRef<bool(jd_value)> known,
-                       std::span<const size_t> heads) {
+                       std::span<const size_t> heads, size_t most_links) {
   struct Found {
     Word* object;
     size_t parent;
@@ -40,10 +40,16 @@ ChainShape learn_chain(const Reservation& reservation, FunctionRef<bool(jd_value
     ++uses[{jd_header_type(header), step->slot}];
     shape.object_words = std::max(shape.object_words, small_object_words(header));
   }
-  for (const auto& [link, count] : uses)
-    if (count * 2 * tuning::max_chain_links >= length) shape.links.push_back(link);
+  for (const auto& entry : uses) shape.links.push_back(entry.first);
   std::ranges::stable_sort(shape.links, std::greater(), [&](ChainLink link) { return uses[link]; });
-  if (shape.links.size() > tuning::max_chain_links) shape.links.resize(tuning::max_chain_links);
+  size_t common = 0, explained = 0;
+  for (const ChainLink link : shape.links) {
+    if (common == tuning::max_chain_links || uses[link] * 2 * tuning::max_chain_links < length) break;
+    ++common;
+    explained += uses[link];
+  }
+  shape.is_mixed = most_links > tuning::max_chain_links && (length - explained) * most_links > length;
+  shape.links.resize(shape.is_mixed ? std::min(shape.links.size(), most_links) : common);
   return shape;
 }
 

@@ -1,9 +1,18 @@
 # Each case runs on the emulator, and again on the device if there is one: offload_tests --gtest_filter='*/cuda'.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+add_library(offload_support STATIC support.cpp)
+target_link_libraries(offload_support PUBLIC gc_support Jackdaw::gpu)
+
+jackdaw_test(offload_cycle_tests
+  SOURCES concurrent_test.cpp cycle_auto_test.cpp cycle_test.cpp
+  LIBRARIES offload_support jackdaw_parts)
+if(JACKDAW_SANITIZE MATCHES thread)  # The others have little for it to see.
+  return()
+endif()
+
 jackdaw_test(offload_tests
   SOURCES auto_test.cpp failure_test.cpp guest_test.cpp marking_test.cpp mirror_test.cpp property_test.cpp
-          support.cpp
-  LIBRARIES gc_support jackdaw_parts Jackdaw::gpu)
+  LIBRARIES offload_support jackdaw_parts)
 
 if(JACKDAW_BUILD_BENCH)
   jackdaw_test(offload_bench_tests SOURCES bench_test.cpp LIBRARIES jackdaw_lab)

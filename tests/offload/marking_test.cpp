@@ -46,6 +46,22 @@ TEST_P(LongListsIdleTheDevice, ADoublyLinkedRingThatSharesATree) {
   expect_few_launches(heap, cells + nodes);
 }
 
+// Beyond the kinds that a walk knows, it guesses that the link is in the commonest slot.
+TEST_P(LongListsIdleTheDevice, AShuffledListOfManyKindsOfCell) {
+  for (const auto& [kinds, link_slots] : {std::pair<size_t, size_t>{16, 2}, {500, 1}}) {
+    SCOPED_TRACE(kinds);
+    NotingHeap heap(roomy + on());
+    std::vector<jd_type> types;
+    while (types.size() < kinds) types.push_back(jd_define_type(heap.heap, "cell"));
+    const std::vector<size_t> order = shuffled(scaled(1'000'000));
+    heap.make_array(0, order.size(), [&](size_t i) { return jd_allocate(heap.m, types[i % kinds], 2, 0); });
+    for (size_t i = 1; i < order.size(); ++i)
+      jd_store(heap.m, heap.at(0, order[i - 1]), order[i - 1] % link_slots, jd_ref(heap.at(0, order[i])));
+    heap.roots[0] = jd_ref(heap.at(0, order[0]));
+    expect_few_launches(heap, order.size());
+  }
+}
+
 TEST_P(LongListsIdleTheDevice, SkippingKeepsNoDeadListAlive) {
   NotingHeap heap(roomy + on("verify=on"));
   for (size_t cell = 0; cell < 40'000; ++cell) ASSERT_TRUE(heap.try_push(cell % 2, 2));

@@ -226,7 +226,7 @@ TEST(TheStoreLog, LeavesToTheBitsWhatItHasNoRoomForAndWhatIsYoung) {
   }
   std::vector<kernels::Store> stores(tuning::staging_bytes / sizeof(kernels::Store));
   EXPECT_EQ(batches - 1, stores.size() / tuning::buffered_slots);
-  EXPECT_EQ(log.take(stores), batches - 1);
+  EXPECT_EQ(log.take(stores, log.end()), batches - 1);
   EXPECT_EQ(stores[0].heap_word, reservation.index_of(old_valued));
   EXPECT_TRUE(log.empty());
 }

@@ -53,6 +53,42 @@ FullPause AutoHeap::next() {
   return pauses.back();
 }
 
+CyclingHeap::CyclingHeap(const std::string& options) : SteppedHeap(options) {
+  heap->offload.hold_thread();
+  const auto note = [](const jd_pause* pause, void* context) {
+    if (pause->cycle)
+      static_cast<CyclingHeap*>(context)->cycles.push_back(
+          {pause->cycle->marker, pause->work, pause->cycle->live_bytes});
+  };
+  jd_on_pause(heap, note, this);
+}
+
+void CyclingHeap::settle() const { heap->offload.settle(); }
+
+void CyclingHeap::take_snapshot() {
+  for (heap->cycle.start(Cause::stress); phase() == CyclePhase::preparing; pause()) settle();
+}
+
+void CyclingHeap::advance_to(CyclePhase wanted) {
+  for (; phase() != wanted && phase() != CyclePhase::idle; pause()) {
+    settle();
+    step(SIZE_MAX);
+  }
+}
+
+EndedCycle CyclingHeap::finish() {
+  advance_to(CyclePhase::idle);
+  return cycles.back();
+}
+
+EndedCycle CyclingHeap::next() {
+  const uint64_t before = checksum();
+  take_snapshot();
+  finish();
+  expect_intact(before);
+  return cycles.back();
+}
+
 void OnEachDevice::SetUp() {
   if (GetParam() == Device::emulated || std::getenv("JACKDAW_REQUIRE_GPU")) return;
   jd_heap* heap = jd_heap_create("gpu=on");

@@ -53,6 +53,31 @@ struct AutoHeap : NotingHeap {
   FullPause next();
 };
 
+struct EndedCycle {
+  std::string marker;
+  jd_work work;  // of its last pause, which reports the marking
+  size_t live_bytes;
+};
+
+// A heap whose device works only in settle(), so a test decides what happens before it has marked.
+struct CyclingHeap : SteppedHeap {
+  explicit CyclingHeap(const std::string& options);
+
+  void settle() const;
+
+  // Starts a cycle, and leaves the device's job pending.
+  void take_snapshot();
+
+  // Lets the device work before each step.
+  void advance_to(CyclePhase wanted);
+  EndedCycle finish();
+
+  // A whole cycle, which must keep all that is alive.
+  EndedCycle next();
+
+  std::vector<EndedCycle> cycles;
+};
+
 enum class Device { emulated, cuda };
 
 // Skips the CUDA case if there is no device, unless JACKDAW_REQUIRE_GPU is set.

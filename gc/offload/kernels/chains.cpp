@@ -25,21 +25,37 @@ struct Chains {
     return splitters[block] == no_splitter ? no_vertex : block * block_words + splitters[block];
   }
 
-  JACKDAW_DEVICE Vertex after(Vertex object) const {
+  JACKDAW_DEVICE bool fits_any(uint64_t header) const {
+    JACKDAW_UNROLL
+    for (uint32_t link = 0; link < ChainLinks::most; ++link)
+      if (link < links.count && fits(header, link)) return true;
+    return false;
+  }
+
+  // `strange` counts the objects in a row that no link has fitted.
+  JACKDAW_DEVICE Vertex after(Vertex object, uint32_t& strange) const {
     const uint64_t header = heap.words[object];
+    ++strange;
     JACKDAW_UNROLL
     for (uint32_t link = 0; link < ChainLinks::most; ++link) {
+      if (link >= links.count) break;
       const uint64_t slot = object + 1 + links.slots[link];
-      if (link >= links.count || !fits(header, link) || slot >= heap.small_words) continue;
+      if (!fits(header, link) || slot >= heap.small_words) continue;
+      strange = 0;
       if (const Vertex next = heap.target(slot); next < heap.small_words) return next;
     }
-    return no_vertex;
+    if (strange == 0 || (strange > tuning::strange_cells && !links.is_mixed)) return no_vertex;
+    const gpu::EdgeRange traced = heap.edges(object);
+    const uint64_t guess = object + 1 + links.slots[0];
+    const Vertex next = guess - traced.first < traced.count ? heap.target(guess) : no_vertex;
+    return next < heap.small_words ? next : no_vertex;
   }
 
   // The block of the first splitter that follows `object`.
   JACKDAW_DEVICE uint32_t walk(Vertex object) const {
+    uint32_t strange = 0;
     for (size_t step = 0; step < tuning::device_walk_steps && object < heap.small_words; ++step) {
-      object = after(object);
+      object = after(object, strange);
       if (object != no_vertex && splitters[object / block_words] == object % block_words)
         return object / block_words;
     }
@@ -57,9 +73,11 @@ struct ChooseSplitter {
     const uint64_t block = uint64_t{regions[i / region_blocks]} * region_blocks + i % region_blocks;
     uint64_t hash = block * 0x9e3779b97f4a7c15;
     hash = (hash ^ hash >> 32) * 0xbf58476d1ce4e5b9 >> 40;
-    for (uint32_t tried = 0; tried < block_words; ++tried) {
+    // A second time round, any kind of cell will do.
+    for (uint32_t tried = 0; tried < (chains.links.is_mixed ? 2 : 1) * block_words; ++tried) {
       const uint32_t offset = (hash + tried) % block_words;
-      if (!chains.fits(chains.heap.words[block * block_words + offset], 0)) continue;
+      const uint64_t header = chains.heap.words[block * block_words + offset];
+      if (!(tried < block_words ? chains.fits(header, 0) : chains.fits_any(header))) continue;
       chains.splitters[block] = offset;
       return;
     }

@@ -12,11 +12,13 @@
 
 namespace jackdaw::kernels {
 
-// In objects of `types[i]`, a chain goes on through `slots[i]`. The first is the commonest.
+// In objects of `types[i]`, a chain goes on through `slots[i]`. The first is the commonest, and its slot is
+// the guess for an object of any other type.
 struct ChainLinks {
-  static constexpr uint32_t most = 4;
+  static constexpr uint32_t most = 32;
   uint32_t types[most], slots[most];
   uint32_t count;
+  bool is_mixed;  // see ChainShape
 };
 
 // Objects all along the chains that start at `heads`, with no_vertex among them. `regions` are those in use.

@@ -26,14 +26,8 @@ JACKDAW_DEVICE uint64_t moved(const Compaction& compaction, uint64_t reference) 
 // Calls `visit(slot)` for this thread's share of the area's slots that refer to a source.
 template <class Visit>
 JACKDAW_DEVICE void for_each_slot_to_update(const Compaction& compaction, Area area, Visit&& visit) {
-  const HeapView& heap = compaction.marked.heap;
-  const auto consider = [&](uint64_t slot) {
-    if (refers_to_source(compaction, heap.words[slot])) visit(slot);
-  };
-  if (area.slots != 0) return block_for(area.slots, [&](uint32_t i) { consider(area.first + i); });
-  for_each_object(compaction.marked, area.first, [&](Vertex object) {
-    const gpu::EdgeRange slots = heap.edges(object);
-    for (uint64_t i = 0; i < slots.count; ++i) consider(slots.first + i);
+  for_each_slot(compaction.marked, area, [&](uint64_t slot) {
+    if (refers_to_source(compaction, compaction.marked.heap.words[slot])) visit(slot);
   });
 }
 

@@ -8,12 +8,6 @@
 
 namespace jackdaw::kernels {
 
-// Memory that stays where it is: a region's marked objects, or at most a region's worth of consecutive slots.
-struct Area {
-  Vertex first;
-  uint64_t slots;  // zero for a region
-};
-
 struct Compaction {
   MarkedHeap marked;
   gpu::Span<const Move> moves;

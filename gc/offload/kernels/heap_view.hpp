@@ -33,6 +33,9 @@ struct HeapView {
     const uint64_t offset = heap_word - large_start;
     return offset < words.size() - small_words ? small_words + offset : no_vertex;
   }
+  JACKDAW_DEVICE uint64_t heap_word_of(Vertex vertex) const {
+    return vertex < small_words ? vertex : vertex - small_words + large_start;
+  }
   JACKDAW_DEVICE Vertex vertex_of(uint64_t value) const { return vertex_at(jd_decode(&decoder, value)); }
 
   JACKDAW_DEVICE uint64_t vertex_count() const { return words.size(); }

@@ -42,4 +42,20 @@ JACKDAW_DEVICE void for_each_object(const MarkedHeap& marked, Vertex start, Visi
   });
 }
 
+// A region's marked objects, or at most a region's worth of consecutive slots.
+struct Area {
+  Vertex first;
+  uint64_t slots;  // zero for a region
+};
+
+// Calls `visit(slot)` for this thread's share of the area's slots.
+template <class Visit>
+JACKDAW_DEVICE void for_each_slot(const MarkedHeap& marked, Area area, Visit&& visit) {
+  if (area.slots != 0) return block_for(area.slots, [&](uint32_t i) { visit(area.first + i); });
+  for_each_object(marked, area.first, [&](Vertex object) {
+    const gpu::EdgeRange slots = marked.heap.edges(object);
+    for (uint64_t i = 0; i < slots.count; ++i) visit(slots.first + i);
+  });
+}
+
 }  // namespace jackdaw::kernels
