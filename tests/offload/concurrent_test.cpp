@@ -67,8 +67,10 @@ TEST_P(BesideMutators, CyclingScenariosMatchTheModel) {
 // until the device has marked enough cycles. `stress` brings tenures, evacuation and full collections among
 // them.
 TEST_P(BesideMutators, ThreadsKeepWhatTheyMove) {
-  for (const std::string verify : {"verify=on", "verify=off"}) {
-    TestHeap heap(on(verify + ",workers=3,stress=300"));
+  const std::string trials = GetParam() == Device::cuda ? "" : "gpu=auto-emulated,gpu-threshold=16k,";
+  for (const std::string& options : {std::string("verify=on,"), trials}) {
+    TestHeap heap(on(options + "workers=3,stress=300"));
+    heap.heap->offload.assume(AutoHeap::fast);
     constexpr size_t threads = 3, each = 700;
     while (heap.heap->stress.choose(false) ==
            Stress::Old::full) {  // past the full collections that it starts with
