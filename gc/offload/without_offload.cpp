@@ -23,6 +23,9 @@ Accelerator* Offload::before_full() {
 
 void Offload::forget_mirror() {}
 void Offload::after_full(size_t) {}
+bool Offload::puts_off_snapshot(size_t) { return false; }
+std::shared_ptr<DeviceJob> Offload::start_job(const WordList&) { return nullptr; }
+void Offload::end_cycle(DeviceOutcome, jd_cycle&) {}
 void Offload::end_pause() {}
 void Offload::after_pause() {}
 void Offload::abandon_device() {}

@@ -21,8 +21,14 @@ class Escort {
   std::atomic<size_t> device_cycles{0};
 
  private:
+  // `stress` would put runs of full collections between cycles, and the emulator is slow at those.
+  void pass_over_full_collections() const {
+    for (Stress next = heap_->stress; next.choose(false) == Stress::Old::full;) heap_->stress = next;
+  }
+
   void after(const jd_pause& pause) {
     if (pause.cycle && std::string_view(pause.cycle->marker) != "cpu") ++device_cycles;
+    if (!heap_->cycle.is_running()) pass_over_full_collections();
     marking_pauses_ = heap_->cycle.phase() == CyclePhase::marking ? marking_pauses_ + 1 : 0;
     if (heap_->cycle.phase() == CyclePhase::preparing || marking_pauses_ == patience_)
       heap_->offload.settle();
@@ -64,20 +70,17 @@ TEST_P(BesideMutators, CyclingScenariosMatchTheModel) {
 }
 
 // Each thread keeps moving numbers between the slots of a shared table, through new cells and ephemerons,
-// until the device has marked enough cycles. `stress` brings tenures, evacuation and full collections among
-// them.
+// until the device has marked enough cycles. `stress` brings tenures, evacuation and a few full collections
+// among them.
 TEST_P(BesideMutators, ThreadsKeepWhatTheyMove) {
   const std::string trials = GetParam() == Device::cuda ? "" : "gpu=auto-emulated,gpu-threshold=16k,";
   for (const std::string& options : {std::string("verify=on,"), trials}) {
     TestHeap heap(on(options + "workers=3,stress=300"));
     heap.heap->offload.assume(AutoHeap::fast);
     constexpr size_t threads = 3, each = 700;
-    while (heap.heap->stress.choose(false) ==
-           Stress::Old::full) {  // past the full collections that it starts with
-    }
+    Escort escort(heap.heap, 3);
     heap.make_array(0, threads * each, [&](size_t i) { return heap.make_number(i); });
     const jd_value* table = jd_handle_new(heap.m, heap.roots[0]);
-    Escort escort(heap.heap, 3);
     const auto is_enough = [&] {
       const jd_stats stats = heap.stats();
       return escort.device_cycles >= (sanitized ? 2 : 5) && stats.tenures != 0 &&
@@ -89,6 +92,7 @@ TEST_P(BesideMutators, ThreadsKeepWhatTheyMove) {
       for (size_t turn = 0; turn % 64 != 0 || !is_enough(); ++turn) {
         const size_t from = index * each + mix(turn) % each, to = index * each + mix(~turn) % each;
         own.roots[1] = jd_ref(own.make_number(number_in(own.at(0, from))));
+        if (options == trials) own.roots[3] = jd_load(own.at(0), to);  // or every trial would end in doubt
         own.roots[2] = jd_ref(jd_ephemeron(own.m, own.roots[0], jd_load(own.at(0), to)));
         own.store(0, to, own.at(1));
         own.make(2);
