@@ -74,7 +74,11 @@ bool Cycle::take_snapshot() try {
   left_young_objects_ = !needs_all_promoted_;
   needs_all_promoted_ |= !can_scan_young_objects(space_) || space_.listener;
   if (!roots_are_copied || (left_young_objects_ && needs_all_promoted_)) return false;
-  if (device_.puts_off_snapshot(snapshot_delays_++)) return false;
+  if (device_.puts_off_snapshot(snapshot_delays_++)) {
+    // A busy program promotes too much in every usual pause, and little from a probe's small nursery.
+    policy_.set_probing(snapshot_delays_ > 1);
+    return false;
+  }
   weak_objects_.copy_recent(root_copy_);
   unscanned_roots_ = root_copy_.values.size();
   root_copy_.begin();

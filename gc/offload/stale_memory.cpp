@@ -105,7 +105,7 @@ Extent StaleMemory::take_sealed(std::vector<Piece>& pieces) {
   for (const Span memory : {Span{small, small + extent.small}, Span{large, large + extent.large}})
     sealed_->slots.for_each_card(memory, [&](RememberedSet::Card card) {
       sealed_->slots.take_card(card);
-      pieces.push_back({card.first, 0, &sealed_->slots});
+      pieces.push_back({card.first, 0, &sealed_->slots, card.first});
     });
   return extent;
 }

@@ -30,7 +30,7 @@ struct Piece {
   size_t words;
   RememberedSet*
       among;  // if set, the words are this set's slots of the card, and are yet to be counted or taken
-  const Word* values = start;
+  const Word* values;  // where to read them: at `start`, or in a copy
 };
 
 // For memory whose words are to be read at `values`.

@@ -52,10 +52,10 @@ inline constexpr size_t sources_per_multiprocessor = 4;  // moved at a time: fil
 inline constexpr size_t least_captured_bytes = 1 * MiB;  // a tenth of a millisecond of the snapshot's pause
 inline constexpr size_t most_captured_bytes = 4 * MiB;   // which it grows to as the snapshot is put off
 inline constexpr size_t captured_slot_bytes = 128;       // are copied in the time of one scattered slot
-inline constexpr size_t most_snapshot_delays = 32;       // pauses, each of which promotes all its survivors
-inline constexpr double longest_cycle_launch_ms = 20;    // a full collection waits for one
-inline constexpr size_t regions_per_fetch = 8192;        // or for these: four staging buffers of bits
-inline constexpr unsigned sweep_order_bins = 17;         // empty, and each sixteenth
+inline constexpr size_t most_snapshot_delays = 64;  // pauses of a small nursery: the time to send a large one
+inline constexpr double longest_cycle_launch_ms = 20;  // a full collection waits for one
+inline constexpr size_t regions_per_fetch = 8192;      // or for these: four staging buffers of bits
+inline constexpr unsigned sweep_order_bins = 17;       // empty, and each sixteenth
 
 // ---- Waiting for the device ----
 inline constexpr std::chrono::seconds longest_device_wait{10};  // no healthy launch or copy takes so long

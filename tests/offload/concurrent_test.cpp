@@ -99,8 +99,8 @@ TEST_P(BesideMutators, ThreadsKeepWhatTheyMove) {
         if (from != to && jd_ephemeron_get(own.at(2), nullptr, &own.roots[1])) own.store(0, from, own.at(1));
       }
     });
-    std::vector<uint64_t> numbers;
-    for (size_t i = 0; i < threads * each; ++i) numbers.push_back(number_in(heap.at(0, i)));
+    std::vector<uint64_t> numbers(threads * each);
+    for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = number_in(heap.at(0, i));
     std::ranges::sort(numbers);
     for (size_t i = 0; i < numbers.size(); ++i) ASSERT_EQ(numbers[i], i);
     heap.verify("after the threads");

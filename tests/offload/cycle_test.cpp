@@ -171,6 +171,22 @@ TEST_P(DeviceCycles, PutOffTheSnapshotWhileTheMirrorLagsButNotForEver) {
   EXPECT_EQ(heap.next().marker, marker());
 }
 
+TEST_P(DeviceCycles, GetTheirSnapshotThoughEveryNurserySurvives) {
+  CyclingHeap heap(on("nursery=6m"));
+  heap.heap->cycle.start(Cause::stress);
+  MutatorState::of(heap.m).next_assist_ms = INFINITY;
+  for (uint64_t pauses = 0; heap.phase() == CyclePhase::preparing;) {
+    ASSERT_TRUE(heap.try_push(0, 1, 8000));
+    if (pauses == heap.heap->totals.minor_count) continue;
+    pauses = heap.heap->totals.minor_count;
+    heap.settle();
+    MutatorState::of(heap.m).next_assist_ms = INFINITY;
+  }
+  EXPECT_EQ(heap.stats().minor_count, 3U);
+  EXPECT_EQ(heap.stats().nursery_bytes, 6 * MiB);
+  EXPECT_EQ(heap.finish().marker, marker());
+}
+
 TEST_P(DeviceCycles, GoToTheCpuWhenTheDeviceIsLate) {
   CyclingHeap heap(on("verify=on"));
   heap.heap->offload.assume({.cpu_ms = 2, .device_ms = 1, .between_pauses_ms = 1, .cycle_patience_ms = 0});
