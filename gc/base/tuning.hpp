@@ -59,7 +59,7 @@ inline constexpr double root_ms = 4e-6;        // added for each root that every
 // Shares of the deadline. A request's 99.9th percentile is the usual pause, not the worst.
 inline constexpr double short_copy_share = 0.3, usual_copy_share = 0.45, long_copy_share = 0.55;
 // Where pauses take less of the time, more of them cost little, so those shares shrink, down to this part.
-inline constexpr double heavy_pause_share = 0.1, lightest_load = 0.4;
+inline constexpr double heavy_pause_share = 0.15, lightest_load = 0.2;
 inline constexpr double nursery_growth = 1.5;  // after a short copy: the next is still not long
 inline constexpr size_t undone_nursery_divisor =
     4;                                         // an undone copy says only that the nursery was too large

@@ -117,7 +117,7 @@ void publish_limit(MutatorState& mutator) {
 
 Word* allocate_small(MutatorState& mutator, Word header) {
   const auto bytes = static_cast<ptrdiff_t>(small_object_words(header) * word_bytes);
-  if (mutator.buffer_end - mutator.top < bytes) {
+  while (mutator.buffer_end - mutator.top < bytes) {  // a pause takes the buffer of a parked mutator
     Committer& committer = mutator.heap.committer;
     Committer::Jobs jobs;
     const auto refill = [&](Budget budget) {
@@ -128,7 +128,11 @@ Word* allocate_small(MutatorState& mutator, Word header) {
     if (!satisfy(mutator, 0, refill)) return nullptr;
     if (jobs.commit || jobs.wake_thread) {
       const Stopwatch stopwatch(mutator.heap.assist_ms);
+      Safepoints& safepoints = mutator.heap.safepoints;
+      const bool parks = jobs.commit && safepoints.count() > 1;  // a huge page can take milliseconds
+      if (parks) safepoints.park(mutator);
       committer.carry_out(jobs);
+      if (parks) safepoints.unpark(mutator);
     }
   }
   if (mutator.zeroed_end - mutator.top < bytes) zero_more(mutator, bytes);
