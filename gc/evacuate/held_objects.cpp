@@ -40,7 +40,9 @@ void HeldObjects::hold(const RootSet& roots, Promotion promotion, FunctionRef<vo
     claims_.set(region, claims_.data()[region] & ~(young ? claim::flags : claim::keeps));
     for (Held& held : objects) {
       held.stays_young = young;
-      *held.object = young ? reinterpret_cast<Word>(held.object) | JD_HEADER_FORWARDED : aged(held.header);
+      // A parked thread may be reading the sizes of one that it has pinned.
+      store_relaxed(*held.object,
+                    young ? reinterpret_cast<Word>(held.object) | JD_HEADER_FORWARDED : aged(held.header));
     }
   });
   for (const Held& held : held_) {
@@ -94,7 +96,7 @@ void HeldObjects::finish(Vector<RegionIndex>& from_space) {
 }
 
 void HeldObjects::undo() {
-  for (const Held& held : held_) *held.object = held.header;
+  for (const Held& held : held_) store_relaxed(*held.object, held.header);
 }
 
 }  // namespace jackdaw
