@@ -40,14 +40,23 @@ void Stacks::remove_all_of(MutatorState& owner) {
 
 size_t Stacks::find_written() {
   written_.clear();
+  some_have_no_mark_ = false;
   for (size_t place = 0; place < entries_.size(); ++place) {
     __builtin_prefetch(entries_[std::min(place + tuning::stacks_ahead, entries_.size() - 1)].stack);
     Entry& entry = entries_[place];
     const jd_stack& stack = *entry.stack;
     if (entry.copied != 0) entry.copied = std::min(entry.copied, clean_part(stack).size());
-    if (stack.clean < stack.top) written_.push_back(entry.stack);
+    some_have_no_mark_ |= !stack.clean;
+    if (stack.clean && stack.clean < stack.top) written_.push_back(entry.stack);
   }
   return entries_.size();
+}
+
+void Stacks::add_unmarked(Vector<Slots>& roots) const {
+  if (!some_have_no_mark_) return;
+  for_each([&](const jd_stack& stack) {
+    if (!stack.clean) roots.emplace_back(stack.base, stack.top);
+  });
 }
 
 void Stacks::add_to(jd_collection kind, Vector<Slots>& roots) const {
@@ -73,8 +82,7 @@ jd_value* Stacks::first_to_rescan(const jd_stack& stack, Left left) {
 }
 
 void Stacks::after_collection(Left left) {
-  for (jd_stack* stack : written_)
-    if (stack->clean) stack->clean = first_to_rescan(*stack, left);
+  for (jd_stack* stack : written_) stack->clean = first_to_rescan(*stack, left);
   written_.clear();
 }
 
@@ -85,6 +93,7 @@ void Stacks::begin_copying() {
 bool Stacks::copy_some(RootCopy& copy) {
   return std::ranges::all_of(entries_, [&](Entry& entry) {
     const jd_stack& stack = *entry.stack;
+    if (!stack.clean) return true;
     if (stack.base + entry.copied < stack.top) copy.spend(tuning::roots_per_stack);
     entry.copied += copy.add_some({stack.base + entry.copied, stack.top});
     return stack.base + entry.copied == stack.top;

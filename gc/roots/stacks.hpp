@@ -36,7 +36,11 @@ class Stacks {
   // Returns how many it looked at.
   size_t find_written();
 
-  // For a minor collection it leaves out the clean parts.
+  // Those with no `clean` mark are like frames: every pause reads them whole, and a snapshot copies them
+  // last.
+  void add_unmarked(Vector<Slots>& roots) const;
+
+  // For a minor collection it leaves out those, and the clean parts.
   void add_to(jd_collection kind, Vector<Slots>& roots) const;
 
   // Raises each stack's `clean` mark past the slots that now hold nothing young.
@@ -65,6 +69,7 @@ class Stacks {
   Candidates& candidates_;
   AddressMap places_;
   Vector<Entry> entries_;
+  bool some_have_no_mark_ = false;
   Vector<jd_stack*> written_;  // it has room for all
 };
 

@@ -37,6 +37,17 @@ TEST(Stacks, DetachingDropsThoseThatRunAndKeepsThoseThatAreSuspended) {
   EXPECT_EQ(number_in(jd_deref(coroutines[1].slot)), 1U);
 }
 
+TEST(Stacks, ALongOneWithNoCleanMarkDoesNotHoldUpASnapshot) {
+  SteppedHeap heap("verify=on");
+  std::vector<jd_value> slots(50'000);
+  jd_stack stack{slots.data(), nullptr, slots.data() + slots.size()};
+  jd_add_stack(heap.m, &stack);
+  for (jd_value& slot : slots) slot = jd_ref(heap.make(0));
+  EXPECT_EQ(heap.start_cycle(), 1U);
+  heap.finish_cycle();
+  EXPECT_EQ(heap.stats().live_bytes, slots.size() * 16);
+}
+
 TEST(Stacks, OneWithNoCleanMarkMayBeWrittenAnywhere) {
   SteppedHeap heap("verify=on");
   Coroutine coroutine(heap.m);
