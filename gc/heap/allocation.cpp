@@ -127,11 +127,13 @@ Word* allocate_small(MutatorState& mutator, Word header) {
     };
     if (!satisfy(mutator, 0, refill)) return nullptr;
     if (jobs.commit || jobs.wake_thread) {
-      const Stopwatch stopwatch(mutator.heap.assist_ms);
       Safepoints& safepoints = mutator.heap.safepoints;
       const bool parks = jobs.commit && safepoints.count() > 1;  // a huge page can take milliseconds
       if (parks) safepoints.park(mutator);
-      committer.carry_out(jobs);
+      {
+        const Stopwatch stopwatch(mutator.heap.assist_ms);
+        committer.carry_out(jobs);
+      }
       if (parks) safepoints.unpark(mutator);
     }
   }
