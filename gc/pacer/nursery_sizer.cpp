@@ -48,7 +48,9 @@ void NurserySizer::resize(const Minor& minor, double survival) {
 
   const size_t least = std::max(tuning::min_nursery_bytes * std::max(minor.mutators, 2U) / 2,
                                 minor.fixed_roots * tuning::least_nursery_per_root);
-  wanted_ = std::max(std::min(wanted_, largest(minor.old_bytes)), least);
+  // If most survives, a larger nursery mostly adds to the memory that must be faulted in.
+  const size_t most = largest(survival >= tuning::futile_survival ? minor.old_bytes / 2 : minor.old_bytes);
+  wanted_ = std::max(std::min(wanted_, most), least);
 }
 
 // If nearly all survivors survive again, aging only copies them twice.
@@ -72,7 +74,8 @@ void NurserySizer::after_minor(const Minor& minor) {
                   std::min(minor.mutators, options_.usable_workers()) * tuning::nursery_bytes_per_core,
                   minor.fixed_roots * tuning::nursery_bytes_per_root});
     const double survival = ratio(minor.copied_bytes, minor.allocated_bytes);
-    survival_peak_ = std::max(survival, survival_peak_ * tuning::survival_memory);
+    const bool is_first = copied && !std::exchange(has_copied_, true);  // until then it expects the worst
+    survival_peak_ = is_first ? survival : std::max(survival, survival_peak_ * tuning::survival_memory);
     if (!options_.nursery) resize(minor, survival + ratio(minor.kept_bytes, minor.allocated_bytes));
     if (copied) {
       promoted_share_ = std::min(1.0, ratio(minor.promoted_bytes, minor.allocated_bytes));

@@ -62,6 +62,7 @@ class NurserySizer {
   size_t calm_;  // the size while little survives
   size_t wanted_, for_fixed_costs_ = tuning::free_nursery_bytes, survivor_bytes_ = 0;
   double survival_peak_ = 1, promoted_share_ = 0;
+  bool has_copied_ = false;
   unsigned promote_all_left_ = 0, tenures_left_ = 0, next_tenures_ = 1;
 };
 
