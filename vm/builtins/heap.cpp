@@ -76,14 +76,21 @@ struct Census {
 
   jd_heap* heap;
   std::map<Value, Row> rows = {};
+  bool is_whole = true;
 };
 
 Value census(Thread& t, Arguments) {
   Census found{t.runtime.heap};
   t.scrub();
-  jd_walk(
-      t.mutator, [](jd_object* object, void* context) { static_cast<Census*>(context)->count(object); },
-      &found);
+  const auto visit = [](jd_object* object, void* context) {  // no exception may pass through a pause
+    try {
+      static_cast<Census*>(context)->count(object);
+    } catch (const std::bad_alloc&) {
+      static_cast<Census*>(context)->is_whole = false;
+    }
+  };
+  jd_walk(t.mutator, visit, &found);
+  if (!found.is_whole) throw std::bad_alloc();
   std::multimap<size_t, const Census::Row*, std::greater<>> sorted;
   for (const auto& [key, row] : found.rows) sorted.emplace(row.bytes, &row);
   ValueStack entries(t);
