@@ -4,16 +4,15 @@
 
 namespace jackdaw {
 
-void PauseLog::write(const PauseRecord& pause) {
-  if (!file_.is_open()) return;
+std::string to_json(const PauseRecord& pause) {
   fmt::memory_buffer line;
   const auto out = fmt::appender(line);
   fmt::format_to(
       out,
       R"({{"schema":{},"kind":"{}","cause":"{}","start_ms":{:.4f},"pause_ms":{:.4f},"safepoint_ms":{:.4f},)"
       R"("cpu_ms":{:.4f},"marker":"{}","phases":{{)",
-      schema, pause.kind == JD_MINOR ? "minor" : "full", pause.cause, pause.start_ms, pause.pause_ms,
-      pause.safepoint_ms, pause.cpu_ms, pause.marker);
+      PauseLog::schema, pause.kind == JD_MINOR ? "minor" : "full", pause.cause, pause.start_ms,
+      pause.pause_ms, pause.safepoint_ms, pause.cpu_ms, pause.marker);
   for (size_t i = 0; i < pause.phase_count; ++i)
     fmt::format_to(out, R"({}"{}":{:.4f})", i ? "," : "", pause.phases[i].name, pause.phases[i].ms);
   line.push_back('}');
@@ -36,7 +35,7 @@ void PauseLog::write(const PauseRecord& pause) {
                                     {"chain_splitters", work.chain_splitters}})
     fmt::format_to(out, R"(,"{}":{})", name, count);
   if (pause.kind == JD_FULL) fmt::format_to(out, R"(,"marker_reason":{})", json_string(pause.marker_reason));
-  if (pause.kind == JD_FULL && pause.gpu_memory_bytes != 0)
+  if (pause.kind == JD_FULL ? pause.gpu_memory_bytes != 0 : work.gpu_launches != 0)
     for (const auto& [name, count] : {std::pair{"gpu_sent_bytes", work.gpu_sent_bytes},
                                       {"gpu_refreshed_bytes", work.gpu_refreshed_bytes},
                                       {"gpu_received_bytes", work.gpu_received_bytes},
@@ -52,8 +51,12 @@ void PauseLog::write(const PauseRecord& pause) {
         out, R"(,"cycle":{{"marker":"{}","cause":"{}","start_ms":{:.4f},"cpu_ms":{:.4f},"live_bytes":{}}})",
         cycle->marker, cycle->cause, cycle->start_ms, cycle->cpu_ms, cycle->live_bytes);
   if (*pause.last_thread) fmt::format_to(out, R"(,"last_thread":{})", json_string(pause.last_thread));
-  fmt::format_to(out, "}}\n");
-  file_.write({line.data(), line.size()});
+  line.push_back('}');
+  return fmt::to_string(line);
+}
+
+void PauseLog::write(const PauseRecord& pause) {
+  if (file_.is_open()) file_.write(to_json(pause) + '\n');
 }
 
 }  // namespace jackdaw

@@ -6,6 +6,8 @@
 
 namespace jackdaw {
 
+std::string to_json(const PauseRecord& pause);
+
 class PauseLog {
  public:
   // Fields may be added under one schema number. Removing one or changing its meaning needs a new number.

@@ -1,10 +1,11 @@
-// `trace=FILE`: what each worker and mutator did, in Chrome's trace format.
+// `trace=FILE`: the pauses, the cycles, and what each worker and mutator did, in Chrome's trace format.
 //
 // Each worker notes its own changes of activity during a pause, and the collecting thread writes them out
 // afterwards. The format allows the closing bracket to be missing, so the trace of a process that crashed
 // opens too.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -61,14 +62,20 @@ class Timeline {
     double start_ms, end_ms;
   };
 
-  // The track is made on first use.
-  void add_span(const std::string& track, const char* name, double start_ms, double end_ms);
+  // The track is made on first use. `facts` is a JSON object.
+  void add_span(const std::string& track, std::string_view name, double start_ms, double end_ms,
+                std::string_view facts = "{}");
+  void add_counters(const PauseRecord& pause, double at_ms);
+  const std::string& track_of_mutator(int thread);
 
   OutputFile file_;
   Vector<Stop> stops_;
   std::vector<Track> tracks_;
   std::vector<std::string> track_names_;
+  std::map<int, std::string> mutator_tracks_;
   std::string unwritten_;
+  std::string_view cycle_phase_ = "idle";
+  double cycle_phase_start_ms_ = 0;
   double origin_ms_ = now_ms();
 };
 

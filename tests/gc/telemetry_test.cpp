@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
+#include <thread>
 
 #include "tests/gc/support.hpp"
 
@@ -71,6 +72,7 @@ TEST(Trace, HasATrackForEachWorkerWhoseSpansDoNotOverlap) {
       names.insert(event["args"]["name"].get<std::string>());
       continue;
     }
+    if (event["ph"] == "C") continue;
     names.insert(event["name"].get<std::string>());
     const double start = event["ts"], duration = event["dur"];
     EXPECT_GE(duration, 0);
@@ -78,6 +80,37 @@ TEST(Trace, HasATrackForEachWorkerWhoseSpansDoNotOverlap) {
   }
   EXPECT_THAT(names, testing::IsSupersetOf(
                          {"pauses", "minor", "full", "worker 0", "worker 2", "copying", "marking"}));
+}
+
+TEST(Trace, HasTheFactsOfTheLogThePhasesOfCyclesAndTheNamesOfThreads) {
+  const Folder folder;
+  std::thread([&] {
+    pthread_setname_np(pthread_self(), "a \"server\"");
+    SteppedHeap heap("log=" + folder / "log" + ",trace=" + folder / "trace");
+    heap.make_array(0, 1000, [&](size_t i) { return heap.make_number(i); });
+    heap.start_cycle();
+    heap.finish_cycle();
+  }).join();
+
+  std::istringstream lines(read_file(folder / "log"));
+  std::map<int, std::string> tracks;
+  std::vector<std::string> cycle_phases;
+  std::string line;
+  for (const json& event : json::parse(read_file(folder / "trace"))) {
+    if (event["name"] == "thread_name") {
+      tracks[event["tid"]] = event["args"]["name"];
+    } else if (event["name"] == "bytes") {
+      EXPECT_EQ(event["args"]["committed"], json::parse(line)["committed_bytes"]);
+    } else if (event["name"] == "minor") {
+      ASSERT_TRUE(std::getline(lines, line));
+      EXPECT_EQ(event["args"], json::parse(line));
+    } else if (event["ph"] == "X" && tracks[event["tid"]] == "cycles") {
+      cycle_phases.push_back(event["name"]);
+    }
+  }
+  EXPECT_FALSE(std::getline(lines, line));
+  EXPECT_THAT(cycle_phases, testing::ElementsAre("marking", "sweeping"));
+  EXPECT_THAT(tracks, testing::Contains(testing::Pair(testing::_, HasSubstr("mutator a \"server\" ("))));
 }
 
 TEST(Log, AFileThatCannotBeMadeFailsTheHeap) {

@@ -47,6 +47,14 @@ TEST_P(DeviceCycles, MarkTheSnapshotAndNotWhatTheHeapHasBecome) {
   EXPECT_EQ(heap.next().marker, marker());
 }
 
+TEST_P(DeviceCycles, LogTheirLaunches) {
+  const Folder folder;
+  CyclingHeap heap(on("log=" + folder / "log"));
+  heap.make_array(0, 1000, [&](size_t i) { return heap.make_number(i); });
+  const uint64_t launches = heap.next().work.gpu_launches;
+  EXPECT_THAT(read_file(folder / "log"), HasSubstr("\"gpu_launches\":" + std::to_string(launches) + ","));
+}
+
 // The mirror lacks the last stores before the snapshot, and by the time the device runs they are overwritten.
 TEST_P(DeviceCycles, SeeTheValuesThatOnlyTheSnapshotsPauseSaw) {
   CyclingHeap heap(on("verify=on"));

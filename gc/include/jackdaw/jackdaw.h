@@ -49,7 +49,8 @@ JD_API const char* jd_type_name(jd_heap*, jd_type) JD_NOEXCEPT;
  * A pause waits for every attached thread that is not parked. A thread attached to several heaps parks in the
  * others while it uses one, if other threads share them. */
 
-/* One per thread and heap; the thread must detach before it ends. NULL on failure. Collects. */
+/* NULL on failure, or if the thread has a mutator in this heap that is not parked. The thread must detach
+ * before it ends. Collects. */
 JD_API jd_mutator* jd_attach(jd_heap*) JD_NOEXCEPT;
 
 /* Drops the mutator's frames and stacks. Its handles and pins belong to the heap, and stay. */

@@ -23,7 +23,7 @@ typedef struct jd_work {
   uint64_t gpu_sent_bytes;      /* to the device, in pauses */
   uint64_t gpu_refreshed_bytes; /* to the device, between pauses */
   uint64_t gpu_received_bytes;
-  uint64_t gpu_launches;    /* of kernels, in pauses */
+  uint64_t gpu_launches;    /* of kernels */
   uint64_t gpu_sweeps;      /* levels that the device marked by a sweep, and not depth first */
   uint64_t gpu_spills;      /* objects that found a warp's stack full */
   uint64_t evacuated_bytes; /* of old objects that minor collections moved out of sparse regions */
