@@ -49,7 +49,7 @@ void print_help() {
   for (std::string line; std::getline(lines, line);) {
     const size_t start = std::min(line.find_first_not_of(' '), line.size());
     const std::string name = line.substr(start, line.find_first_of("= ", start) - start);
-    if (std::ranges::count(kTagOptionNames, name) == 0)
+    if (std::ranges::count(kLayoutOptionNames, name) == 0)
       sections[for_tests.contains(name)].append(line) += '\n';
   }
   std::printf(
@@ -60,14 +60,17 @@ void print_help() {
 
 void print_stats(const jd_stats& stats, double elapsed_ms) {
   const auto mib = [](uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); };
+  const auto ms = [](uint64_t ns) { return static_cast<double>(ns) / 1e6; };
   std::fprintf(stderr,
                "elapsed      %.1f ms\n"
-               "collections  %lu minor, %lu full; workers: up to %lu\n"
+               "collections  %lu minor, %lu full, %lu cycles; workers: up to %lu\n"
                "pauses       %.1f ms in all (%.0f%%), the longest %.1f ms\n"
+               "between them %.1f ms of assists, %.1f ms of stalls\n"
                "allocated    %.1f MiB; %.1f MiB copied, %.1f MiB promoted\n"
                "heap         %.1f MiB live after the last collection, %.1f MiB committed\n",
-               elapsed_ms, stats.minor_count, stats.full_count, stats.workers, stats.total_pause_ms,
-               100 * stats.total_pause_ms / elapsed_ms, stats.max_pause_ms, mib(stats.allocated_bytes),
+               elapsed_ms, stats.minor_count, stats.full_count, stats.cycles, stats.workers,
+               stats.total_pause_ms, 100 * stats.total_pause_ms / elapsed_ms, stats.max_pause_ms,
+               ms(stats.assist_ns), ms(stats.stall_ns), mib(stats.allocated_bytes),
                mib(stats.work.copied_bytes), mib(stats.work.promoted_bytes), mib(stats.live_bytes),
                mib(stats.committed_bytes));
 }

@@ -10,7 +10,12 @@ TEST_F(Command, RunsExpressionsProgramsAndScripts) {
   EXPECT_THAT(program(""), Prints(""));
   EXPECT_THAT(shell("jackdaw --help").out, AllOf(StartsWith("Usage:"), HasSubstr("max-heap")));
   EXPECT_THAT(shell("jackdaw --version").out, StartsWith("jackdaw "));
-  EXPECT_THAT(shell("jackdaw --stats -e '(collect)'").err, HasSubstr("0 minor, 1 full"));
+  EXPECT_THAT(shell("jackdaw --stats -e '(collect)'").err, HasSubstr("0 minor, 1 full, 0 cycles"));
+}
+
+TEST_F(Command, RefusesHeapOptionsThatWouldChangeItsValues) {
+  for (const std::string option : {"align=16", "ref-tag=0"})
+    EXPECT_THAT(shell("jackdaw --gc " + option + " -e 1"), Fails(2, HasSubstr("is set by the VM")));
 }
 
 TEST_F(Command, ExitsAsTheProgramSays) {

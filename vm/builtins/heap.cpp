@@ -30,6 +30,7 @@ Value statistics(Thread& t, Arguments) {
   const std::pair<const char*, uint64_t> counts[] = {
       {"minor-count", s.minor_count},
       {"full-count", s.full_count},
+      {"cycles", s.cycles},
       {"live-bytes", s.live_bytes},
       {"committed-bytes", s.committed_bytes},
       {"allocated-bytes", s.allocated_bytes},
@@ -47,7 +48,9 @@ Value statistics(Thread& t, Arguments) {
       {"profile-samples", t.runtime.profiler ? t.runtime.profiler->time_samples.load() : 0}};
   const std::pair<const char*, double> times[] = {{"total-pause-ms", s.total_pause_ms},
                                                   {"max-pause-ms", s.max_pause_ms},
-                                                  {"last-pause-ms", s.last_pause_ms}};
+                                                  {"last-pause-ms", s.last_pause_ms},
+                                                  {"assist-ms", static_cast<double>(s.assist_ns) / 1e6},
+                                                  {"stall-ms", static_cast<double>(s.stall_ns) / 1e6}};
   ValueStack entries(t);
   const auto add = [&](const char* name, Value value) {
     const Root saved(t, value);

@@ -24,5 +24,6 @@
               (list (rounded (/ (- end start) (jiffies-per-second))) " s, "
                     (rounded (/ (max 0 (change 'allocated-bytes)) 1048576)) " MiB allocated, "
                     (rounded (change 'total-pause-ms)) " ms in the pauses of " (change 'minor-count) " minor and "
-                    (change 'full-count) " full collections\n"))
+                    (change 'full-count) " full collections, "
+                    (rounded (+ (change 'assist-ms) (change 'stall-ms))) " ms in assists and stalls\n"))
     result))

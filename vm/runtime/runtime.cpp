@@ -15,9 +15,9 @@ bool sets_option(std::string_view options, std::string_view name) {
 }
 
 Runtime::Runtime(const std::string& heap_options) {
-  for (const std::string_view mask : kTagOptionNames) {
-    if (sets_option(heap_options, mask))
-      throw std::invalid_argument("the heap option " + std::string(mask) + " is set by the VM");
+  for (const std::string_view name : kLayoutOptionNames) {
+    if (sets_option(heap_options, name))
+      throw std::invalid_argument("the heap option " + std::string(name) + " is set by the VM");
   }
   install_gmp_allocator();
   heap = jd_heap_create((heap_options + (heap_options.empty() ? "" : ",") + kTagOptions).c_str());

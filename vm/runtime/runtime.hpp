@@ -51,7 +51,8 @@ struct Profiler {
   std::atomic<size_t> time_samples = 0;
 };
 
-inline constexpr std::string_view kTagOptionNames[] = {"ref-mask", "ref-tag", "address-mask"};
+// The heap options that the layout of values depends on.
+inline constexpr std::string_view kLayoutOptionNames[] = {"ref-mask", "ref-tag", "address-mask", "align"};
 
 // Whether heap options, as `--gc` takes them, set that one.
 bool sets_option(std::string_view options, std::string_view name);
