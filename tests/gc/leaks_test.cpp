@@ -27,9 +27,11 @@ bool churn_finalizable(TestHeap& heap, size_t live_bytes, size_t bytes, size_t t
 }
 
 TEST(Leaks, WhatFinalizationRevivesDoesNotRaiseTheLimit) {
-  RepeatableHeap heap("pause-goal=none,nursery=2m");
-  ASSERT_TRUE(churn_finalizable(heap, 32 * MiB, KiB, sanitized ? 8 : 30));
-  EXPECT_LT(heap.heap->space.regions.extent() * region_bytes, 4 * 32 * MiB);
+  for (const std::string& goal : goals) {
+    RepeatableHeap heap(goal + ",nursery=2m");
+    ASSERT_TRUE(churn_finalizable(heap, 32 * MiB, KiB, sanitized ? 8 : 30));
+    EXPECT_LT(heap.heap->space.regions.extent() * region_bytes, 4 * 32 * MiB) << goal;
+  }
 }
 
 TEST(FalseOrFatalOutOfMemory, FinalizableObjectsFillTheHeapAsOthersDo) {
@@ -131,17 +133,31 @@ TEST(Leaks, RegionsThatPinsHeldGoBackUnasked) {
 }
 
 TEST(Leaks, ShortLivedLargeObjectsThatOverlapDieYoung) {
-  for (const size_t bytes : {40 * KiB, 3 * MiB, 32 * MiB}) {
-    RepeatableHeap heap("pause-goal=none");
-    for (int request = 0; request < 100; ++request) {
-      for (const size_t root : {0, 1})
-        heap.roots[root] = jd_ref(jd_allocate_unfilled(heap.m, node_type, 0, bytes));
-      heap.make(2);
-      heap.roots = {};
+  for (const std::string& goal : goals)
+    for (const size_t bytes : {40 * KiB, 3 * MiB, 4000 * KiB, 4200 * KiB, 32 * MiB}) {
+      RepeatableHeap heap(goal);
+      for (int request = 0; request < 100; ++request) {
+        for (const size_t root : {0, 1})
+          heap.roots[root] = jd_ref(jd_allocate_unfilled(heap.m, node_type, 0, bytes));
+        heap.make(2);
+        heap.roots = {};
+      }
+      EXPECT_EQ(heap.stats().work.promoted_bytes, 0U) << goal << ", " << bytes;
+      EXPECT_LE(collections(heap.stats()), 200U / 3) << goal << ", " << bytes;
     }
-    EXPECT_EQ(heap.stats().work.promoted_bytes, 0U) << bytes;
-    EXPECT_LE(collections(heap.stats()), 200U / 3) << bytes;
-  }
+}
+
+TEST(Leaks, ShortLivedFinalizableObjectsDieYoung) {
+  for (const std::string& goal : goals)
+    for (const size_t bytes : {KiB, 32 * KiB}) {
+      RepeatableHeap heap(goal);
+      for (size_t done = 0; done < 64 * MiB; done += bytes) {
+        jd_finalize_later(heap.m, heap.make(0, bytes));
+        while (jd_next_finalizable(heap.m)) {
+        }
+      }
+      EXPECT_LT(heap.stats().work.promoted_bytes, 64 * MiB / 5) << goal << ", " << bytes;
+    }
 }
 
 TEST(Leaks, OutsideMemoryStaysWithinTheContainer) {
