@@ -97,7 +97,7 @@ class Program {
     add_peer_options(command);
     CLI::Option* offload = command.add_flag("--offload", offload_, "Compare gpu=on with gpu=off instead")
                                ->excludes("--nodes", "--shapes", "--peer");
-    add_list(command, "--live", live_mib_, "Its sizes of live data, in MiB (default: 64 to 8192)")
+    add_list(command, "--live", live_mib_, "Its sizes of live data, in MiB (default: 16 to 8192)")
         ->delimiter(',')
         ->check(CLI::Range(kMinLiveMib, kMaxLiveMib))
         ->needs(offload);

@@ -20,8 +20,8 @@ namespace jackdaw::bench {
 namespace {
 
 constexpr double kLeastSeconds = 5;
-constexpr int kMostMs = 180'000;       // of a run that waits for its old collections
-constexpr int kLeastTellingMib = 128;  // of live data
+constexpr int kMostMs = 180'000;              // of a run that waits for its old collections
+constexpr int kLeastRepresentativeMib = 128;  // of live data
 constexpr size_t kLeastHeapMib = 8;
 constexpr double kLightShareOfZgc =
     1.0 / 3;                              // back to back it also counts on stalls, so half may be too much
@@ -111,7 +111,7 @@ class LatencyExperiment {
 
   Run run_jackdaw(const Build& build, const Command& arguments) const {
     Command command = build.command("server-jackdaw");
-    command.insert(command.end(), arguments.begin(), arguments.end());
+    append(command, arguments);
     command.push_back(join_options(fmt::format("min-heap={0}m,max-heap={0}m,workers={1},log={2}", heap_mib_,
                                                settings_.workers, (logs_.path() / "pauses").string()),
                                    build.gc));
@@ -179,7 +179,7 @@ void measure_latency(const Settings& settings, const LatencySettings& latency, R
       std::max(kLeastHeapMib, static_cast<size_t>(std::ceil(latency.live_mib * latency.heap_factor / 2)) * 2);
   settings.check_peers(HotSpot::names(HotSpot::Collectors::for_servers), {"Go"});
   require_memory(heap_mib);
-  if (latency.live_mib < kLeastTellingMib && settings.wants_peers()) note(result, kShrunken);
+  if (latency.live_mib < kLeastRepresentativeMib && settings.wants_peers()) note(result, kShrunken);
   result.idle_hiccups = measure_idle_hiccups();
   LatencyExperiment experiment(settings, latency, heap_mib, result);
   for (const ServerSize& server : kServers) experiment.measure(server);

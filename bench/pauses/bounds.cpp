@@ -12,6 +12,7 @@
 
 #include "bench/lab/figures.hpp"
 #include "bench/lab/machine.hpp"
+#include "bench/pauses/pause_record.hpp"
 
 namespace jackdaw::bench {
 namespace {
@@ -120,15 +121,7 @@ class Program {
     own_pause_max_ms_ =
         std::max(own_pause_max_ms_, std::min(pause.cpu_ms, pause.pause_ms - pause.safepoint_ms));
     old_collections_ += pause.cycle || pause.kind == JD_FULL;
-    run_.pauses.push_back({.start_ms = pause.start_ms,
-                           .pause_ms = pause.pause_ms,
-                           .kind = pause.kind == JD_FULL ? "full" : "minor",
-                           .cause = pause.cause,
-                           .cpu_ms = pause.cpu_ms,
-                           .assist_ms = pause.assist_ms,
-                           .stall_ms = pause.stall_ms});
-    for (const jd_phase& phase : std::span(pause.phases, pause.phase_count))
-      run_.pauses.back().phases[phase.name] = phase.ms;
+    run_.pauses.push_back(to_pause(pause));
   }
 
   static jd_value checked(const jd_object* object) {

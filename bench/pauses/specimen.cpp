@@ -8,6 +8,7 @@
 
 #include "bench/lab/figures.hpp"
 #include "bench/lab/latency.hpp"
+#include "bench/pauses/pause_record.hpp"
 #include "bench/pauses/walk.hpp"
 
 namespace jackdaw::bench {
@@ -20,13 +21,7 @@ uint64_t collections(const Heap& heap) {
 
 void record(const jd_pause* pause, void* context) {
   Run& run = *static_cast<Run*>(context);
-  Pause& kept = run.pauses.emplace_back();
-  kept.pause_ms = pause->pause_ms;
-  kept.safepoint_ms = pause->safepoint_ms;
-  kept.live_bytes = static_cast<double>(pause->live_bytes);
-  kept.cause = pause->cause;
-  kept.kind = pause->kind == JD_MINOR ? "minor" : "full";
-  for (size_t i = 0; i < pause->phase_count; ++i) kept.phases[pause->phases[i].name] += pause->phases[i].ms;
+  run.pauses.emplace_back(to_pause(*pause)).start_ms = 0;  // the run is this one pause
   run.figures = {{"pause_ms", pause->pause_ms},
                  {"pause_cpu_ms", pause->cpu_ms},
                  {"workers", pause->workers},

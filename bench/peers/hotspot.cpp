@@ -92,7 +92,7 @@ HotSpot::HotSpot(const Settings& settings, Collectors which, std::string program
     if (which == Collectors::for_servers && std::atoi(version.c_str()) >= kReferenceRelease)
       collector.flags.emplace_back(kCompactHeaders);
     Command trial{java_};
-    trial.insert(trial.end(), collector.flags.begin(), collector.flags.end());
+    append(trial, collector.flags);
     trial.emplace_back("-version");
     try {
       execute(trial);
@@ -114,16 +114,16 @@ Run HotSpot::run(const Collector& collector, size_t heap_mib, const Command& fla
   Command all_flags{fmt::format("-Xms{}m", heap_mib), fmt::format("-Xmx{}m", heap_mib), "-XX:+AlwaysPreTouch",
                     "-XX:+UseTransparentHugePages",
                     fmt::format("-XX:ParallelGCThreads={}", settings_.workers)};
-  all_flags.insert(all_flags.end(), collector.flags.begin(), collector.flags.end());
-  all_flags.insert(all_flags.end(), flags.begin(), flags.end());
+  append(all_flags, collector.flags);
+  append(all_flags, flags);
   append(all_flags, settings_.flags_for(collector.series.name));
 
   const std::string log = scratch_.path() / "gc.log";
   Command command{java_, "-cp", scratch_.path(), "-Dgc.log=" + log,
                   fmt::format("-Xlog:gc,safepoint:file=\"{}\":timenanos:filecount=0", log)};
-  command.insert(command.end(), all_flags.begin(), all_flags.end());
+  append(command, all_flags);
   command.push_back(program_);
-  command.insert(command.end(), arguments.begin(), arguments.end());
+  append(command, arguments);
   const Finished finished = execute(settings_.start(collector.series.name, command), settings_.time_limit);
 
   if (contains(finished.output, "@exhausted")) throw HeapTooSmall();

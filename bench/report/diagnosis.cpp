@@ -60,11 +60,12 @@ bool is_spent_on_roots(const Pause& pause, double work_ms) {
 }
 
 Finding many_roots(const Pause& pause) {
-  return {
-      "roots",
-      pause.root_slots > 0 ? fmt::format("It scanned {:.0f} roots.", pause.root_slots)
-                           : fmt::format("It spent {} ms on roots.", format_number(phase_ms(pause, "roots"))),
-      "Each pause reads every frame and handle: keep such references in a heap object, or in a jd_stack."};
+  return {"roots",
+          pause.root_slots > 0
+              ? fmt::format("It scanned {:.0f} roots.", pause.root_slots)
+              : fmt::format("It spent {} ms on roots.", format_number(phase_ms(pause, "roots"))),
+          "Each pause reads every frame and handle: keep such references in a heap object, a jd_global or a "
+          "jd_stack."};
 }
 
 Finding requested(const Pause& pause, const Run& run) {
@@ -109,7 +110,8 @@ Finding ordinary(const Pause& pause, const Run& run) {
     return {
         longest->first,
         fmt::format("Its longest phase was {}, with {} ms.", longest->first, format_number(longest->second)),
-        longest->first == "weak" ? "That grows with the ephemerons and finalizable objects." : ""};
+        longest->first == "weak" ? "That grows with the ephemerons, weak arrays and finalizable objects."
+                                 : ""};
   if (pause.kind != "minor") return {"unknown", "The log gives no reason for its length.", ""};
   return {"survivors",
           pause.copied_bytes > 0
