@@ -84,7 +84,7 @@ void jd_unpin(jd_mutator* mutator, jd_object* object) noexcept {
   jd_heap& heap = enter(mutator, object, "jd_unpin");
   if (MutatorState::of(mutator).pins.remove(words_of(object))) return;
   const HeapLock lock(heap);
-  // Another mutator may have the pin in its notes. Then the next pause checks.
+  // Another mutator may have the pin in its buffer. Then the next pause checks.
   if (heap.roots.pins.add(words_of(object), -1) < 0 && heap.safepoints.count() == 1)
     Pins::report_unpinned(words_of(object));
 }

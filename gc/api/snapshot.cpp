@@ -38,9 +38,9 @@ constexpr int element_edge = 1, internal_edge = 3, weak_edge = 6;
 enum : size_t { roots_name, key_name, value_name, first_type_name };
 constexpr const char* fixed_strings = R"json("(roots)","key","value")json";
 
-class Snapshot {
+class HeapDump {
  public:
-  Snapshot(jd_heap& heap, std::span<const Slots> roots) : heap_(heap), roots_(roots) {
+  HeapDump(jd_heap& heap, std::span<const Slots> roots) : heap_(heap), roots_(roots) {
     for_each_live_object(heap.space, [&](Word* object) { objects_.push_back(object); });
     std::ranges::sort(objects_);
   }
@@ -131,7 +131,7 @@ void write_in_pause(MutatorState& mutator, std::FILE* file) {
   std::exception_ptr failure;
   const auto inspect = [&](std::span<const Slots> roots) {
     try {
-      Snapshot(mutator.heap, roots).write(file);
+      HeapDump(mutator.heap, roots).write(file);
     } catch (...) {
       failure = std::current_exception();
     }

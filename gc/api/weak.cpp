@@ -53,8 +53,7 @@ bool jd_ephemeron_get(const jd_object* object, jd_value* key, jd_value* value) n
   const CyclePhase phase = heap.cycle.phase();
   if (ephemeron.is_cleared()) return false;
   const std::array found{ephemeron.key, load_acquire(ephemeron.value)};
-  if (phase == CyclePhase::clearing &&
-      heap.space.snapshot.is_white(jd_decode(&heap.space.reservation.decoder(), found[0])))
+  if (phase == CyclePhase::clearing && heap.space.snapshot.is_white(heap.space.reservation.word_of(found[0])))
     return false;
   // The snapshot did not hold these, and the caller may store them where marking has been.
   if (phase == CyclePhase::marking) heap.barrier.shade(std::array{key ? found[0] : 0, value ? found[1] : 0});
@@ -103,7 +102,7 @@ jd_value jd_weak_get(jd_mutator* mutator, const jd_object* object, size_t index)
   const jd_value value = load_acquire(entry_of(array, index, __func__));
   const CyclePhase phase = heap.cycle.phase();
   if ((phase != CyclePhase::marking && phase != CyclePhase::clearing) ||
-      !heap.space.snapshot.is_white(jd_decode(&heap.space.reservation.decoder(), value)))
+      !heap.space.snapshot.is_white(heap.space.reservation.word_of(value)))
     return value;
   if (phase == CyclePhase::clearing) return array.cleared;
   heap.barrier.shade({&value, 1});

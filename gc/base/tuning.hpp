@@ -103,10 +103,10 @@ inline constexpr size_t shrink_check_bytes =
 inline constexpr double shrink_check_turnover = 2;  // allocation, in old generations, before that one
 inline constexpr double shrink_check_ms = 5000;     // or this much time
 inline constexpr double shrink_check_backoff = 4;   // both grow so much when it finds little garbage
-inline constexpr double max_shrink_patience = 64;   // but a check comes at least every five minutes or so
+inline constexpr double max_shrink_delay = 64;      // but a check comes at least every five minutes or so
 
-inline constexpr double max_cycle_patience = 4;   // or, with a pause goal, every twenty seconds,
-inline constexpr double shrink_cpu_share = 0.04;  // unless that would take more of a CPU than this
+inline constexpr double max_cycle_shrink_delay = 4;  // or, with a pause goal, every twenty seconds,
+inline constexpr double shrink_cpu_share = 0.04;     // unless that would take more of a CPU than this
 
 // ---- Idle programs ----
 inline constexpr size_t idle_check_bytes = 16 * MiB;   // a smaller heap is not worth a thread
@@ -128,7 +128,7 @@ inline constexpr size_t fresh_span_words = 4096;      // or after this many, if 
 // ---- Cycles ----
 inline constexpr double step_ms = 0.05;               // a tenth of the usual goal
 inline constexpr double remark_share = 0.2;           // of the goal, to finish marking in a pause
-inline constexpr double seat_patience_ms = 0.02;      // a step that is running sees the request by then
+inline constexpr double seat_timeout_ms = 0.02;       // a step that is running sees the request by then
 inline constexpr double between_cycle_pauses_ms = 1;  // a program that allocates fast pauses by then anyway
 inline constexpr size_t roots_per_pause = 16384;      // copied for a snapshot: under a tenth of a millisecond
 inline constexpr size_t roots_per_stress_pause = 16;  // so that tests take several
@@ -235,7 +235,8 @@ inline constexpr size_t bytes_per_helper = 256 * KiB;  // about as many objects
 inline constexpr size_t items_per_helper = 8192;       // likewise, for a pass over a list of objects
 inline constexpr size_t items_ahead = 16;              // prefetched in such a pass
 inline constexpr size_t share_divisor = 16;            // of a stack; the oldest tasks hold most of the work
-inline constexpr unsigned max_patience = 64;       // turns between offers, while trading tasks gains nothing
+inline constexpr unsigned most_turns_between_offers =
+    64;                                            // turns between offers, while trading tasks gains nothing
 inline constexpr size_t queue_tasks = 512;         // in a steal queue, unless `queue-size` says otherwise
 inline constexpr size_t deferred_words = 128;      // a smaller body is copied faster than it is handed over
 inline constexpr size_t update_batch_slots = 256;  // relocated together, while their objects are still in L1
@@ -258,7 +259,7 @@ inline constexpr size_t least_lane_run = 8;        // steps for each task taken;
 inline constexpr size_t long_words = 64;          // a shorter object is copied about as fast as it is kept
 inline constexpr size_t kept_effort_divisor = 8;  // keeping one costs about this part of copying it
 inline constexpr double density_to_age = 0.5;  // of a region: the next minor collection gets the waste back
-inline constexpr double density_to_promote = 0.875;  // only a full collection does
+inline constexpr double density_to_promote = 0.875;  // only a cycle or a full collection does
 // Free memory, in nurseries: the kept one, the next, and their reserve.
 inline constexpr size_t room_to_age = 4;
 

@@ -6,15 +6,19 @@
 #include <span>
 
 #include "gc/compact/plan.hpp"
-#include "gc/mark/marker.hpp"
 
 namespace jackdaw {
 
 // Serves one collection, which calls these in order.
-class Accelerator : public Marker {
+class Accelerator {
  public:
-  // Its `mark` sets only the marks that sweeping and compacting need. These ask for more: all, or those of
-  // the objects' regions.
+  virtual ~Accelerator() = default;
+
+  // Marks all that `roots` lead to. Of the space's marks, which start clear, it sets only those that sweeping
+  // and compacting need.
+  virtual bool mark(std::span<const Slots> roots) = 0;
+
+  // These ask for more: all, or those of the objects' regions.
   virtual void fetch_all_marks() = 0;
   virtual void fetch_marks_around(std::span<const jd_value> references) = 0;
 

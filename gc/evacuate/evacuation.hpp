@@ -25,7 +25,7 @@ class Evacuation {
 
   bool is_done() const { return next_ == space_.candidates.count(); }
 
-  // Before a minor collection. Returns the bytes that it has made young. No more regions than this may be.
+  // Before a minor collection. Makes at most `most_regions` young, and returns their live bytes.
   size_t take_batch(size_t most_regions);
 
   // With every seat held.

@@ -58,7 +58,7 @@ void Lanes::end_turn(TraceWorker& worker, size_t steps) {
   steps_ += steps;
   if (steps_ >= tuning::judged_lane_steps) {
     futile = std::exchange(steps_, 0) < std::exchange(takes_, 0) * tuning::least_lane_run;
-    patience_ = futile ? std::max(patience_, tuning::scattered_turns) * tuning::chain_backoff : 1;
+    turns_to_start_ = futile ? std::max(turns_to_start_, tuning::scattered_turns) * tuning::chain_backoff : 1;
   }
   if (futile || hoards || worker.busy_lanes <= tuning::narrow_frontier) stop(worker);
 }

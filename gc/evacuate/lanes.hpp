@@ -29,7 +29,7 @@ class Lanes {
   void begin(bool allowed) {
     running_ = false;
     scattered_turns_ = steps_ = takes_ = 0;
-    patience_ = allowed ? tuning::scattered_turns : SIZE_MAX;
+    turns_to_start_ = allowed ? tuning::scattered_turns : SIZE_MAX;
   }
   void finish() {
     if (!std::exchange(has_run_, false)) return;
@@ -44,7 +44,7 @@ class Lanes {
     const Turn turn = drain<Watch::off>(visitor, worker);
     const bool scattered = turn.waits == 0 && worker.ring.popped() - popped > turn.steps - turn.steps / 4;
     scattered_turns_ = scattered ? scattered_turns_ + 1 : 0;
-    if (scattered_turns_ >= patience_) start(worker);
+    if (scattered_turns_ >= turns_to_start_) start(worker);
     return turn;
   }
 
@@ -123,8 +123,8 @@ class Lanes {
   const Scheduler& scheduler_;
   std::array<Lane, tuning::copy_lanes> lanes_;
   bool running_ = false, has_run_ = false;
-  size_t scattered_turns_ = 0, patience_ = SIZE_MAX;  // in a row, and how many start the lanes
-  size_t steps_ = 0, takes_ = 0;                      // since they were last judged
+  size_t scattered_turns_ = 0, turns_to_start_ = SIZE_MAX;  // in a row, and how many start the lanes
+  size_t steps_ = 0, takes_ = 0;                            // since they were last judged
   size_t next_giver_ = 0;
 };
 

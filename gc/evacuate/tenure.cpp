@@ -17,7 +17,7 @@ size_t Tenure::promote_nursery() {
       continue;
     }
     const Task range = task::range(task::at(span.top), span.words());
-    words_left_ += span.words();
+    queued_words_ += span.words();
     barrier_.stale_words += span.words();
     spans_.push({&range, 1});
   }

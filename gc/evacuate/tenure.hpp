@@ -20,8 +20,8 @@ class Tenure {
 
   // How many words have been left for relabelling so far, and whether the first `words` are done. The second
   // is exact only while no step runs.
-  size_t words_left_so_far() const { return words_left_; }
-  bool has_relabelled(size_t words) const { return words_left_ - barrier_.stale_words >= words; }
+  size_t queued_words() const { return queued_words_; }
+  bool has_relabelled(size_t words) const { return queued_words_ - barrier_.stale_words >= words; }
 
   // For the verifier, while no step runs.
   bool will_relabel(const Word* object) const;
@@ -48,9 +48,9 @@ class Tenure {
   Space& space_;
   Barrier& barrier_;
   StealQueue spans_{tuning::spans_to_relabel};  // each as a range task
-  size_t words_left_ = 0;
+  size_t queued_words_ = 0;
 
-  std::atomic<Spare> spare_state_{Spare::clean};  // it hands over the next two
+  std::atomic<Spare> spare_state_{Spare::clean};  // its changes publish the next two members
   RememberedSet* spare_ = nullptr;
   std::array<Span, 2> uncleaned_;
 };

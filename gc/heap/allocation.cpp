@@ -14,6 +14,11 @@ namespace {
 // The allocation that a pause was made for goes ahead whatever is left of the nursery.
 enum class Budget { applies, waived };
 
+size_t room_now(jd_heap& heap) {
+  const HeapLock lock(heap);
+  return heap.policy.room();
+}
+
 // Calls `attempt(budget)` under the heap's lock until it succeeds, collecting in between. False when out of
 // memory.
 template <class Attempt>
@@ -33,10 +38,8 @@ bool satisfy(MutatorState& mutator, size_t large_bytes, Attempt attempt) {
     const PauseResult result = try_pause(mutator, request);
     if (result == PauseResult::done || result == PauseResult::out_of_memory)
       return result == PauseResult::done;
-    if (result == PauseResult::wait_for_cycle) {
-      const size_t room_before = (HeapLock(heap), heap.policy.room());
-      wait_for_cycle(mutator, room_before + large_bytes + tuning::least_young_room_bytes);
-    }
+    if (result == PauseResult::wait_for_cycle)
+      wait_for_cycle(mutator, room_now(heap) + large_bytes + tuning::least_young_room_bytes);
   }
 }
 
@@ -206,9 +209,11 @@ Word* allocate_large(MutatorState& mutator, const AllocationRequest& wanted) {
   const size_t bytes = words * word_bytes;
   size_t to_zero = kind == AllocationKind::unfilled ? LargeSpace::block_words(1 + slots) : words;
   const LargeSpace::Request request{type, slots, raw_bytes, kind == AllocationKind::pinned};
-  if (bytes >= tuning::release_bytes &&
-      (HeapLock(heap), heap.policy.room() >= bytes && heap.committer.plan_room_for_large(bytes)))
-    release_memory(mutator);
+  const auto must_release_memory = [&] {
+    const HeapLock lock(heap);
+    return heap.policy.room() >= bytes && heap.committer.plan_room_for_large(bytes);
+  };
+  if (bytes >= tuning::release_bytes && must_release_memory()) release_memory(mutator);
 
   LargeSpace::Block block;
   Word* object = nullptr;

@@ -2,8 +2,8 @@
 // reports both.
 //
 // A mutator assists with one step when marking lags, or when no idle thread is getting any CPU. It then runs
-// at least as long, whatever it allocates, unless the heap is outgrowing its limit. It stalls only when the
-// heap has no memory left to give.
+// at least as long, whatever it allocates, unless the heap is outgrowing its limit. It stalls when memory
+// runs out, when outside memory outgrows a cycle, or when marking lags and it finds no step to do.
 #pragma once
 
 #include "gc/heap/heap.hpp"

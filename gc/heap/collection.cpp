@@ -20,6 +20,7 @@ class Collection {
 
   bool is_automatic() const { return !request_.kind; }
   bool has_deadline() const { return is_automatic() && heap_.options.has_pause_goal(); }
+  bool can_copy() const { return MinorCollector::affordable_workers(heap_.space, 1) != 0; }
   bool allocates() const { return !request_.allocate || request_.allocate(); }
 
   void begin();
@@ -65,7 +66,7 @@ Collection::Choice Collection::choose_under_stress() {
 // snapshot.
 void Collection::try_cycle_for_room() {
   if (cycle_.is_running()) return;
-  if (cycle_.could_defragment() && MinorCollector::affordable_workers(heap_.space, 1) != 0)
+  if (cycle_.could_defragment() && can_copy())
     cycle_.start(Cause::fragmentation);
   else if (is_automatic() && policy_.deserves_fresh_cycle())
     cycle_.start(Cause::allocation);
@@ -75,8 +76,7 @@ void Collection::try_cycle_for_room() {
 Collection::Choice Collection::choose() {
   if (request_.kind == JD_FULL || request_.cycles_have_failed || cycle_.has_failed()) return Choice::full;
   try_cycle_for_room();
-  const bool can_copy = MinorCollector::affordable_workers(heap_.space, 1) != 0;
-  if (!can_copy && !(is_automatic() && cycle_.is_running())) return Choice::full;
+  if (!can_copy() && !(is_automatic() && cycle_.is_running())) return Choice::full;
   if (is_automatic() && policy_.is_cramped() && !cycle_.is_running()) return Choice::full;
   if (request_.cause == Cause::stress) return choose_under_stress();
   if (cycle_.is_running()) return Choice::minor;
@@ -126,7 +126,7 @@ MinorOutcome Collection::copy_or_tenure(NurserySizer::Minor& minor) {
   const Batch batch =
       heap_.space.old_bytes() == heap_.space.used_bytes() ? Batch::alone : Batch::beside_nursery;
   const size_t batch_bytes = cycle_.take_batch();
-  if (MinorCollector::affordable_workers(heap_.space, 1) == 0) return MinorOutcome::tenured;
+  if (!can_copy()) return MinorOutcome::tenured;
 
   const bool digests = has_deadline() && heap_.options.verifies();
   const uint64_t digest = digests ? digest_graph(heap_) : 0;

@@ -142,7 +142,7 @@ void Committer::finish_release() {
 
 void Committer::release_some() {
   std::unique_lock guard(lock_);
-  if (is_in_kernel_) {  // another thread is
+  if (is_in_kernel_) {  // another thread is returning memory
     guard.unlock();
     sched_yield();
     return;

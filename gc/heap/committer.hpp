@@ -46,7 +46,6 @@ class Committer {
 
   // False if there is no thread.
   bool wake_thread() { return has_thread_ && thread_.wake(); }
-  bool thread_is_idle() const { return thread_.idle(); }
   void stop_thread() { thread_.stop(); }
   void forget_thread() {
     thread_.forget_thread();

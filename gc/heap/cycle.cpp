@@ -38,11 +38,11 @@ void Cycle::set_phase(CyclePhase phase) {
 
 // A mirror cannot follow references to young objects.
 void Cycle::start(Cause cause, Survivors survivors) {
-  const bool may_meddle = !options_.stress && !space_.listener && !policy_.is_cramped();
+  const bool handles_nepotism = !options_.stress && !space_.listener && !policy_.is_cramped();
   role_ = policy_.nepotism.start_cycle();
-  if (!may_meddle) role_ = Nepotism::Role::none;
+  if (!handles_nepotism) role_ = Nepotism::Role::none;
   awaits_probe_ = role_ != Nepotism::Role::none;
-  if (may_meddle && policy_.nepotism.is_wary() && role_ != Nepotism::Role::test)
+  if (handles_nepotism && policy_.nepotism.is_wary() && role_ != Nepotism::Role::test)
     survivors = Survivors::may_stay_young;
   needs_all_promoted_ = survivors == Survivors::promoted || space_.listener;
   policy_.start_cycle();
@@ -54,7 +54,7 @@ void Cycle::start(Cause cause, Survivors survivors) {
   step_ms_at_start_ = step_ms();
   preparing_pauses_ = snapshot_delays_ = 0;
   evacuation_.begin(policy_.old_room());
-  root_copy_.begin();
+  root_copy_.forget_last_value();
   roots_.begin_copying();
   weak_objects_.finalizers.begin_copying();
   set_phase(CyclePhase::preparing);
@@ -81,7 +81,7 @@ bool Cycle::take_snapshot() try {
   }
   weak_objects_.copy_recent(root_copy_);
   unscanned_roots_ = root_copy_.values.size();
-  root_copy_.begin();
+  root_copy_.forget_last_value();
   roots_.copy_the_rest(root_copy_);
   copy_young_slots(space_, root_copy_);
   space_.large.take_snapshot();
@@ -95,7 +95,7 @@ bool Cycle::take_snapshot() try {
   minor_.drop_old_spans();  // they have no marks
   space_.snapshot.take(space_.regions.kinds(), space_.large.extent());
   evacuation_.choose_candidates(policy_.old_room());
-  relabelled_before_sweep_ = tenure_.words_left_so_far();
+  relabelled_before_sweep_ = tenure_.queued_words();
   marker_.start(root_copy_.values);
   device_marks_.start(device_.start_job(root_copy_.values), weak_objects_.empty()
                                                                 ? DeviceMarks::WeakObjects::none
@@ -145,7 +145,7 @@ void Cycle::start_sweeping() {
   set_phase(CyclePhase::sweeping);
 }
 
-void Cycle::give_back_lists() {
+void Cycle::return_to_idle() {
   needs_all_promoted_ = puts_off_minors_ = awaits_probe_ = false;
   policy_.set_probing(false);
   weak_.finish(marker_.trace(0));
@@ -157,7 +157,7 @@ void Cycle::give_back_lists() {
 }
 
 void Cycle::end() {
-  give_back_lists();
+  return_to_idle();
   record_.cpu_ms = step_ms() - step_ms_at_start_;
   record_.live_bytes = marker_.marked_bytes();
   policy_.end_cycle({.live_bytes = record_.live_bytes, .revived_bytes = record_.live_bytes - strong_bytes_},
@@ -173,7 +173,7 @@ void Cycle::advance(FunctionRef<void(Milestone)> at_milestone) {
   }
   if (!is_ready_for_pause() || has_failed() || (phase() == CyclePhase::evacuating && !evacuation_.is_done()))
     return;
-  const Seats::All all(seats, tuning::seat_patience_ms);
+  const Seats::All all(seats, tuning::seat_timeout_ms);
   if (!all) return;
 
   if (phase() >= CyclePhase::sweeping) {
@@ -227,7 +227,7 @@ void Cycle::abandon() {
   const bool has_marks = phase() > CyclePhase::preparing;
   if (is_running()) {
     marker_.abandon();
-    give_back_lists();
+    return_to_idle();
   }
   if (has_marks) {
     const SnapshotMap& snapshot = space_.snapshot;

@@ -117,7 +117,7 @@ class Cycle {
   bool is_ready_to_sweep();
   void start_sweeping();
   void end();
-  void give_back_lists();
+  void return_to_idle();
 
   bool take_turn(unsigned seat);
   bool take_marking_turn(unsigned seat);

@@ -1,4 +1,4 @@
-// Keeps heaps usable across fork(). The list of heaps that this needs is the library's only shared state.
+// Keeps heaps usable across fork().
 //
 // Before a fork the forking thread takes each heap's locks, so no pause, step or slow path is half done. The
 // child drops the threads that it does not have, with their roots, and starts new workers when it needs them.

@@ -76,8 +76,8 @@ bool Policy::wants_tenure(size_t held_objects) const {
   return (sizer_.wants_tenure() && !is_probing_) || held_objects > most_entries_ / tuning::entries_per_pin;
 }
 
-// They may overrun the old generation's room, as promotion would. It leaves memory for another round, and for
-// the reserve of all.
+// Uncollected young objects may overrun the old generation's room, as promotion would. Memory must remain
+// for one more round, and for copying them all.
 bool Policy::can_skip_minor() const {
   const size_t young = space_.young_regions.size() + tuning::tenured_nursery_bytes / region_bytes;
   return entries_ < most_entries_ && young <= tuning::most_uncollected_regions &&

@@ -79,7 +79,8 @@ class Policy {
   // It fills in the sizes and the pause's share.
   void after_minor(NurserySizer::Minor minor);
 
-  // While this is set the nursery is small, and is copied: see nepotism.hpp.
+  // While this is set the nursery is small, and is copied: for a test of nepotism, or so that a mirror
+  // catches up.
   void set_probing(bool probing) { is_probing_ = probing; }
 
   void forget_survival() { sizer_.forget_survival(); }

@@ -72,8 +72,7 @@ class Walk {
   }
 
   bool passes_over(jd_value weak) const {
-    return omit_ == Omit::white_keys &&
-           heap_.space.snapshot.is_white(jd_decode(&reservation_.decoder(), weak));
+    return omit_ == Omit::white_keys && heap_.space.snapshot.is_white(reservation_.word_of(weak));
   }
 
   void scan(Word* object) {

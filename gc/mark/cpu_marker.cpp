@@ -8,10 +8,9 @@ CpuMarker::CpuMarker(Context& context)
       tracer_(context, {context.space.regions.used_count() * region_bytes, context.space.used_bytes() / 4},
               *this) {}
 
-bool CpuMarker::mark(std::span<const Slots> roots) {
+void CpuMarker::mark(std::span<const Slots> roots) {
   for (const Slots range : roots) tracer_.add_roots(range);
   tracer_.run();
-  return true;
 }
 
 size_t CpuMarker::take_marked_bytes() {

@@ -3,18 +3,18 @@
 #pragma once
 
 #include "gc/mark/mark_visitor.hpp"
-#include "gc/mark/marker.hpp"
 #include "gc/trace/tracer.hpp"
 
 namespace jackdaw {
 
-class CpuMarker final : public Marker {
+class CpuMarker {
  public:
   using Visitor = MarkVisitor<Marking::whole_heap>;
 
   explicit CpuMarker(Context& context);
 
-  bool mark(std::span<const Slots> roots) override;
+  // The marks start clear.
+  void mark(std::span<const Slots> roots);
   PauseTrace& trace() { return tracer_; }
 
   // Since the last call. An object that two workers have scanned counts twice.

@@ -21,7 +21,7 @@ class GreyOverflow final : public Overflow {
     for (const Task task : tasks) {
       if (task::count(task) == 0) keep(task);
       for (const jd_value& slot : Slots(task::slot(task::first(task)), task::count(task)))
-        keep(jd_decode(&space_.reservation.decoder(), load_acquire(slot)));
+        keep(space_.reservation.word_of(load_acquire(slot)));
     }
   }
 

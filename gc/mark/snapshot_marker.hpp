@@ -84,7 +84,7 @@ class SnapshotMarker {
   std::atomic<WordList::Chunk*> next_roots_{nullptr};
   std::atomic<size_t> marked_words_{0};
 
-  std::atomic<bool> chains_taken_{false};  // it hands over the next
+  std::atomic<bool> chains_taken_{false};  // whoever sets it owns the next member
   std::optional<ChainSkipper> chains_;
   std::atomic<size_t> waits_to_skip_{0};
 };

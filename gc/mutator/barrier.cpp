@@ -47,7 +47,7 @@ void Barrier::shade(std::span<const jd_value> values) const {
   std::array<size_t, tuning::buffered_values> words;
   size_t covered = 0, white = 0;
   for (const jd_value value : values) {
-    words[covered] = jd_decode(&space_.reservation.decoder(), value);
+    words[covered] = space_.reservation.word_of(value);
     if (space_.snapshot.covers(words[covered]))
       __builtin_prefetch(space_.marks.data() + words[covered++] / 2);
   }

@@ -90,7 +90,7 @@ class Barrier {
   }
 
   void list_slot(const jd_value* slot, jd_value value) {
-    space_.candidates.list_slot(slot, jd_decode(&space_.reservation.decoder(), value));
+    space_.candidates.list_slot(slot, space_.reservation.word_of(value));
   }
   void flush_remembered(MutatorState& mutator);
   void flush_overwritten(MutatorState& mutator);

@@ -1,6 +1,6 @@
 // What a mutator has yet to tell its heap: a few items, kept without a lock or an atomic operation.
 //
-// A pause takes them all first. So does a forked child, which sees another thread's notes as they were at
+// A pause takes them all first. So does a forked child, which sees another thread's buffers as they were at
 // some instant: an item is written before the count that covers it.
 #pragma once
 

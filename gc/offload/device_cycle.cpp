@@ -43,7 +43,7 @@ void DeviceCycle::mark(DeviceMarker& marker) {
 
   const auto look_ahead = [&](DeviceMarker::Known known, std::span<const kernels::Vertex> frontier) {
     const auto known_or_new = [&](jd_value value) {
-      const size_t word = jd_decode(&space_.reservation.decoder(), value);
+      const size_t word = space_.reservation.word_of(value);
       return !space_.snapshot.covers(word) || is_black(load_relaxed(space_.marks.data()[word / 2])) ||
              known(value);
     };

@@ -124,8 +124,7 @@ void Offload::report_traffic(uint64_t& sent_bytes) {
 bool Offload::judge_device(const Arbiter::Timing& timing) {
   PauseRecord& pause = context_.pause;
   report_traffic(pause.work.gpu_sent_bytes);
-  if (collection_->marked() && verdict_.runs_on == RunsOn::device)
-    pause.marker = context_.options.emulates_gpu() ? "emulated" : "gpu";
+  if (collection_->marked() && verdict_.runs_on == RunsOn::device) pause.marker = marker_name();
 
   const gpu::Status& status = replica_->device().status();
   if (!status.ok()) {
@@ -186,8 +185,8 @@ bool Offload::puts_off_snapshot(size_t times) {
 }
 
 // The emulator's time means nothing.
-double Offload::cycle_patience_ms() const {
-  if (assumed_) return assumed_->cycle_patience_ms;
+double Offload::cycle_timeout_ms() const {
+  if (assumed_) return assumed_->cycle_timeout_ms;
   if (context_.options.emulates_gpu()) return INFINITY;
   const double ms = arbiter_.cycle_cpu_ms(context_.space.old_bytes()) + tuning::device_wait_slack_ms;
   return is_demanded() ? ms + std::chrono::duration<double, std::milli>(tuning::longest_device_wait).count()
@@ -199,7 +198,7 @@ std::shared_ptr<DeviceJob> Offload::start_job(const WordList& roots) try {
   if (!written_ || !can_capture(tuning::most_captured_bytes) || !replica_->device().ok()) return nullptr;
   const bool is_trial = !is_demanded() && arbiter_.decide_cycle() == RunsOn::both;
   auto job = std::make_shared<DeviceJob>(is_trial ? DeviceJob::Use::trial : DeviceJob::Use::trusted,
-                                         now_ms() + cycle_patience_ms());
+                                         now_ms() + cycle_timeout_ms());
   replica_->start_cycle(
       std::make_unique<DeviceCycle>(context_.options, context_.space, *replica_, job, roots));
   background_has_work_ = true;
@@ -227,22 +226,26 @@ void Offload::end_cycle(DeviceOutcome outcome, jd_cycle& record) {
   const double thread_ms = replica_ ? replica_->take_cpu_ms() : 0;
   if (!is_demanded() && unusable_.empty())
     judge_cycle(outcome, {record.cpu_ms, record.live_bytes}, thread_ms);
-  if (outcome == DeviceOutcome::used) record.marker = context_.options.emulates_gpu() ? "emulated" : "gpu";
+  if (outcome == DeviceOutcome::used) record.marker = marker_name();
   record.cpu_ms += thread_ms;
   job_.reset();
   watched_stores_ = 0;
   cycle_has_ended_ = true;
 }
 
+void Offload::drop_mirror_without_waiting() {
+  replica_->limit_total_wait({});
+  drop_mirror();
+  replica_->limit_total_wait(gpu::forever);
+}
+
 // A device that is demanded gets a fresh mirror for the next cycle, as it would after a full collection.
-void Offload::mend_mirror() {
+void Offload::replace_failed_mirror() {
   if (!std::exchange(cycle_has_ended_, false) || !is_demanded() || !written_ || replica_->status().ok())
     return;
   if (!std::exchange(has_warned_, true))
     warn("the CPU marks a cycle when the device fails, as it has: %s", replica_->status().message.c_str());
-  replica_->limit_total_wait({});
-  drop_mirror();
-  replica_->limit_total_wait(gpu::forever);
+  drop_mirror_without_waiting();
 }
 
 void Offload::report_stores() {
@@ -274,11 +277,7 @@ void Offload::notice_failure() {
 
 // The background is idle, or has a mirror to keep.
 void Offload::start_closing() {
-  if (written_) {
-    replica_->limit_total_wait({});
-    drop_mirror();
-    replica_->limit_total_wait(gpu::forever);
-  }
+  if (written_) drop_mirror_without_waiting();
   replica_->start_closing();
   device_ = Device::closing;
   background_has_work_ = true;
@@ -305,7 +304,7 @@ void Offload::end_pause() {
   if (idle) {
     device_ = Device::open;
     notice_failure();
-    mend_mirror();
+    replace_failed_mirror();
   }
   if (!device_is_wanted()) {
     if (idle || written_) start_closing();

@@ -59,7 +59,7 @@ class Offload final : StoreListener, public SnapshotDevice {
   struct Times {
     double cpu_ms, device_ms;  // to mark and plan, or of a cycle
     double between_pauses_ms;
-    double cycle_patience_ms = INFINITY;
+    double cycle_timeout_ms = INFINITY;
   };
   void assume(const Times& times) { assumed_ = times; }
 
@@ -79,9 +79,11 @@ class Offload final : StoreListener, public SnapshotDevice {
   void halt();
   void drop_mirror();
   bool can_capture(size_t bytes) const;
-  double cycle_patience_ms() const;
+  double cycle_timeout_ms() const;
   void judge_cycle(DeviceOutcome outcome, Arbiter::Timing timing, double thread_ms);
-  void mend_mirror();
+  void drop_mirror_without_waiting();
+  void replace_failed_mirror();
+  const char* marker_name() const { return context_.options.emulates_gpu() ? "emulated" : "gpu"; }
   void wake();
   void report_stores();
   bool device_is_wanted() const;

@@ -30,7 +30,7 @@ class Nepotism {
   enum class Role { none, test, cure };
   Role start_cycle() {
     if (std::exchange(is_cure_due_, false)) return Role::cure;
-    if (promoted_share_ < tuning::negligible_promotion) patience_ = 0;
+    if (promoted_share_ < tuning::negligible_promotion) next_wait_ = 0;
     if (promoted_share_ < tuning::suspect_promotion) return Role::none;
     if (cycles_to_wait_ == 0) return Role::test;
     --cycles_to_wait_;
@@ -44,13 +44,13 @@ class Nepotism {
     is_wary_ = is_cure_due_ = alive_bytes < sample_bytes / tuning::dead_sample_divisor;
     if (is_cure_due_)
       cycles_to_wait_ =
-          std::exchange(patience_, std::min(2 * patience_ + 1, tuning::most_cycles_between_cures));
+          std::exchange(next_wait_, std::min(2 * next_wait_ + 1, tuning::most_cycles_between_cures));
   }
 
  private:
   double promoted_share_ = 0;
   bool is_wary_ = false, is_cure_due_ = false;
-  unsigned cycles_to_wait_ = 0, patience_ = 0;
+  unsigned cycles_to_wait_ = 0, next_wait_ = 0;
 };
 
 }  // namespace jackdaw

@@ -9,8 +9,9 @@ namespace jackdaw {
 
 NurserySizer::NurserySizer(const Options& options)
     : options_(options),
-      calm_(std::clamp(options.min_heap / 2, tuning::first_nursery_bytes, tuning::cached_nursery_bytes)),
-      wanted_(options.nursery ? options.nursery : calm_) {}
+      base_bytes_(
+          std::clamp(options.min_heap / 2, tuning::first_nursery_bytes, tuning::cached_nursery_bytes)),
+      wanted_(options.nursery ? options.nursery : base_bytes_) {}
 
 double NurserySizer::budget_ms(unsigned mutators, size_t fixed_roots) const {
   const double share = tuning::deadline_share * (mutators > tuning::few_mutators ? 2 : 1);
@@ -41,9 +42,9 @@ void NurserySizer::resize(const Minor& minor, double survival) {
   else if (used > tuning::long_copy_share)
     wanted_ = times(wanted_, std::max(0.5, tuning::usual_copy_share / used));
   else if (used < tuning::short_copy_share &&
-           (minor.pause_share > tuning::costly_pause_share || wanted_ < calm_))
+           (minor.pause_share > tuning::costly_pause_share || wanted_ < base_bytes_))
     wanted_ = times(wanted_, options_.has_pause_goal() ? tuning::nursery_growth : 2);
-  else if (minor.pause_share < tuning::cheap_pause_share && wanted_ > calm_)
+  else if (minor.pause_share < tuning::cheap_pause_share && wanted_ > base_bytes_)
     wanted_ -= wanted_ / tuning::nursery_decay_divisor;
 
   const size_t least = std::max(tuning::min_nursery_bytes * std::max(minor.mutators, 2U) / 2,
@@ -88,7 +89,7 @@ void NurserySizer::after_minor(const Minor& minor) {
 
 // A program that has dropped most of a large heap should not keep the nursery that it built it with.
 void NurserySizer::after_old_collection(size_t old_bytes, bool dropped) {
-  if (!options_.nursery) wanted_ = std::min(wanted_, dropped ? calm_ : largest(old_bytes));
+  if (!options_.nursery) wanted_ = std::min(wanted_, dropped ? base_bytes_ : largest(old_bytes));
 }
 
 }  // namespace jackdaw

@@ -59,7 +59,7 @@ class NurserySizer {
   void start_tenuring();
 
   const Options& options_;
-  size_t calm_;  // the size while little survives
+  size_t base_bytes_;  // the size while little survives
   size_t wanted_, for_fixed_costs_ = tuning::free_nursery_bytes, survivor_bytes_ = 0;
   double survival_peak_ = 1, promoted_share_ = 0;
   bool has_copied_ = false;

@@ -37,17 +37,17 @@ size_t Pacer::room(const Usage& usage) const {
 // A cycle stops nobody, so it may come more often than a full collection, as long as it takes little CPU
 // time.
 bool Pacer::has_waited_long(double at_ms) const {
-  const double patience =
-      options_.has_pause_goal() ? std::min(shrink_patience_, tuning::max_cycle_patience) : shrink_patience_;
+  const double delay =
+      options_.has_pause_goal() ? std::min(shrink_delay_, tuning::max_cycle_shrink_delay) : shrink_delay_;
   return at_ms - last_end_.now_ms >=
-         std::max(tuning::shrink_check_ms * patience, last_cpu_ms_ / tuning::shrink_cpu_share);
+         std::max(tuning::shrink_check_ms * delay, last_cpu_ms_ / tuning::shrink_cpu_share);
 }
 
 // A program that has dropped its data and promotes nothing would otherwise keep the memory for ever.
 bool Pacer::should_check_for_shrinking(const Usage& usage) const {
   return is_large(usage.old_bytes) &&
          (usage.allocated_bytes - last_end_.allocated_bytes >=
-              times(usage.old_bytes, tuning::shrink_check_turnover * shrink_patience_) ||
+              times(usage.old_bytes, tuning::shrink_check_turnover * shrink_delay_) ||
           has_waited_long(usage.now_ms));
 }
 
@@ -99,9 +99,9 @@ void Pacer::start_sweeping(const Usage& usage) {
 
 void Pacer::end(const Usage& usage, size_t live_bytes, size_t pin_waste_bytes, double cpu_ms) {
   if (usage.old_bytes < start_.old_bytes / 2 || live_bytes < live_ / 2)
-    shrink_patience_ = 1;
+    shrink_delay_ = 1;
   else if (should_check_for_shrinking(start_) || has_waited_long(start_.now_ms))
-    shrink_patience_ = std::min(shrink_patience_ * tuning::shrink_check_backoff, tuning::max_shrink_patience);
+    shrink_delay_ = std::min(shrink_delay_ * tuning::shrink_check_backoff, tuning::max_shrink_delay);
 
   survival_ =
       std::min(1.0, ratio(live_bytes, std::min(load(start_), start_.old_bytes)) * tuning::survival_margin);

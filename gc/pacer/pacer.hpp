@@ -86,7 +86,7 @@ class Pacer {
   size_t live_ = 0, intake_before_ = 0, limit_;
   Budget room_, free_;
   Usage start_, last_end_;
-  double survival_ = 1, shrink_patience_ = 1, last_cpu_ms_ = 0;
+  double survival_ = 1, shrink_delay_ = 1, last_cpu_ms_ = 0;
 };
 
 }  // namespace jackdaw

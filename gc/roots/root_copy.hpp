@@ -40,7 +40,7 @@ class RootCopy {
     return count;
   }
 
-  void begin() { last_ = 0; }
+  void forget_last_value() { last_ = 0; }
 
  private:
   bool is_old(jd_value value) const {

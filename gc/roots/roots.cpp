@@ -53,7 +53,7 @@ void Roots::add_unwatched(Vector<Slots>& slots) {
     for (const jd_frame* frame = mutator->frames; frame; frame = frame->older)
       slots.emplace_back(frame->first, frame->count);
   slots.insert(slots.end(), listed_.ranges.begin(), listed_.ranges.end());
-  stacks.add_unmarked(slots);
+  stacks.add_without_watermark(slots);
   coroutines.add_to(slots);
   handles.add_to(slots);
 }

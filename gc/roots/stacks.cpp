@@ -40,20 +40,20 @@ void Stacks::remove_all_of(MutatorState& owner) {
 
 size_t Stacks::find_written() {
   written_.clear();
-  some_have_no_mark_ = false;
+  some_lack_watermark_ = false;
   for (size_t place = 0; place < entries_.size(); ++place) {
     __builtin_prefetch(entries_[std::min(place + tuning::stacks_ahead, entries_.size() - 1)].stack);
     Entry& entry = entries_[place];
     const jd_stack& stack = *entry.stack;
     if (entry.copied != 0) entry.copied = std::min(entry.copied, clean_part(stack).size());
-    some_have_no_mark_ |= !stack.clean;
+    some_lack_watermark_ |= !stack.clean;
     if (stack.clean && stack.clean < stack.top) written_.push_back(entry.stack);
   }
   return entries_.size();
 }
 
-void Stacks::add_unmarked(Vector<Slots>& roots) const {
-  if (!some_have_no_mark_) return;
+void Stacks::add_without_watermark(Vector<Slots>& roots) const {
+  if (!some_lack_watermark_) return;
   for_each([&](const jd_stack& stack) {
     if (!stack.clean) roots.emplace_back(stack.base, stack.top);
   });

@@ -38,7 +38,7 @@ class Stacks {
 
   // Those with no `clean` mark are like frames: every pause reads them whole, and a snapshot copies them
   // last.
-  void add_unmarked(Vector<Slots>& roots) const;
+  void add_without_watermark(Vector<Slots>& roots) const;
 
   // For a minor collection it leaves out those, and the clean parts.
   void add_to(jd_collection kind, Vector<Slots>& roots) const;
@@ -69,7 +69,7 @@ class Stacks {
   Candidates& candidates_;
   AddressMap places_;
   Vector<Entry> entries_;
-  bool some_have_no_mark_ = false;
+  bool some_lack_watermark_ = false;
   Vector<jd_stack*> written_;  // it has room for all
 };
 

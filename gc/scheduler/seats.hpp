@@ -40,10 +40,10 @@ class Seats {
   }
   void leave(unsigned seat) { seats_[seat].taken.store(false, std::memory_order_release); }
 
-  // Holds every seat while it lasts, unless one is not left within `patience_ms`. These may nest.
+  // Holds every seat while it lasts, unless one is not left within `timeout_ms`. These may nest.
   class All {
    public:
-    All(Seats& seats, double patience_ms) : seats_(seats), held_(seats.take_all(patience_ms)) {}
+    All(Seats& seats, double timeout_ms) : seats_(seats), held_(seats.take_all(timeout_ms)) {}
     All(const All&) = delete;
     All& operator=(const All&) = delete;
     ~All() {
@@ -56,14 +56,14 @@ class Seats {
     bool held_;
   };
 
-  bool take_all(double patience_ms) {
+  bool take_all(double timeout_ms) {
     if (holds_++ != 0) return true;
     all_wanted_.store(true, std::memory_order_relaxed);
     const auto has_all = [&] {
       while (taken_ < count() && try_take(taken_)) ++taken_;
       return taken_ == count();
     };
-    if (spin_for(patience_ms, has_all)) return true;
+    if (spin_for(timeout_ms, has_all)) return true;
     leave_all();
     return false;
   }

@@ -73,20 +73,18 @@ class Candidates {
 
   // ---- From any thread ----
   bool is_open() const { return count_ != 0; }
-  bool holds(jd_value value) const {
-    return is_open() && holds_word(jd_decode(&reservation_.decoder(), value));
-  }
+  bool holds(jd_value value) const { return is_open() && holds_word(reservation_.word_of(value)); }
 
   // For a slot that refers to this word of a candidate. One outside the heap is ignored.
   void list_slot(const jd_value* slot, size_t word);
   void list_if_needed(const jd_value* slot) {
-    const size_t word = jd_decode(&reservation_.decoder(), load_relaxed(*slot));
+    const size_t word = reservation_.word_of(load_relaxed(*slot));
     if (holds_word(word)) list_slot(slot, word);
   }
   void scan_objects(Span objects);
 
   void veto(jd_value value) {
-    if (holds(value)) store_relaxed(entry_of(jd_decode(&reservation_.decoder(), value)).slots, vetoed);
+    if (holds(value)) store_relaxed(entry_of(reservation_.word_of(value)).slots, vetoed);
   }
   void veto(const Word* object) { veto(reservation_.reference_to(object)); }
   void veto_all() { all_vetoed_.store(true, std::memory_order_relaxed); }

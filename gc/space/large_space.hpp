@@ -114,7 +114,7 @@ class LargeSpace {
   const Marks& marks_;
   const SnapshotMap& snapshot_;
   bool poisons_, finds_objects_;
-  Set<Word*> by_address_;  // if it does
+  Set<Word*> by_address_;  // only with `stacks=conservative`
   Extents warm_, cold_;
   Vector<Word*> young_;
   Deque<Word*> old_;

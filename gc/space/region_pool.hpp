@@ -1,8 +1,8 @@
 // The region table: what each region holds, and whether a free one has memory.
 //
 //   cold --warm_group--> warm --take--> eden, survivor, old or pinned --give_back--> warm
-//   eden --set_kind--> survivor --set_kind--> old          warm --take_to_release--> leaving --released-->
-//   cold
+//   eden --set_kind--> survivor --set_kind--> old
+//   warm --take_to_release--> leaving --released--> cold
 //
 // A region's generation follows its kind, and changes only here; PinnedSpace sets it for pinned ones. Memory
 // is committed by the group, the eight regions of one huge page, and lands on the NUMA node of the thread

@@ -50,9 +50,12 @@ class Reservation {
   }
   RegionIndex region_of(const Word* address) const { return index_of(address) / region_words; }
 
-  // Null for an immediate or a foreign address.
+  // At least words() for an immediate or a foreign address.
+  size_t word_of(jd_value value) const { return jd_decode(&decoder_, value); }
+
+  // Null for those.
   Word* object_of(jd_value value) const {
-    const size_t word = jd_decode(&decoder_, value);
+    const size_t word = word_of(value);
     return word < words() ? base() + word : nullptr;
   }
   jd_value reference_to(const Word* object) const { return reinterpret_cast<uintptr_t>(object) | ref_tag_; }
@@ -67,7 +70,7 @@ class Reservation {
   }
 
   bool may_be_young(jd_value value) const {
-    const size_t word = jd_decode(&decoder_, value);
+    const size_t word = word_of(value);
     return word < words() && generation(word / region_words) != Generation::old;
   }
   bool refers_to_young(jd_value value) const { return may_be_young(value) && says_young(object_of(value)); }
@@ -95,7 +98,7 @@ class Reservation {
   mutable std::vector<SideTable*> tables_;
 };
 
-// Zeroed memory in a fixed proportion to the heap's. Making or destroying one takes the heap's lock.
+// Zeroed memory in a fixed proportion to the heap's. Hold the heap's lock to make or destroy one.
 class SideTable {
  public:
   enum class Covers { regions, everything };

@@ -34,6 +34,10 @@ class WordList {
         if (Word word = all[i]; keep(word)) items_[end_++] = word;
       }
     }
+    template <class Keep>
+    void filter(Keep keep) {
+      filter([](Word) {}, keep);
+    }
 
    private:
     friend class WordList;

@@ -29,6 +29,7 @@ struct PauseRecord : jd_pause {
       : jd_pause(other), birth_ms(other.birth_ms), totals_(other.totals_), cycle_(other.cycle_) {
     phases = totals_.data();
     if (cycle) cycle = &cycle_;
+    // The next full collection overwrites the original text.
     if (kind == JD_FULL) marker_reason = "the program was idle";
   }
   PauseRecord& operator=(const PauseRecord&) = delete;

@@ -97,7 +97,7 @@ void ChainSkipper::choose_splitters(size_t index) {
   const Word header = peek(object);
   for (const ChainLink link : shape_.links) {
     if (!link.fits(header) || walk.word % region_words + 1 + link.slot >= region_words) continue;
-    const size_t word = jd_decode(&reservation_.decoder(), peek(object + 1 + link.slot));
+    const size_t word = reservation_.word_of(peek(object + 1 + link.slot));
     const Block block = block_of(word);
     if (block == no_block) continue;
     if (splitters_[block] == word % splitter_block_words) {

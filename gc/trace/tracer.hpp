@@ -57,7 +57,7 @@ class Tracer final : public PauseTrace {
 
   void run() override {
     while (leader_.stack.size() != 0 || lone_visitor_.recover(leader_.stack)) {
-      patience_.store(1, std::memory_order_relaxed);
+      turns_between_offers_.store(1, std::memory_order_relaxed);
       scheduler_.run([&](unsigned worker) { work(worker); });
       if (!stuck_.empty()) skip_chains();
     }
@@ -132,15 +132,15 @@ class Tracer final : public PauseTrace {
         scheduler_.pool.invite(1);
         steps_since_invitation = 0;
       }
-      if (turns_since_trade >= patience_.load(std::memory_order_relaxed) && offer(id, worker))
+      if (turns_since_trade >= turns_between_offers_.load(std::memory_order_relaxed) && offer(id, worker))
         turns_since_trade = 0;
     }
     // If either side of a trade runs dry at once, the tasks are too small to share, as along a list of small
     // trees.
-    const unsigned patience = patience_.load(std::memory_order_relaxed);
+    const unsigned turns = turns_between_offers_.load(std::memory_order_relaxed);
     const unsigned wanted =
-        std::clamp(turns_since_trade == 0 ? patience * 2 : patience / 2, 1U, tuning::max_patience);
-    if (wanted != patience) patience_.store(wanted, std::memory_order_relaxed);
+        std::clamp(turns_since_trade == 0 ? turns * 2 : turns / 2, 1U, tuning::most_turns_between_offers);
+    if (wanted != turns) turns_between_offers_.store(wanted, std::memory_order_relaxed);
   }
 
   // Zero unless the turn was spent on a chain. One in address order does not wait for memory, but leaves
@@ -207,7 +207,7 @@ class Tracer final : public PauseTrace {
   std::mutex stuck_lock_;
   std::vector<Task> stuck_;
   std::vector<size_t> chain_heads_;
-  alignas(cache_line) std::atomic<unsigned> patience_{1};  // turns that a worker lets pass between offers
+  alignas(cache_line) std::atomic<unsigned> turns_between_offers_{1};
 };
 
 }  // namespace jackdaw

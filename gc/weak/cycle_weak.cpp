@@ -133,7 +133,7 @@ void CycleWeak::advance(Trace& trace, jd_work& work) {
     case Stage::clearing_arrays:
       break;
     case Stage::pruning_arrays:
-      chunk.filter([](Word) {}, [&](Word entry) { return entry::survives(entry, reservation_, trace); });
+      chunk.filter([&](Word entry) { return entry::survives(entry, reservation_, trace); });
       arrays_.tidy(&chunk);
       break;
     case Stage::rounds:
@@ -162,7 +162,7 @@ void CycleWeak::advance(Trace& trace, jd_work& work) {
       break;
     default:
       for (const Word entry : chunk.words()) candidates_.veto(entry::object(entry));
-      chunk.filter([](Word) {}, [](Word entry) { return !(entry & entry::dead); });
+      chunk.filter([](Word entry) { return !(entry & entry::dead); });
       finalizable_.tidy(&chunk);
   }
   next_ = following;

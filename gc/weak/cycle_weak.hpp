@@ -1,9 +1,9 @@
 // A cycle's work on the ephemerons, weak arrays and finalizable objects of its snapshot, a chunk at a time.
 //
 //   marking    rounds; then, if some are left, the resolver's table, for which the trace must be watched
-//   clearing   clears the ephemerons with white keys and the white entries, and lists the white finalizable
-//   objects reviving   has those traced; the table wakes the ephemerons that this reaches sweeping   takes
-//   what has died off the lists, before any mark is cleared
+//   clearing   clears ephemerons with white keys and white entries; lists the white finalizable objects
+//   reviving   has those traced; the table wakes the ephemerons that this reaches
+//   sweeping   takes what has died off the lists, before any mark is cleared
 //
 // Only an ephemeron that has been reached goes into the table. With rounds alone, each jd_ephemeron_get of a
 // white key would cost another pass. The stages that are marked "in a pause" start with every seat held; the

@@ -29,12 +29,10 @@ bool Finalizers::revive(jd_collection kind, Trace& trace, jd_work& work) {
       if (!entry::survives(entry, reservation_, trace)) entry |= entry::dead;
   });
   for (Chunk* chunk = list.first(); chunk; chunk = list.tidy(chunk))
-    chunk->filter([](Word) {},
-                  [&](Word entry) {
-                    if (entry & entry::dead)
-                      revived_.push_back(reservation_.reference_to(entry::object(entry)));
-                    return !(entry & entry::dead);
-                  });
+    chunk->filter([&](Word entry) {
+      if (entry & entry::dead) revived_.push_back(reservation_.reference_to(entry::object(entry)));
+      return !(entry & entry::dead);
+    });
   for (Chunk* chunk = revived_.first(); chunk; chunk = chunk->next()) trace.add_roots(chunk->words());
   return !revived_.empty();
 }

@@ -43,7 +43,7 @@ jd_value Resolver::try_resolve(Word& entry, Trace& trace) const {
 }
 
 void Resolver::wait(uint32_t waiter, jd_value awaited) {
-  const size_t word = jd_decode(&reservation_.decoder(), awaited);
+  const size_t word = reservation_.word_of(awaited);
   table_->waiters[waiter].word = word;
   table_->waiters[waiter].next = std::exchange(table_->bucket(word), waiter);
 }
@@ -83,13 +83,12 @@ void Resolver::clear_dead_keys(Chunk& chunk, const Trace& trace) const {
 }
 
 void Resolver::drop_dead(Chunk& chunk, const Trace& trace) const {
-  chunk.filter([](Word) {},
-               [&](Word& entry) {
-                 const bool alive = !(entry & entry::dead) &&
-                                    (entry & entry::resolved || entry::survives(entry, reservation_, trace));
-                 entry &= ~entry::flags;
-                 return alive;
-               });
+  chunk.filter([&](Word& entry) {
+    const bool alive =
+        !(entry & entry::dead) && (entry & entry::resolved || entry::survives(entry, reservation_, trace));
+    entry &= ~entry::flags;
+    return alive;
+  });
 }
 
 }  // namespace jackdaw

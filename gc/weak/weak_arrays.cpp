@@ -42,8 +42,7 @@ void WeakArrays::find_dead_entries(jd_collection kind, const Trace& trace) {
 void WeakArrays::finish(jd_collection kind, const Trace& trace) {
   const auto survives = [&](Word& array) { return entry::survives(array, reservation_, trace); };
   if (kind == JD_FULL) {
-    for (WordList::Chunk* chunk = old.first(); chunk; chunk = old.tidy(chunk))
-      chunk->filter([](Word) {}, survives);
+    for (WordList::Chunk* chunk = old.first(); chunk; chunk = old.tidy(chunk)) chunk->filter(survives);
     return;
   }
   for (Word& array : young_)

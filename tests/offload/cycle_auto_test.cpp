@@ -112,7 +112,7 @@ TEST(GpuAutoCycles, CountWhatWatchingStoresHasCost) {
 }
 
 TEST(GpuAutoCycles, RestADeviceThatIsLate) {
-  AutoCycles heap({.cpu_ms = 2, .device_ms = 1, .between_pauses_ms = 1000, .cycle_patience_ms = 0});
+  AutoCycles heap({.cpu_ms = 2, .device_ms = 1, .between_pauses_ms = 1000, .cycle_timeout_ms = 0});
   heap.take_snapshot();
   heap.finish_cycle();
   EXPECT_FALSE(heap.has_mirror());

@@ -197,7 +197,7 @@ TEST_P(DeviceCycles, GetTheirSnapshotThoughEveryNurserySurvives) {
 
 TEST_P(DeviceCycles, GoToTheCpuWhenTheDeviceIsLate) {
   CyclingHeap heap(on("verify=on"));
-  heap.heap->offload.assume({.cpu_ms = 2, .device_ms = 1, .between_pauses_ms = 1, .cycle_patience_ms = 0});
+  heap.heap->offload.assume({.cpu_ms = 2, .device_ms = 1, .between_pauses_ms = 1, .cycle_timeout_ms = 0});
   make_sparse(heap, 100);
   const uint64_t checksum = heap.checksum();
   heap.take_snapshot();

@@ -40,10 +40,11 @@ typedef struct jd_stats {
   uint64_t max_heap_bytes;
   uint64_t nursery_bytes; /* what may be allocated between the last collection and the next */
   uint64_t external_bytes;
-  uint64_t pinned_bytes;    /* in the regions that hold the small objects of jd_allocate_pinned */
-  uint64_t pin_waste_bytes; /* unused space in the regions that jd_pin held at the last collection */
-  uint64_t scratch_bytes;   /* worklists, at their largest */
-  uint64_t workers;         /* at most this many take part in a pause */
+  uint64_t pinned_bytes; /* in the regions that hold the small objects of jd_allocate_pinned */
+  uint64_t
+      pin_waste_bytes;    /* unused around what jd_pin has held in place since old objects were last freed */
+  uint64_t scratch_bytes; /* worklists, at their largest */
+  uint64_t workers;       /* at most this many take part in a pause */
   double total_pause_ms;
   double max_pause_ms;
   double last_pause_ms;
@@ -52,7 +53,7 @@ typedef struct jd_stats {
   uint64_t tenures;       /* minor collections that made the nursery old where it was */
   uint64_t undone_copies; /* those of them that first tried to copy it */
   uint64_t step_ns;       /* spent on collection outside pauses, by any thread */
-  uint64_t assist_ns;     /* the part of that which mutators spent */
+  uint64_t assist_ns;     /* that mutators spent on that, and on committing and returning memory */
   uint64_t stall_ns;      /* that mutators waited for the collector outside pauses */
   uint64_t list_bytes;    /* for handles, stacks, pins, ephemerons and finalizers; part of committed_bytes */
 } jd_stats;
@@ -102,8 +103,9 @@ typedef struct jd_pause {
 } jd_pause;
 
 /* Calls `callback` after each pause, on the thread that collected, while the other mutators already run.
- * Calls never overlap. It may call jd_heap_stats, but nothing that takes a mutator. NULL removes it; a call
- * that another mutator has begun may still finish, so keep `context` until this thread's next pause. */
+ * A pause that the heap made for an idle program is reported just before the next. Calls never overlap. It
+ * may call jd_heap_stats, but nothing that takes a mutator. NULL removes it; a call that another mutator has
+ * begun may still finish, so keep `context` until this thread's next pause. */
 typedef void (*jd_pause_callback)(const jd_pause*, void* context);
 JD_API void jd_on_pause(jd_heap*, jd_pause_callback callback, void* context) JD_NOEXCEPT;
 
