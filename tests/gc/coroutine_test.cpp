@@ -125,7 +125,7 @@ TEST(Coroutines, OneFibersPopLeavesAnothersFrames) {
 }
 
 TEST(Coroutines, WithNoRoomToSaveOneItStaysARoot) {
-  TestHeap heap("max-heap=4m");
+  RepeatableHeap heap("max-heap=4m");
   Fiber fiber(heap, 0, 30'000);
   jd_resume_stack(heap.m, &fiber.stack, heap.at(0), 0);
   while (heap.try_push(1, 1, 1000)) {
@@ -141,7 +141,7 @@ TEST(Coroutines, WithNoRoomToSaveOneItStaysARoot) {
 }
 
 TEST(Coroutines, AbandonedOnesDoNotFillANearlyFullHeap) {
-  TestHeap heap("max-heap=16m," + unhurried);
+  RepeatableHeap heap("max-heap=16m," + unhurried);
   for (int i = 0; i < 1500; ++i) ASSERT_TRUE(heap.try_push(1, 1, 8000));
   std::deque<Fiber> fibers;
   for (int i = 0; i < 2000; ++i) {

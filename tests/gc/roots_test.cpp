@@ -68,7 +68,7 @@ TEST(Stacks, OneWithNoCleanMarkMayBeWrittenAnywhere) {
 }
 
 TEST(RootsOnDemand, AreListedOnceInEachPauseAndFollowTheirObjects) {
-  TestHeap heap("verify=on");
+  RepeatableHeap heap("verify=on");  // a nursery that was tenured would leave them where they are
   struct Native {
     std::array<jd_value, 4> words{};  // the even ones are references
     size_t calls = 0;

@@ -41,7 +41,8 @@ TEST_P(DeviceProperty, EveryTagScheme) {
     model::Scenario scenario;
     scenario.tags = tags;
     scenario.steps = sanitized ? 1000 : 2500;
-    const model::Outcome outcome = expect_match(scenario, "verify=on,nursery=256k");
+    const CountedClock clock;  // what is tenured decides when a key dies, and so which steps follow
+    const model::Outcome outcome = expect_match(scenario, "verify=on,nursery=256k,workers=1");
     EXPECT_GT(outcome.ephemerons_cleared, 0U);
     EXPECT_GT(outcome.objects_finalized, 0U);
   }
