@@ -76,8 +76,9 @@ TEST_P(BesideMutators, ThreadsKeepWhatTheyMove) {
   const std::string trials = GetParam() == Device::cuda ? "" : "gpu=auto-emulated,gpu-threshold=16k,";
   for (const std::string& options : {std::string("verify=on,"), trials}) {
     TestHeap heap(on(options + "workers=3,stress=300"));
-    heap.heap->offload.assume(AutoHeap::fast);
-    constexpr size_t threads = 3, each = 700;
+    // The system decides how many stores a cycle sees, and watching them must never make the device rest.
+    heap.heap->offload.assume({.cpu_ms = 1e6, .device_ms = 1, .between_pauses_ms = 1000});
+    constexpr size_t threads = 3, each = 700, most_cycles = 5000;
     Escort escort(heap.heap, 3);
     heap.make_array(0, threads * each, [&](size_t i) { return heap.make_number(i); });
     const jd_value* table = jd_handle_new(heap.m, heap.roots[0]);
@@ -86,10 +87,11 @@ TEST_P(BesideMutators, ThreadsKeepWhatTheyMove) {
       return escort.device_cycles >= (sanitized ? 2 : 5) && stats.tenures != 0 &&
              stats.work.evacuated_bytes != 0;
     };
+    const auto is_over = [&] { return is_enough() || heap.stats().cycles >= most_cycles; };
 
     heap.on_threads(threads, [&](Attached& own, unsigned index) {
       own.roots[0] = *table;
-      for (size_t turn = 0; turn % 64 != 0 || !is_enough(); ++turn) {
+      for (size_t turn = 0; turn % 64 != 0 || !is_over(); ++turn) {
         const size_t from = index * each + mix(turn) % each, to = index * each + mix(~turn) % each;
         own.roots[1] = jd_ref(own.make_number(number_in(own.at(0, from))));
         if (options == trials) own.roots[3] = jd_load(own.at(0), to);  // or every trial would end in doubt
@@ -99,6 +101,7 @@ TEST_P(BesideMutators, ThreadsKeepWhatTheyMove) {
         if (from != to && jd_ephemeron_get(own.at(2), nullptr, &own.roots[1])) own.store(0, from, own.at(1));
       }
     });
+    EXPECT_TRUE(is_enough()) << options << " had " << escort.device_cycles << " cycles on the device";
     std::vector<uint64_t> numbers(threads * each);
     for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = number_in(heap.at(0, i));
     std::ranges::sort(numbers);
