@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { SESSIONS = 4000, REQUESTS = 30000, OUTSIDE_BYTES = 2000 };
@@ -79,6 +80,8 @@ static size_t resident_bytes_after(size_t first, size_t end) {
 }
 
 int main(void) {
+  /* Whether a fault gets a huge page, and when small ones are merged into one, is up to the system. */
+  prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL);
   heap = repeatable_heap();
   type = jd_define_type(heap, "part");
   m = jd_attach(heap);

@@ -45,11 +45,12 @@
            (let ((more (- (count-of 'ephemeron) before))) (reference-barrier kept) (< more 50))))
        => #t)
 
-(define (depth n) (if (= n 0) 0 (+ 1 (depth (- n 1)))))
+;; The stack is measured at its deepest, since it also shrinks once it has been idle for a while.
+(define deep 0)
+(define (depth n) (if (= n 0) (begin (set! deep (gc-stat 'external-bytes)) 0) (+ 1 (depth (- n 1)))))
 (check (let ((before (gc-stat 'external-bytes)))
          (depth 3000000)
-         (let ((deep (gc-stat 'external-bytes)))
-           (collect)
-           (list (> (- deep before) 50000000) (< (- (gc-stat 'external-bytes) before) 4000000))))
+         (collect)
+         (list (> (- deep before) 50000000) (< (- (gc-stat 'external-bytes) before) 4000000)))
        => (#t #t))
 (finish)
