@@ -175,8 +175,12 @@ class HungPeer : public BenchCommand {
   }
 };
 
+// The limit grows until the peer has had time to start its process.
 TEST_F(HungPeer, IsKilledAtTheTimeLimit) {
-  EXPECT_THAT(run_beside("true", " --timeout 2"), AllOf(HasSubstr("exit status 1"), HasSubstr("after 2 s")));
+  for (int seconds = 1; !exists(Path(path("held"))) && !HasFailure(); seconds *= 2) {
+    const std::string limit = std::to_string(seconds);
+    EXPECT_THAT(run_beside("true", " --timeout " + limit), fails("1", "after " + limit + " s"));
+  }
   expect_no_leftovers();
 }
 

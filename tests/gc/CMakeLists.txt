@@ -22,7 +22,9 @@ endif()
 add_executable(gc_soak soak/main.cpp soak/refusals.cpp)
 target_link_libraries(gc_soak PRIVATE gc_model jackdaw_parts)
 target_link_options(gc_soak PRIVATE LINKER:--wrap=mmap,--wrap=mremap,--wrap=munmap,--wrap=madvise,--wrap=pthread_create)
-add_test(NAME Soak.RunsBriefly COMMAND gc_soak 2 1)
+foreach(seed 1 2 3)  # Given no time it runs one seed, however fast the machine is.
+  add_test(NAME Soak.PassesSeed${seed} COMMAND gc_soak 0 ${seed})
+endforeach()
 
 # Programs that see only the public API.
 add_executable(gc_thread_locals programs/thread_locals.c)

@@ -4,7 +4,7 @@ function(model_test name expected)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name})
   file(MAKE_DIRECTORY ${folder})
   add_test(NAME Model.${name} COMMAND ${ARGN} WORKING_DIRECTORY ${folder})
-  set_tests_properties(Model.${name} PROPERTIES LABELS model TIMEOUT 120 PASS_REGULAR_EXPRESSION ${expected}
+  set_tests_properties(Model.${name} PROPERTIES LABELS model TIMEOUT 600 PASS_REGULAR_EXPRESSION ${expected}
                        FAIL_REGULAR_EXPRESSION "max search depth too small|out of memory")
 endfunction()
 

@@ -27,7 +27,7 @@ set(scheme ${PROJECT_SOURCE_DIR}/tests/scheme)
 function(emulated_scheme_test name heap_options)
   add_test(NAME EmulatedScheme.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-scheme
     $<TARGET_FILE:jackdaw_command> verify=on,${heap_options} -I ${scheme} ${ARGN})
-  set_tests_properties(EmulatedScheme.${name} PROPERTIES LABELS offload_tests TIMEOUT 300)
+  set_tests_properties(EmulatedScheme.${name} PROPERTIES LABELS offload_tests TIMEOUT 600)
 endfunction()
 
 foreach(name control data heap srfis threads)

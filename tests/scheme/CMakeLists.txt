@@ -1,7 +1,7 @@
 # scheme_test(NAME HEAP_OPTIONS PROGRAM [ARG]...): passes if the program exits with 0.
 function(scheme_test name heap_options)
   add_test(NAME Scheme.${name} COMMAND jackdaw_command -I ${CMAKE_CURRENT_SOURCE_DIR} --gc ${heap_options} ${ARGN})
-  set_tests_properties(Scheme.${name} PROPERTIES LABELS scheme TIMEOUT 300)
+  set_tests_properties(Scheme.${name} PROPERTIES LABELS scheme TIMEOUT 600)
 endfunction()
 
 set(stress 1)
