@@ -76,10 +76,12 @@ void Globals::add_to(jd_collection kind, Vector<Slots>& roots) const {
   for (Chunk* chunk : dirty_) Handles::add_to(roots, *chunk);
 }
 
-// Freeing a chunk may make another dirty, which is then added at the end.
+// An empty chunk waits for the snapshot. Freeing it could move an uncopied one, which this loop would then
+// clean, in among those that the snapshot has.
 void Globals::after_collection() {
   for (size_t next = dirty_.size(); next-- > 0;) {
     Chunk& chunk = *dirty_[next];
+    if (is_copying_ && chunk.used == 0) continue;
     if (std::ranges::any_of(chunk.slots, [&](jd_value value) { return reservation_.may_be_young(value); }))
       continue;
     chunk.dirty = false;

@@ -127,6 +127,22 @@ TEST(IdleRoots, SuspendedStacksAndOldGlobalsCostAMinorPauseNothing) {
   EXPECT_EQ(heap.stats().live_bytes, 60'000U * 16);  // each stack has a number, and an object that holds it
 }
 
+// Freeing the empty chunk would put the other in its place, which the snapshot has passed.
+TEST(IdleRoots, GlobalsReachTheSnapshotWhenAChunkBeforeThemEmpties) {
+  SteppedHeap heap("verify=on,stress=1000000000");  // a pause copies one chunk
+  std::vector<jd_global*> first_chunk;
+  jd_global* last = jd_global_new(heap.m, 0);
+  const size_t one_chunk = heap.stats().list_bytes;
+  while (heap.stats().list_bytes == one_chunk)
+    first_chunk.push_back(std::exchange(last, jd_global_new(heap.m, 0)));
+  jd_global_set(heap.m, last, jd_ref(heap.make_number(7)));
+  jd_global_set(heap.m, first_chunk[0], jd_ref(heap.make_number(8)));
+  for (jd_global* global : first_chunk) jd_global_free(heap.heap, global);
+  EXPECT_GT(heap.start_cycle(), 1U);
+  heap.finish_cycle();
+  EXPECT_EQ(number_in(jd_deref(jd_global_get(last))), 7U);
+}
+
 TEST(IdleRoots, FreedHandlesCostNothingAndGiveTheirMemoryBack) {
   TestHeap heap;
   std::vector<jd_value*> handles(100'000);
