@@ -46,7 +46,9 @@ void in_child() {
     heap->idle_timer.forget_thread();
     for (const auto& mutator : heap->safepoints.mutators()) {
       heap->retire_all(*mutator);
-      if (!pthread_equal(mutator->thread, pthread_self())) heap->drop_what_is_held(*mutator);
+      if (pthread_equal(mutator->thread, pthread_self())) continue;
+      heap->space.young_spans.emplace_back();  // its last object may lack a header, so no span may join on
+      heap->drop_what_is_held(*mutator);
     }
     heap->safepoints.forget_other_threads();
     heap->scheduler.pool.forget_threads();

@@ -144,6 +144,35 @@ TEST(Threads, EachHasItsOwnLastError) {
   EXPECT_THAT(jd_last_error(), HasSubstr("mine"));
 }
 
+// Allocation moves the top before it writes the header, and a fork may come between the two.
+TEST(AForkedChild, TenuresItsObjectsBesideOneThatLacksItsHeader) {
+  if (sanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork";
+  SteppedHeap heap("nursery=256k");  // the buffers share a region
+  std::latch allocating(1), forked(1);
+  const std::jthread other([&] {
+    Attached thread(heap.heap);
+    thread.make(2);
+    MutatorState& state = MutatorState::of(thread.m);
+    std::fill(std::exchange(state.top, state.buffer_end), state.buffer_end, 0);
+    allocating.count_down();
+    forked.wait();
+  });
+  allocating.wait();
+  const pid_t child = fork();
+  if (child == 0) {
+    heap.make_array(0, 100, [&](size_t i) { return heap.make_number(i); });
+    const HeapLock lock(*heap.heap);
+    heap.heap->retire_all(MutatorState::of(heap.m));
+    heap.heap->tenure.promote_nursery();
+    heap.heap->tenure.finish_relabelling();
+    _exit(is_young(heap.at(0)) || is_young(heap.at(0, 99)));
+  }
+  forked.count_down();
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
 TEST(AForkedChildHangs, WhileAnotherMutatorAllocates) {
   if (sanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork";
   TestHeap heap("nursery=256k,wake=all,workers=3");
