@@ -30,7 +30,9 @@ TEST(Leaks, WhatFinalizationRevivesDoesNotRaiseTheLimit) {
   for (const std::string& goal : goals) {
     RepeatableHeap heap(goal + ",nursery=2m");
     ASSERT_TRUE(churn_finalizable(heap, 32 * MiB, KiB, sanitized ? 8 : 30));
-    EXPECT_LT(heap.heap->space.regions.extent() * region_bytes, 4 * 32 * MiB) << goal;
+    // Cycles let a small heap grow further, and each round of garbage takes two.
+    const size_t most = goal == unhurried ? 4 * 32 * MiB : 32 * MiB + 2 * tuning::busy_old_growth_bytes;
+    EXPECT_LT(heap.heap->space.regions.extent() * region_bytes, most) << goal;
   }
 }
 
