@@ -51,12 +51,17 @@ Span ToSpace::cut(size_t index, size_t least_words, size_t most_words) {
   return {start, span.top};
 }
 
+// One header cannot describe a long piece.
 void ToSpace::fill_unused(size_t index, Span rest) {
-  if (!rest.top) return;
-  const Word header = jd_header_make(0, 0, (rest.words() - 1) * word_bytes);
-  *rest.top = index == survivor ? header : aged(header);
   copied_words_[index] -= rest.words();
   if (index == survivor) young_filler_words_ += rest.words();
+  constexpr size_t usual_words = JD_LARGE_OBJECT_BYTES / word_bytes / 2;
+  while (rest.words() != 0) {
+    const size_t words = rest.words() < usual_words + least_filler_words ? rest.words() : usual_words;
+    const Word header = jd_header_make(0, 0, (words - 1) * word_bytes);
+    *rest.top = index == survivor ? header : aged(header);
+    rest.top += words;
+  }
 }
 
 void ToSpace::finish(jd_work& work) {

@@ -35,6 +35,14 @@ void after_fork() {
   watched().lock.unlock();
 }
 
+// Allocation moves the top before it writes the header, and the fork may have come between the two.
+void forget_unfinished_object(MutatorState& mutator) {
+  auto* object = reinterpret_cast<Word*>(mutator.buffer_start);
+  while (object != reinterpret_cast<Word*>(mutator.top) && *object != 0)
+    object += small_object_words(*object);
+  mutator.top = reinterpret_cast<char*>(object);
+}
+
 void in_child() {
   for (jd_heap* heap : watched().heaps) {
     const SpareMemory::Scope scope(&heap->spare);
@@ -45,10 +53,10 @@ void in_child() {
     heap->committer.forget_thread();
     heap->idle_timer.forget_thread();
     for (const auto& mutator : heap->safepoints.mutators()) {
+      const bool is_gone = !pthread_equal(mutator->thread, pthread_self());
+      if (is_gone) forget_unfinished_object(*mutator);
       heap->retire_all(*mutator);
-      if (pthread_equal(mutator->thread, pthread_self())) continue;
-      heap->space.young_spans.emplace_back();  // its last object may lack a header, so no span may join on
-      heap->drop_what_is_held(*mutator);
+      if (is_gone) heap->drop_what_is_held(*mutator);
     }
     heap->safepoints.forget_other_threads();
     heap->scheduler.pool.forget_threads();

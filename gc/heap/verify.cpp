@@ -160,6 +160,15 @@ void verify_regions(const Space& space, const char* when) {
          when, "the accounts differ from the region table");
 }
 
+// Tenure walks them.
+void verify_young_spans(const Space& space, const char* when) {
+  for (Span rest : space.young_spans) {
+    while (rest.top < rest.end && says_young(rest.top)) rest.top += small_object_words(header_of(rest.top));
+    expect(rest.top == rest.end, when,
+           "the young objects do not lie side by side. A write may have overrun one");
+  }
+}
+
 void for_each_remembered(const Space& space, FunctionRef<void(const jd_value*)> visit) {
   for (const Span memory : space.extents())
     space.remembered().for_each_card(
@@ -189,6 +198,7 @@ std::vector<Word*> verify_heap(jd_heap& heap, const char* when) {
   std::vector<Word*> objects = walk(heap, when, fault);
 
   verify_regions(space, when);
+  verify_young_spans(space, when);
   for (const Word* object : space.large.marked_new())
     expect(!space.snapshot.is_marking() || space.marks.of(object), when,
            "a large object that died young has lost its mark");

@@ -159,6 +159,14 @@ TEST(CycleInvariants, StaleHeadersAreListedAndNoMutatorSkipsTheBarrierMeanwhile)
   });
 }
 
+TEST(CycleInvariants, YoungObjectsLieSideBySide) {
+  expect_abort("side by side", [](Scene& s) {
+    *words_of(s.make(1)) = jd_header_make(node_type, 100, 0);
+    const HeapLock lock(*s.heap);
+    s.heap->retire_all(MutatorState::of(s.m));
+  });
+}
+
 TEST(CycleInvariants, KeysAreClearedBeforeAnyIsRevivedAndObjectsAreQueuedOnlyOnceTraced) {
   const auto dying_key = [](Scene& s) {
     s.roots[2] = jd_ref(s.make(1));

@@ -2,6 +2,7 @@
 #include <numeric>
 #include <random>
 
+#include "gc/heap/heap.hpp"
 #include "tests/gc/support.hpp"
 
 namespace jackdaw::test {
@@ -51,6 +52,16 @@ TEST(Locality, ATreeKeepsItsOrderWhateverTheOrderOfItsSlots) {
     heap.collect(JD_MINOR);
     EXPECT_LT(share_of_far_steps(heap.at(0), slots), 0.01);
   } while (std::ranges::next_permutation(slots).found);
+}
+
+// Lanes leave long pieces unused, which the verifier walks as a tenure would.
+TEST(Locality, WhatLanesHaveCopiedCanBeWalked) {
+  TestHeap heap(roomy + "workers=1");
+  heap.roots[0] = jd_ref(build_scattered(heap, 2, 400'000));
+  const uint64_t checksum = heap.checksum();
+  heap.collect(JD_MINOR);
+  EXPECT_GT(heap.heap->space.young_filler_bytes, 32 * size_t{JD_LARGE_OBJECT_BYTES});
+  heap.expect_intact(checksum);
 }
 
 // Returns the share of far steps after a minor collection.
