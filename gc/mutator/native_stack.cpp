@@ -86,6 +86,11 @@ size_t NativeStack::scan(FunctionRef<void(std::span<const Word>)> visit) const {
         visit_copies({static_cast<const Word*>(start), static_cast<const Word*>(end)}, visit);
   };
   with_fake_frames({copy_.get(), copied_});
+  const Word* captured = copy_.get();
+  visit_copies({older_.data() - copied_, copied_}, [&](std::span<const Word> words) {
+    for (const Word& word : words)
+      if (word != *captured++) with_fake_frames({&word, 1});
+  });
   visit_copies(older_, with_fake_frames);
   return copied_ + older_.size();
 }

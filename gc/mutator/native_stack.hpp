@@ -2,7 +2,8 @@
 //
 // The thread goes on running after a capture: into the code that waits, or, once parked, back in its own. It
 // may then move a pointer between a register and a frame, or return from a frame and reuse it. So a capture
-// copies the newest frames, with the registers in them. Only the older ones are read where they are.
+// copies the newest frames, with the registers in them. All frames are also read where they are, since
+// another thread or fiber may write to them.
 #pragma once
 
 #include <memory>

@@ -52,6 +52,19 @@ TEST(Conservative, APointerIntoAnyKindOfObjectKeepsItAliveAndInPlace) {
   EXPECT_EQ(jd_object_at(heap.m, &heap), nullptr);
 }
 
+TEST(Conservative, APointerThatAnotherThreadWritesToAParkedStackCounts) {
+  TestHeap heap(conservative);
+  uint64_t* volatile inside = nullptr;
+  jd_park(heap.m);
+  std::jthread([&] {
+    Attached thread(heap.heap);
+    inside = make_pointer_into(thread, 5, 3);
+  }).join();
+  std::jthread([&] { Attached(heap.heap).collect(JD_FULL); }).join();
+  jd_unpark(heap.m);
+  expect_whole(heap, inside, 5);
+}
+
 TEST(Conservative, AHeldObjectStaysYoungAndItsRegionIsFilledAgain) {
   SteppedHeap heap(conservative);
   heap.churn(10 * KiB);
