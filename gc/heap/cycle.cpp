@@ -224,7 +224,8 @@ void Cycle::abandon() {
   const Seats::All all(seats, INFINITY);
   tenure_.finish_relabelling();
   roots_.end_copying();
-  const bool has_marks = phase() > CyclePhase::preparing;
+  // A snapshot may have failed halfway.
+  const bool has_marks = phase() > CyclePhase::preparing || space_.snapshot.is_marking();
   if (is_running()) {
     marker_.abandon();
     return_to_idle();
