@@ -19,6 +19,7 @@ endforeach()
 
 set(large ${CMAKE_CURRENT_SOURCE_DIR}/large)
 scheme_test(deep-nesting verify=on ${large}/deep-nesting.scm deep-nesting.scratch)
+scheme_test(closure-groups nursery=32k,workers=1 ${large}/closure-groups.scm)
 scheme_test(limits verify=off ${large}/limits.scm)
 scheme_test(out-of-memory max-heap=32m ${large}/out-of-memory.scm)
 scheme_test(races nursery=1m,verify=on ${large}/races.scm)

@@ -127,7 +127,8 @@ Last Generator::last_operand(const Node* node) {
   if (node->kind == Kind::Constant && node->datum->is_identifier()) return {link_to::Pinned{node->datum}};
   if (node->kind == Kind::Global && node->global->is_static()) {
     const Node* value = require(*node->global);
-    if (value->kind == Kind::Constant && value->datum->kind == Syntax::Kind::RecordType)
+    if (value->kind == Kind::Constant && !value->is_immediate() &&
+        value->datum->kind == Syntax::Kind::RecordType)
       return {link_to::Contents{node->global}};
   }
   return in_register(operand(node));

@@ -73,7 +73,7 @@ class Generator {
   Node* require(Global&);
   void procedure(Function*);
   void box_parameters(const Node* clause);
-  void closure(Function*, int reg, int unfinished_from = INT32_MAX);
+  void closure(Function*, int reg);
   int frame_register(const Variable*) const;
   int source_of(const Variable*) const;
   void step(const Node*);

@@ -123,8 +123,7 @@ int Generator::source_of(const Variable* variable) const {
   return reg >= 0 ? reg : -function_->free_index.at(variable);
 }
 
-// The registers from `unfinished_from` on have no value yet, so any other stands in for them.
-void Generator::closure(Function* function, int reg, int unfinished_from) {
+void Generator::closure(Function* function, int reg) {
   const int entry = entry_label(function);
   if (function->is_static) {
     emit_result(Opcode::Constant, reg, {link_to::Closure{function}});
@@ -134,8 +133,8 @@ void Generator::closure(Function* function, int reg, int unfinished_from) {
   uint64_t used = 0;
   for (const Variable* variable : function->free) {
     const int source = source_of(variable);
-    list.registers.push_back(source < unfinished_from ? source : 0);
-    if (source < unfinished_from) used |= register_bit(std::max(source, 0));
+    list.registers.push_back(source);
+    used |= register_bit(std::max(source, 0));
   }
   Draft& draft = emit_result(Opcode::Close, reg, {std::move(list), true, used});
   draft.b = static_cast<int32_t>(function->free.size());
@@ -169,8 +168,10 @@ void Generator::fix(const Node* node) {
   }
   if (members[0]->variable->function->is_static) return;
   for (const Node* member : members) member->variable->reg = reserve();
-  for (const Node* member : members)
-    closure(member->variable->function, member->variable->reg, member->variable->reg);
+  // A closure holds 0 for a later one, until it is patched.
+  for (const Node* member : std::span(members).subspan(1))
+    emit_result(Opcode::Copy, member->variable->reg, {Value{0}});
+  for (const Node* member : members) closure(member->variable->function, member->variable->reg);
   for (const Node* member : members) {
     const Function& function = *member->variable->function;
     for (const Variable* variable : function.free) {

@@ -149,6 +149,7 @@ void drop_record_check(Draft& draft) {
 void run_through(Draft& draft, Facts& facts) {
   const Opcode opcode = draft.variant.opcode;
   std::optional<Expression> expression = expression_of(draft);
+  uint64_t checked = 0;  // the registers that its check names, even if that is dropped
   if (expression) {
     const std::optional<int> holder = is_repeatable(opcode) ? facts.value_of(*expression) : std::nullopt;
     if (holder == draft.a || (draft.variant == Variant{Copy} && draft.k_register() == draft.a))
@@ -157,6 +158,7 @@ void run_through(Draft& draft, Facts& facts) {
       become_copy(draft, *holder);
       expression = expression_of(draft);
     } else if (const std::optional<Fact> check = check_in(draft, *expression)) {
+      checked = draft.reads();
       if (facts.value_of(check->expression) == kHolds)
         drop_record_check(draft);
       else
@@ -168,8 +170,9 @@ void run_through(Draft& draft, Facts& facts) {
   if (expression && opcode == SetBox)
     facts.learn(
         {{{Unbox, draft.variant.constant}, 0, 0, expression->k, expression->k_kind}, draft.b, draft.reads()});
-  if (expression && is_repeatable(opcode) && draft.writes && !(draft.writes & draft.reads()))
-    facts.learn({*expression, draft.a, draft.reads() | draft.writes});
+  const uint64_t reads = draft.reads() | checked;
+  if (expression && is_repeatable(opcode) && draft.writes && !(draft.writes & reads))
+    facts.learn({*expression, draft.a, reads | draft.writes});
 }
 
 }  // namespace

@@ -141,4 +141,14 @@
 (check (list (expt 2 61) (* 2147483648 2147483648) (quotient -7 2) (expt -3 3) (expt 2 -1) (< 1 2))
        => (2305843009213693952 4611686018427387904 -3 -27 1/2 #t))
 (check-error (quotient 1 0) "division by zero")
+(define adders (list (lambda (x) (+ x folded-later))))
+(define folded-later (* 2 3))
+(check ((car adders) 1) => 7)
+
+;; A field that has been loaded for one local record type proves nothing for another.
+(define (two-types)
+  (define-record-type a (make-a x) a? (x a-x))
+  (define-record-type b (make-b y) b? (y b-y))
+  (cons (make-a 1) (lambda (r) (let ((x 0) (y 0)) (when (a? r) (set! x (a-x r)) (set! y (b-y r))) (list x y)))))
+(check-error (let ((both (two-types))) ((cdr both) (car both))) "b-y")
 (finish)
