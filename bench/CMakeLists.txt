@@ -44,6 +44,7 @@ target_link_libraries(jackdaw_lab PUBLIC jackdaw_readers Jackdaw::gc PRIVATE Boo
 target_compile_definitions(jackdaw_lab PRIVATE
   JACKDAW_BENCH_SUPPORT="${bin_to_support}"
   JACKDAW_BENCH_LIBRARY="${bin_to_lib}/libjackdaw.so"
+  JACKDAW_BENCH_SONAME="$<TARGET_SONAME_FILE_NAME:jackdaw_gc>"
   JACKDAW_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, $<CONFIG>")
 
 add_subdirectory(kernels)

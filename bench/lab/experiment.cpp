@@ -54,7 +54,11 @@ Command Build::command(const std::string& program) const {
 
 Command Build::on_its_library(const Command& command) const {
   if (!series.is_peer()) return command;
-  Command whole{"env", "LD_PRELOAD=" + canonical(programs / JACKDAW_BENCH_LIBRARY).string()};
+  const Path library = (programs / JACKDAW_BENCH_LIBRARY).replace_filename(JACKDAW_BENCH_SONAME);
+  if (!exists(library))
+    throw std::runtime_error("the baseline has no " JACKDAW_BENCH_SONAME
+                             ", so a program built for this version cannot run on it");
+  Command whole{"env", "LD_PRELOAD=" + canonical(library).string()};
   append(whole, command);
   return whole;
 }

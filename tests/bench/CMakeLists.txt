@@ -10,5 +10,6 @@ if(JACKDAW_BUILD_VM)
 endif()
 target_compile_definitions(bench_tests PRIVATE
   JACKDAW_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
+  JACKDAW_BENCH_SONAME="$<TARGET_SONAME_FILE_NAME:jackdaw_gc>"
   JACKDAW_BENCH_LIBRARY="${bin_to_lib}/libjackdaw.so"
   JACKDAW_LIBRARY_FILE="$<TARGET_FILE:Jackdaw::gc>")

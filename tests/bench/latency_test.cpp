@@ -70,6 +70,9 @@ TEST_F(LatencyCommand, ABaselineWithoutServersLendsItsLibrary) {
   const Path library = (Path(path("old/bin")) / JACKDAW_BENCH_LIBRARY).lexically_normal();
   create_directories(library.parent_path());
   copy_file(Path(JACKDAW_LIBRARY_FILE), library);
+  EXPECT_THAT(run("latency --no-peers --live 4 --filter queue/max --baseline " + path("old")),
+              fails("1", "cannot run on it"));
+  copy_file(library, Path(library).replace_filename(JACKDAW_BENCH_SONAME));
   const Result result = serve("--no-peers --live 4 --filter queue/max --baseline " + path("old"));
   EXPECT_TRUE(arrange(result).at(0).ratio("queue/max", "baseline", result.series[0], "total_ms"));
 }
