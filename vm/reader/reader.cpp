@@ -133,7 +133,9 @@ class Reader {
     open_.pop_back();
     if (outer.what == Open::kComment) return nullptr;
     if (outer.what == Open::kPrefix) return arena_.list({outer.pending, datum}, outer.where);
-    if (datum->kind == Kind::Object) error("a label cannot stand for a label whose datum is unfinished");
+    if (datum == outer.pending) error("a label cannot stand for itself");
+    // A second label for a datum forwards to it, since a copy would be another object.
+    if (datum->kind == Kind::Object || datum->shared) return outer.pending->car = datum;
     *outer.pending = *datum;
     outer.pending->shared = true;
     return outer.pending;
@@ -223,10 +225,18 @@ class Reader {
   const Syntax* label() {
     std::string number;
     while (is_digit(peek())) number += static_cast<char>(next());
-    if (take('=')) return open(Open::kLabel, 0, labels_[number] = arena_.node(Kind::Object, start_));
+    number.erase(0, std::min(number.find_first_not_of('0'), number.size() - 1));
+    if (take('=')) {
+      if (open_.empty() || open_.back().what != Open::kLabel)  // labels in a row share one placeholder
+        open(Open::kLabel, 0, arena_.node(Kind::Object, start_));
+      labels_[number] = open_.back().pending;
+      return nullptr;
+    }
     if (!take('#')) error("a label needs = or # after #" + number);
     if (!labels_.contains(number)) error("the label #" + number + "# is not defined");
-    return labels_[number];
+    const Syntax* datum = labels_[number];
+    while (datum->kind == Kind::Object && datum->car) datum = datum->car;
+    return datum;
   }
 
   char32_t char_literal() {

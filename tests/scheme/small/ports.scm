@@ -59,4 +59,10 @@
          (list (equal? (shown (current-input-port)) (shown (current-input-port)))
                (equal? (shown (current-input-port)) (shown (current-output-port)))))
        => (#t #f))
+;; Several labels may name one object.
+(check (map (lambda (text) (text-of write-shared (read (open-input-string text))))
+            '("(#0=#1=(a) #0# #1#)" "(#0=(a) #2=#1=#0# #1# #2#)" "#0=(a #1=#0# #1#)" "#0=#1=(#0# #1#)"
+              "(#01=(a) #1#)"))
+       => ("(#0=(a) #0# #0#)" "(#0=(a) #0# #0# #0#)" "#0=(a #0# #0#)" "#0=(#0# #0#)" "(#0=(a) #0#)"))
+(check-error (read (open-input-string "#0=#1=#0#")) "itself")
 (finish)
