@@ -194,7 +194,7 @@ class Expander::Rules {
     bool must_repeat;
   };
 
-  void find_uses(const Syntax* form, size_t ellipses, std::vector<Use>& uses) {
+  void find_uses(const Syntax* form, size_t ellipses, bool escaped, std::vector<Use>& uses) {
     if (const auto variable = form->is_identifier() ? bound_.find(form) : bound_.end();
         variable != bound_.end()) {
       if (variable->second->depth > 0)
@@ -203,9 +203,11 @@ class Expander::Rules {
     if (!is_sequence(form)) return;
     const Nesting nesting(expander_, use_);
     const Sequence sequence(form);
+    escaped |= form->is_pair() && is_ellipsis(form->car);
     for (size_t i = 0; i < sequence.parts.size(); ++i)
-      find_uses(sequence.parts[i], ellipses + ellipses_after(sequence.parts, i), uses);
-    find_uses(sequence.tail, ellipses, uses);
+      find_uses(sequence.parts[i], ellipses + (escaped ? 0 : ellipses_after(sequence.parts, i)), escaped,
+                uses);
+    find_uses(sequence.tail, ellipses, escaped, uses);
   }
 
   // A variable with ellipses to spare repeats here only if it matched together with one that must.
@@ -213,7 +215,7 @@ class Expander::Rules {
     if (ellipses == 0) return filled.push_back(fill(form, escaped));
     const Nesting nesting(expander_, use_);
     std::vector<Use> uses, repeating;
-    find_uses(form, ellipses - 1, uses);
+    find_uses(form, ellipses - 1, escaped, uses);
     for (const Use& use : uses) {
       if (std::ranges::any_of(uses, [&](const Use& other) {
             return other.must_repeat && other.whole->form == use.whole->form;

@@ -75,4 +75,7 @@
 (check (list (name-of 2/4) (name-of #e.5) (name-of 4/2) (name-of #e1e20) (name-of 2/2+2i) (name-of 10e299)
              (name-of #u8()) (name-of .5) (name-of 2.) (name-of #u8(0)) (name-of "") (name-of ()))
        => (half half two big complex huge empty other other other other other))
+;; An escaped ellipsis repeats nothing, so the variable before it belongs to the ellipsis outside.
+(define-syntax each-escaped (syntax-rules () ((_ a ...) '((... (a ...)) ...))))
+(check (each-escaped 1 2) => ((1 ...) (2 ...)))
 (finish)
