@@ -83,6 +83,12 @@
 (define (%fold-left combine result list)
   (if (null? list) result (%fold-left combine (combine result (car list)) (cdr list))))
 
+;; For an associative `combine` and a list that is not empty. Each element goes through log n calls, not n.
+(define (%reduce-in-pairs combine list)
+  (define (paired list)
+    (if (and (pair? list) (pair? (cdr list))) (cons (combine (car list) (cadr list)) (paired (cddr list))) list))
+  (if (null? (cdr list)) (car list) (%reduce-in-pairs combine (paired list))))
+
 ;; Shares what follows the element.
 (define (%without element list)
   (cond ((null? list) list)

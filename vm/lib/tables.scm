@@ -23,7 +23,8 @@
   (constant? %table-constant? %set-table-constant!)
   (popped %table-popped %set-table-popped!))    ; where hash-table-pop! last found an entry, or #f
 
-(define (%bounded-hash string bound) (if bound (hash string bound) (hash string)))
+;; SRFIs 13 and 14 take a bound of 0 for none.
+(define (%bounded-hash key bound) (if (and bound (not (eq? bound 0))) (hash key bound) (hash key)))
 
 (%define (string-hash string (bound #f) (start 0) (end #f))
   (%checked string? string "string-hash: expected a string, but got")
@@ -55,7 +56,7 @@
     (cond (keys? 'keys) (values? 'values) (else #f))))
 
 (define (make-hash-table . optional)
-  (let* ((first (%equivalence optional))
+  (let* ((first (if (and (pair? optional) (%weakness (list (car optional)))) equal? (%equivalence optional)))
          (same? (if (comparator? first) (comparator-equality-predicate first) first))
          (given (if (comparator? first) (comparator-hash-function first) (%optional optional 1 #f)))
          (f (if (procedure? given) given (%default-hash same?)))

@@ -67,4 +67,11 @@
                                 (make-coroutine-generator (lambda (yield) (yield 2) (yield 5))))) => (1 2 4 5))
 (check (generator->list (ggroup (string->generator "abc") 2 #\-)) => ((#\a #\b) (#\c #\-)))
 (check (let ((sum (sum-accumulator))) (generator-for-each sum (make-iota-generator 4)) (sum (eof-object))) => 6)
+;; A merge of many is stable, and compares each element a logarithmic number of times.
+(check (let* ((pairs (list-tabulate 100 (lambda (i) (cons (- (quotient i 2)) i))))
+              (calls 0)
+              (less? (lambda (a b) (set! calls (+ calls 1)) (by-car a b)))
+              (merged (generator->list (apply gmerge less? (map generator pairs)))))
+         (list (equal? merged (list-sort by-car pairs)) (<= calls 700)))
+       => (#t #t))
 (finish)

@@ -44,4 +44,5 @@
 (check (let ((wide (string #\λ #\é))) (string-set! wide 0 #\a) (= (hash wide) (hash "aé"))) => #t)
 (check (= (hash (append (make-list 80 0) '(1))) (hash (append (make-list 80 0) '(2)))) => #f)
 (check (delete-duplicates (map (lambda (n) (list (modulo n 3))) (iota 40))) => ((0) (1) (2)))
+(check (eq? (hash-table-equivalence-function (make-hash-table 'weak-keys)) equal?) => #t)
 (finish)

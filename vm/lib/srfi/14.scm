@@ -55,13 +55,17 @@
                    (now? (keep? (odd? i) (odd? j))))
               (next i j now? (if (eq? now? inside?) result (cons code result)))))))))
 
-(define (%combine-all keep? first sets) (fold (lambda (b a) (%combine keep? a b)) (char-set-copy first) sets))
+(define (%combine-all keep? first sets)
+  (%reduce-in-pairs (lambda (a b) (%combine keep? a b)) (cons (char-set-copy first) sets)))
 
 ;;; Algebra
 
 (define (char-set-union . sets) (%combine-all (lambda (a b) (or a b)) char-set:empty sets))
 (define (char-set-intersection . sets) (%combine-all (lambda (a b) (and a b)) char-set:full sets))
-(define (char-set-difference set . sets) (%combine-all (lambda (a b) (and a (not b))) set sets))
+(define (char-set-difference set . sets)
+  (if (null? sets)
+      (char-set-copy set)
+      (%combine (lambda (a b) (and a (not b))) set (apply char-set-union sets))))
 (define (char-set-xor . sets) (%combine-all (lambda (a b) (not (eq? a b))) char-set:empty sets))
 (define (char-set-complement set) (char-set-difference char-set:full set))
 (define (char-set-adjoin set . chars) (list->char-set chars set))
@@ -74,7 +78,7 @@
 (define (%chain holds? sets) (or (null? sets) (every holds? sets (cdr sets))))
 (define (char-set= . sets) (%chain equal? (map %bounds sets)))
 (define (char-set<= . sets) (%chain (lambda (a b) (char-set= (char-set-difference a b) char-set:empty)) sets))
-(%define (char-set-hash set (bound 0)) (%bounded-hash (%bounds set) (and (not (eq? bound 0)) bound)))
+(%define (char-set-hash set (bound 0)) (%bounded-hash (%bounds set) bound))
 
 ;;; Making sets
 

@@ -79,14 +79,14 @@
             (else (append group (make-list (- count (length group)) (car padding))))))))
 
 (define (gmerge less? first . rest)
-  (define (merge b a)
+  (define (merge a b)
     (let ((x #f) (y #f) (take-a? #t) (take-b? #t))
       (lambda ()
         (when (%advance! take-a? #f) (set! x (a)))
         (when (%advance! take-b? #f) (set! y (b)))
         (cond ((and (not (eof-object? y)) (or (eof-object? x) (less? y x))) (set! take-b? #t) y)
               (else (set! take-a? (not (eof-object? x))) x)))))
-  (fold merge first rest))
+  (%reduce-in-pairs merge (cons first rest)))
 
 (define gmap
   (case-lambda
