@@ -157,6 +157,15 @@ Value count_bits(Thread& t, Arguments a) {
 }
 size_t length_in_bits(mpz_srcptr z) { return mpz_sizeinbase(z, 2); }
 
+// Bit a[0] of a[1], without the copy that a shift would make.
+Value test_bit(Thread& t, Arguments a) {
+  const auto index = static_cast<mp_bitcnt_t>(fixnum_value(a[0]));
+  bool is_set = false;
+  with_exact(t, as_exact_integer(a[1]), fixnum(1),
+             [&](const Exact& n, const Exact&) { is_set = mpz_tstbit(n.numerator(), index) != 0; });
+  return boolean(is_set);
+}
+
 Value to_text(Thread& t, Arguments a) {
   if (!is_number(a[0])) fail_type("a number", a[0]);
   return make_string(t, number_to_string(t, a[0], as_radix(a)));
@@ -195,6 +204,7 @@ constexpr Builtin kBuiltins[] = {
     {"%inexact-power", 2, 2, inexact_power},
     {"bit-count", 1, 1, count_bits<mpz_popcount>},
     {"integer-length", 1, 1, count_bits<length_in_bits>},
+    {"%bit-set?", 2, 2, test_bit},
     {"number->string", 1, 2, to_text},
     {"string->number", 1, 2,
      [](Thread& t, Arguments a) { return string_to_number(t, as_utf8(t, a[0]), as_radix(a)); }},

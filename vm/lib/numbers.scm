@@ -55,7 +55,11 @@
 (define truncate-quotient quotient)
 (define truncate-remainder remainder)
 (define floor-remainder modulo)
-(define (floor-quotient n d) (quotient (- n (modulo n d)) d))
+(define (floor-quotient n d)
+  (let ((rest (modulo n d)))
+    (if (%flonum? rest)  ; subtracting it could round
+        (inexact (floor-quotient (exact n) (exact d)))
+        (quotient (- n rest) d))))
 (define (floor/ n d) (values (floor-quotient n d) (modulo n d)))
 (define (truncate/ n d) (values (quotient n d) (remainder n d)))
 
@@ -119,9 +123,12 @@
     ((z) (if (and (%type? z %compnum) (exact? z)) (%exact-complex-log z) (%log z)))
     ((z base) (/ (inexact (%log z)) (%log base)))))
 
+;; Below -i, R7RS's arc tangent is continuous with the left half plane. C would take an exact zero for the right.
+(define (%on-lower-cut? z) (and (%type? z %compnum) (eq? (real-part z) 0) (< (imag-part z) -1)))
+
 (define atan
   (case-lambda
-    ((z) (%atan z))
+    ((z) (if (%on-lower-cut? z) (- (%atan (- z))) (%atan z)))
     ((y x) (if (and (eq? y 0) (exact? x) (> x 0)) 0 (%atan2 y x)))))
 
 (define (sqrt z) (if (%type? z %compnum) (%complex-sqrt z) (%sqrt z)))
@@ -129,7 +136,21 @@
 (define (%complex-sqrt z)
   (let* ((size (magnitude z))
          (real (%sqrt (/ (+ size (real-part z)) 2))))
-    (if (exact? real) (make-rectangular real (/ (imag-part z) real 2)) (%sqrt z))))
+    (cond ((exact? real) (make-rectangular real (/ (imag-part z) real 2)))
+          ((%beyond-flonums? z) (%scaled-sqrt (real-part z) (imag-part z)))
+          (else (%sqrt z)))))
+
+;; Whether an exact number would overflow as a flonum, or lose digits to underflow.
+(define (%beyond-flonums? z) (and (exact? z) (not (zero? z)) (not (< 1e-307 (magnitude (inexact z)) +inf.0))))
+
+;; Of x + yi, which is exact. Each part is found from a sum, in which no digits cancel.
+(define (%scaled-sqrt x y)
+  (let* ((scale (max (abs x) (abs y)))
+         (sum (+ (abs x) (* scale (exact (%hypot (make-rectangular (/ x scale) (/ y scale)))))))
+         (larger (inexact (%sqrt (/ sum 2))))
+         (smaller (inexact (%sqrt (/ (square y) sum 2))))
+         (sign (if (< y 0) -1 1)))
+    (if (< x 0) (make-rectangular smaller (* sign larger)) (make-rectangular larger (* sign smaller)))))
 
 (define (exact-integer-sqrt n)
   (unless (and (exact-integer? n) (>= n 0))
@@ -145,8 +166,6 @@
           ((eq? power 1) base)
           ((even? power) (by-squaring (* base base) (quotient power 2)))
           (else (* base (by-squaring base (- power 1))))))
-  (define (beyond-flonums? x)
-    (and (exact? x) (real? x) (not (zero? x)) (not (< 1e-307 (abs (inexact x)) +inf.0))))
   (cond ((and (eq? power 2) (real? base)) (* base base))
         ((and (%fixnum? base) (%fixnum? power) (>= power 0) (< power 64)) (by-squaring base power))
         ((and (%flonum? base) (> base 0) (or (%fixnum? power) (%flonum? power))) (%inexact-power base power))
@@ -154,7 +173,8 @@
          (cond ((not (and (zero? base) (positive? (real-part power))))
                 (let ((root (and (%type? power %ratnum) (eq? (denominator power) 2) (sqrt base))))
                   (cond ((and root (exact? root)) (expt root (numerator power)))
-                        ((beyond-flonums? base) (exp (* power (log base))))
+                        ((%beyond-flonums? base) (%power-beyond-flonums base power))
+                        ((and (zero? base) (zero? power)) 1.)
                         (else (%inexact-power base power)))))
                ((exact? power) base)
                (else 0.)))
@@ -169,6 +189,24 @@
         ((and (exact? base) (> power 268435456))
          (error "expt: the result would be too large, with the exponent" power))
         (else (by-squaring base power))))
+
+(define (%power-beyond-flonums base power)
+  (cond ((not (and (real? base) (real? power))) (exp (* power (log base))))
+        ((not (finite? power)) (%inexact-power base power))
+        ((> base 0) (%scaled-power base (exact power)))
+        ((integer? power) (* (if (odd? power) -1 1) (%scaled-power (- base) (exact power))))
+        (else (make-polar (%scaled-power (- base) (exact power)) (* power (angle base))))))
+
+;; The base's power of two is raised apart, with an exact exponent. Going through a logarithm near 1,000 would
+;; lose ten bits.
+(define (%scaled-power base power)
+  (let* ((shift (- (integer-length (numerator base)) (integer-length (denominator base))))
+         (whole (round (* shift power))))
+    (cond ((> (abs whole) 1100) (if (> whole 0) +inf.0 0.))  ; well past either end of the flonums
+          ((= power 1/2) (inexact (%sqrt base)))
+          (else (inexact (* (exact (%inexact-power (/ base (expt 2 shift)) power))
+                            (exact (%inexact-power 2 (- (* shift power) whole)))
+                            (expt 2 whole)))))))
 
 (define (make-polar size angle)
   (make-rectangular (* size (cos angle)) (if (eq? angle 0) 0 (* size (sin angle)))))

@@ -15,7 +15,8 @@
 
 ;;; Single bits
 
-(define (bit-set? index i) (odd? (arithmetic-shift i (- (%as-index index)))))
+(define (bit-set? index i)
+  (if (%fixnum? i) (odd? (arithmetic-shift i (- (%as-index index)))) (%bit-set? (%as-index index) i)))
 (define (copy-bit index i set?) (bitwise-if (arithmetic-shift 1 (%as-index index)) (if set? -1 0) i))
 (define (bit-swap a b i) (copy-bit a (copy-bit b i (bit-set? a i)) (bit-set? b i)))
 (define (any-bit-set? bits i) (not (zero? (bitwise-and bits i))))
