@@ -205,6 +205,7 @@ inline constexpr size_t most_held_young = 512;      // more would cost each paus
 inline constexpr size_t long_coroutine_slots = 4096;  // with more, saving it at each pause would show
 inline constexpr size_t saved_slots_per_entry = 16;   // of a coroutine
 inline constexpr size_t weak_slots_per_entry = 2;
+inline constexpr size_t listed_weak_slots = 16384;  // twice what brings a pause; more may be duplicates
 inline constexpr size_t weak_slots_at_once = 2048;  // about ten microseconds
 
 // ---- Nepotism ----

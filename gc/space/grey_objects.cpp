@@ -5,11 +5,11 @@
 namespace jackdaw {
 
 GreyObjects::GreyObjects(const Reservation& reservation, const Marks& marks, size_t capacity)
-    : marks_(marks),
+    : reservation_(reservation),
+      marks_(marks),
       capacity_(std::bit_floor(capacity)),
-      region_count_(reservation.words() / region_words),
       ring_(capacity_),
-      flags_(region_count_) {}
+      flags_(reservation.words() / region_words) {}
 
 void GreyObjects::add(std::span<const size_t> words) {
   if (words.empty()) return;
@@ -55,10 +55,19 @@ size_t GreyObjects::take_listed(std::span<uint64_t> into) {
   return count;
 }
 
+// Goes round the regions that are open, since the reservation may be far larger than the heap.
+size_t GreyObjects::next_open(size_t region) const {
+  const auto is_open = [&](size_t index) { return reservation_.is_open(reservation_.region(index).top); };
+  if (is_open(region + 1)) return region + 1;
+  const size_t first_large = reservation_.region_of(reservation_.large_part().top);
+  return region < first_large && is_open(first_large) ? first_large : 0;
+}
+
 size_t GreyObjects::take_unlisted(std::span<uint64_t> into) {
-  size_t count = 0, region = next_region_.load(std::memory_order_relaxed);
-  for (size_t left = region_count_; left > 0 && count == 0 && flagged_ > 0; --left) {
-    if (++region == region_count_) region = 0;
+  const size_t last = next_region_.load(std::memory_order_relaxed);
+  size_t count = 0, region = last;
+  for (bool is_last = false; !is_last && count == 0 && flagged_ > 0; is_last = region == last) {
+    region = next_open(region);
     if (!load_relaxed(flags_[region]) ||
         !std::atomic_ref(flags_[region]).exchange(0, std::memory_order_acq_rel))
       continue;
@@ -75,7 +84,10 @@ size_t GreyObjects::take_unlisted(std::span<uint64_t> into) {
 void GreyObjects::forget_all() {
   for (uint64_t place = head_; place != tail_; ++place) ring_[place & (capacity_ - 1)] = 0;
   head_ = tail_.load();
-  if (flagged_ != 0) std::fill_n(flags_.data(), region_count_, 0);
+  if (flagged_ != 0)
+    for (const Span memory : reservation_.opened())
+      std::fill_n(flags_.data() + reservation_.region_of(memory.top), divide_up(memory.words(), region_words),
+                  0);
   flagged_ = 0;
 }
 

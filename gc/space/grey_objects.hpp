@@ -36,8 +36,11 @@ class GreyObjects {
   void search_again(RegionIndex region);
 
  private:
+  size_t next_open(size_t region) const;
+
+  const Reservation& reservation_;
   const Marks& marks_;
-  size_t capacity_, region_count_;
+  size_t capacity_;
   Table<uint64_t> ring_;  // each entry is one more than its word
   Table<uint8_t> flags_;
   alignas(cache_line) std::atomic<uint64_t> tail_{0};

@@ -10,6 +10,21 @@ void WeakArray::clear_dead(Slots some, const Trace& trace) const {
       std::atomic_ref(entry).compare_exchange_strong(value, cleared, std::memory_order_relaxed);
 }
 
+void WeakArrays::drop_duplicates(Vector<Change>::iterator first) {
+  const auto place = [](const Change& change) { return &change.value(); };
+  std::ranges::sort(first, changed_.end(), {}, place);
+  changed_.erase(std::ranges::unique(first, changed_.end(), {}, place).begin(), changed_.end());
+}
+
+// A program that does not allocate may note one entry any number of times before the next pause.
+void WeakArrays::note_young(WeakSlot slot) {
+  if (changed_.size() == changed_.capacity() && changed_.size() >= tuning::listed_weak_slots) {
+    drop_duplicates(changed_.begin());
+    changed_.reserve(2 * changed_.size());
+  }
+  changed_.push_back({entry::of(slot.array), slot.index});
+}
+
 void WeakArrays::for_each_piece(FunctionRef<Word*(Word*)> locate,
                                 FunctionRef<void(WeakArray&, Slots)> visit) {
   old.for_each([&](Word entry) {
@@ -70,9 +85,7 @@ void WeakArrays::end_minor() {
   for (Change& change : changed_) ++change.collections;
   const auto lasting =
       std::ranges::partition(changed_, [](const Change& change) { return change.collections < 2; });
-  const auto place = [](const Change& change) { return &change.value(); };
-  std::ranges::sort(lasting, {}, place);
-  changed_.erase(std::ranges::unique(lasting, {}, place).begin(), changed_.end());
+  drop_duplicates(lasting.begin());
 
   std::erase_if(young_, [&](Word array) {
     if (reservation_.is_young(entry::object(array))) return false;

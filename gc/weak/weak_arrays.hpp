@@ -36,7 +36,7 @@ class WeakArrays {
   void add(const Word* array) { young_.push_back(entry::of(array)); }
 
   // For an entry that gets a young value, and had none.
-  void note_young(WeakSlot slot) { changed_.push_back({entry::of(slot.array), slot.index}); }
+  void note_young(WeakSlot slot);
 
   size_t young_entry_count() const { return changed_.size(); }
   bool empty() const { return young_.empty() && old.empty(); }
@@ -60,6 +60,7 @@ class WeakArrays {
     jd_value& value() const { return WeakArray::of(entry::object(array)).entries()[index]; }
   };
 
+  void drop_duplicates(Vector<Change>::iterator first);
   void for_each_piece(FunctionRef<Word*(Word*)> locate, FunctionRef<void(WeakArray&, Slots)> visit);
 
   const Reservation& reservation_;

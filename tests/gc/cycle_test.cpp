@@ -1,4 +1,6 @@
 // Cycles, a step at a time: what they keep and free, whatever the program does in each phase.
+#include <sys/resource.h>
+
 #include <nlohmann/json.hpp>
 
 #include "gc/heap/heap.hpp"
@@ -298,6 +300,26 @@ TEST(DefaultHeaps, AProgramThatOnlyStoresAndPollsEndsItsCycle) {
     jd_poll(heap.m);
   }
   EXPECT_FALSE(heap.m->watch_stores);
+}
+
+TEST(GreyObjects, AreSoughtOnlyInMemoryThatIsOpen) {
+  if (sanitized) GTEST_SKIP() << "the sanitizers leave too little address space";
+  SteppedHeap heap("max-heap=1t,queue-size=1");  // its flags take 16 MiB
+  heap.make_array(0, 1000, [&](size_t i) { return heap.make_number(i); });
+  heap.collect(JD_FULL);
+  const auto page_faults = [] {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_minflt;
+  };
+  const long before = page_faults();
+  for (int round = 0; round < 2; ++round) {
+    heap.start_cycle();
+    jd_copy_slots(heap.m, heap.at(0), 0, heap.at(0), 0, 1000);
+    heap.finish_cycle();
+  }
+  EXPECT_LT(page_faults() - before, 2000);
+  heap.expect_intact();
 }
 
 }  // namespace

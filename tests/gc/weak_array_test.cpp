@@ -93,5 +93,16 @@ TEST(WeakArray, MisuseIsNamedAndAHugeOneIsRefused) {
   EXPECT_DEATH(jd_weak_set(heap.m, jd_weak_array(heap.m, 2, 0), 2, 0), "index 2 is out of range");
 }
 
+TEST(WeakArray, AnEntryThatIsSetOverAndOverBetweenPausesIsNotListedEachTime) {
+  SteppedHeap heap;
+  heap.roots[0] = jd_ref(jd_weak_array(heap.m, 1, some_immediate));
+  heap.roots[1] = jd_ref(heap.make(0));
+  for (size_t i = 0; i < 8 * tuning::listed_weak_slots; ++i)
+    for (const jd_value value : {jd_value{0}, heap.roots[1]}) jd_weak_set(heap.m, heap.at(0), 0, value);
+  EXPECT_LE(heap.heap->weak.arrays.young_entry_count(), 2 * tuning::listed_weak_slots);
+  heap.collect(JD_MINOR);
+  EXPECT_EQ(jd_weak_get(heap.m, heap.at(0), 0), heap.roots[1]);
+}
+
 }  // namespace
 }  // namespace jackdaw::test
