@@ -257,6 +257,7 @@ void Generator::call(const Node* node, int target) {
   draft.c = target >= 0 ? target : result;
   draft.other_reads |= register_bits(frame + 1, draft.b);
   draft.writes = register_bit(draft.c);
+  top_ = result + 1;  // the callee's frame may hold stale values, and a Return polls
   if (target == kReturn) deliver(in_register(result), kReturn);
 }
 

@@ -15,6 +15,7 @@ using Kind = Node::Kind;
 using Nodes = std::vector<Node*>;
 
 constexpr int kInlineDepth = 12;
+constexpr int kNestedInlinings = 256;  // under one call of the source, or code could grow exponentially
 // A call with more operands stays a call, so that rewriting it deepens the tree only a little.
 constexpr size_t kRewrittenOperands = 8;
 
@@ -60,7 +61,7 @@ Node** first_use(Node*& node, const Variable* variable, int depth = 0) {
 
 class Simplifier {
  public:
-  Simplifier(Arena& arena, int depth) : build_{&arena}, depth_(depth) {}
+  Simplifier(Arena& arena, int depth) : build_{&arena}, depth_(depth), first_depth_(depth) {}
 
   Node* copy(const Node* node) {
     check_native_room();
@@ -335,6 +336,8 @@ class Simplifier {
     const Location at = call->where;
     Node* clause = depth_ < kInlineDepth ? lambda->clause_called_by(call) : nullptr;
     if (!clause || clause->is_inlining || !should_inline(clause, callee, arguments)) return nullptr;
+    nested_inlinings_ = depth_ == first_depth_ ? 0 : nested_inlinings_ + 1;
+    if (nested_inlinings_ > kNestedInlinings) return nullptr;
     if (callee->kind == Kind::Local) --callee->variable->references;
     const Location outer = std::exchange(call_site_, at);
     const InlinedCall* outer_call = inlined_;
@@ -423,7 +426,7 @@ class Simplifier {
   }
 
   Builder build_;
-  int depth_;
+  int depth_, first_depth_, nested_inlinings_ = 0;
   Location call_site_;
   const InlinedCall* inlined_ = nullptr;
   const Syntax* standard_name_ =

@@ -36,6 +36,15 @@
 (check (run (nest 3000 (lambda (inner) `(let ((x 1)) (+ x ,inner))) 0)) => 3000)
 (check (run `(cond ,@(make-list 50000 '((memq 1 '()) 1)) (else 2))) => 2)
 (check (length (run `(list ,@(make-list 100000 '(cons 1 2))))) => 100000)
+
+;; Each procedure calls its first argument twelve times, which inlining must not multiply out.
+(define (caller-of parameters) `(lambda ,parameters ,@(make-list 12 parameters)))
+(check (run `(letrec ((s0 (lambda () (newline)))
+                      ,@(map (lambda (name count) (list name (caller-of (list-tail '(a b c d e f g h) (- 8 count)))))
+                             '(s1 s2 s3 s4 s5 s6 s7 s8) '(1 2 3 4 5 6 7 8)))
+               (procedure? (lambda () (s8 s7 s6 s5 s4 s3 s2 s1 s0)))))
+       => #t)
+
 (check-error (run (nest 100000 list 'list)) "limit of 10000 levels")
 (check-error (run '(letrec-syntax ((m (syntax-rules () ((_ x ...) (m x ... x ...))))) (m 1)))
              "limit of 512 MiB")
