@@ -146,7 +146,8 @@ void Ephemerons::save() {
   saved_.clear();
   recent_.for_each([&](Word entry) {
     const Ephemeron& ephemeron = Ephemeron::of(entry::object(entry));
-    saved_.push_back({entry, ephemeron.key, ephemeron.value, ephemeron.is_cleared()});
+    saved_.push_back({entry, ephemeron.key, ephemeron.value,
+                      !ephemeron.is_cleared() && reservation_.refers_to_young(ephemeron.key)});
   });
 }
 
@@ -156,7 +157,7 @@ void Ephemerons::restore() {
   recent_.for_each([&](Word& entry) {
     Ephemeron& ephemeron = Ephemeron::of(entry::object(entry = saved->entry));
     store_release(ephemeron.value, saved->value);
-    if (!saved->cleared && reservation_.may_be_young(saved->key)) {
+    if (saved->has_young_key) {
       ephemeron.key = saved->key;
       ephemeron.cleared = false;
     }

@@ -61,7 +61,7 @@ class Ephemerons {
   struct Saved {
     Word entry;
     jd_value key, value;
-    bool cleared;
+    bool has_young_key;
   };
 
   // Each tries every pending ephemeron once, and returns how many it resolved.

@@ -302,6 +302,26 @@ TEST(DefaultHeaps, AProgramThatOnlyStoresAndPollsEndsItsCycle) {
   EXPECT_FALSE(heap.m->watch_stores);
 }
 
+// Steps go on through a pause, so one may come between the start of a copy and its undoing.
+TEST_F(Cycles, AnUndoDoesNotTakeBackWhatAStepHasCleared) {
+  heap.roots[0] = jd_ref(heap.make_pinned(0, 8));
+  heap.roots[1] = jd_ref(jd_ephemeron(heap.m, heap.roots[0], some_immediate));
+  settle();
+  const jd_value key = std::exchange(heap.roots[0], 0);
+  heap.start_cycle();
+  heap.run_to(CyclePhase::clearing);
+  heap.roots[2] = jd_ref(heap.make_pinned(0, 8));
+  jd_ephemeron_set_value(heap.m, heap.at(1), heap.roots[2]);
+  ASSERT_TRUE(heap.heap->space.reservation.may_be_young(key));
+
+  heap.heap->weak.save();
+  heap.step(SIZE_MAX);
+  heap.heap->weak.restore();
+  ASSERT_TRUE(Ephemeron::of(words_of(heap.at(1))).is_cleared());
+  heap.finish_cycle();
+  EXPECT_TRUE(is_cleared(heap.at(1)));
+}
+
 TEST(GreyObjects, AreSoughtOnlyInMemoryThatIsOpen) {
   if (sanitized) GTEST_SKIP() << "the sanitizers leave too little address space";
   SteppedHeap heap("max-heap=1t,queue-size=1");  // its flags take 16 MiB
