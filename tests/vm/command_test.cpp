@@ -14,7 +14,7 @@ TEST_F(Command, RunsExpressionsProgramsAndScripts) {
 }
 
 TEST_F(Command, RefusesHeapOptionsThatWouldChangeItsValues) {
-  for (const std::string option : {"align=16", "ref-tag=0"})
+  for (const std::string option : {"align=16", "ref-tag=0", "'seed=1,\nalign=16'"})
     EXPECT_THAT(shell("jackdaw --gc " + option + " -e 1"), Fails(2, HasSubstr("is set by the VM")));
 }
 

@@ -56,6 +56,14 @@ class Terminal : public Command {
   pid_t child_ = 0;
 };
 
+TEST_F(Terminal, AnInterruptedWaitTakesNoOtherThreadsWakeUp) {
+  type("(define m (make-mutex)) (mutex-lock! m) (begin (display (* 11 11)) (mutex-lock! m))\n", "121");
+  type("\x03", "interrupted");
+  type("(define w (thread-start! (make-thread (lambda () (display (* 12 12)) (mutex-lock! m) (* 13 13)))))\n",
+       "144");
+  type("(mutex-unlock! m) (thread-join! w)\n", "169");
+}
+
 TEST_F(Terminal, EditsRecallsWholeFormsAndInterrupts) {
   type("(* 6\n", "\n  ");
   type(

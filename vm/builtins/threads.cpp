@@ -23,9 +23,11 @@ Value spawn(Thread& t, Arguments a) {
   }));
 }
 
+// A thread that was terminated meanwhile has lost its mutexes, and must change nothing more.
 Value enter_monitor(Thread& t, Arguments) {
   lock_parked(t, t.runtime.monitor);
   t.in_monitor = true;
+  if (t.is_terminated()) throw Termination{};
   return kUnspecified;
 }
 

@@ -248,7 +248,8 @@
 
 ;; Gives #t after an error, which it reports.
 (define (%recovering thunk)
-  (call/cc (lambda (recover) (with-exception-handler (lambda (object) (%report object) (recover #t)) thunk))))
+  (call/cc (lambda (recover)
+             (with-exception-handler (lambda (object) (%stop-waiting!) (%report object) (recover #t)) thunk))))
 
 (define (%run-repl)
   (define console (%open-console))

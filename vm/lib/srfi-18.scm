@@ -48,6 +48,13 @@
 
 (define (%wake-all! queue) (do () ((%queue-empty? queue)) (%wake-one! queue)))
 
+;; After an interrupt. A wake-up that the thread has not used is passed on.
+(define (%stop-waiting!)
+  (let* ((self (%state@ 5)) (queue (and self (%thread-queue self))))
+    (when queue
+      (%atomically (if (%thread-queued? self) (%dequeue! self) (%wake-one! queue))
+                   (%set-thread-queue! self #f)))))
+
 ;; In the monitor: waits in the queue until (ready?) or the deadline, and says which.
 (define (%await queue ready? deadline)
   (let ((self (current-thread)))

@@ -10,7 +10,7 @@ namespace jackdaw::vm {
 
 bool sets_option(std::string_view options, std::string_view name) {
   std::string names = std::string(",").append(options);
-  std::erase_if(names, [](char c) { return c == ' ' || c == '\t'; });
+  std::erase_if(names, [](char c) { return std::isspace(static_cast<unsigned char>(c)); });
   return names.find(std::string(",").append(name) + "=") != std::string::npos;
 }
 

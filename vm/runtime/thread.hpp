@@ -47,6 +47,7 @@ inline const Instruction* caller_of(const Value* fp) {
 class Thread {
  public:
   enum Request { kInterrupt = 1, kTerminate = 2, kRecheck = 4, kSample = 8 };
+  bool is_terminated() const { return requests_ & kTerminate; }
 
   // Runs `body` on a new OS thread, and returns that thread's id. A mutator parks meanwhile.
   static int64_t start(Runtime&, std::function<void(Thread&)> body);
