@@ -152,7 +152,10 @@ inline constexpr size_t most_candidates = 16384;          // choosing them takes
 inline constexpr size_t slots_per_candidate = 4096;       // what one pause can update
 inline constexpr size_t evacuated_per_ms = 6144;          // slots, in a third of each millisecond of the goal
 inline constexpr size_t evacuated_region_effort = 128;    // in slots, whatever the region holds
-inline constexpr size_t largest_batch_regions = 32;       // however long the goal
+inline constexpr size_t skipped_slots_per_pause =
+    65536;                                           // returning their lists takes a tenth of a millisecond
+inline constexpr double between_batches_ms = 1.5;    // so that they take about a fifth of the time at most
+inline constexpr size_t largest_batch_regions = 32;  // however long the goal
 inline constexpr double evacuating_deadline_factor = 1.25;  // a nursery of the usual size is copied too
 inline constexpr size_t spans_to_scan = 2048;               // that may wait; with more, nothing is evacuated
 inline constexpr size_t scanned_at_once_words = 256;        // queueing fewer would take as long

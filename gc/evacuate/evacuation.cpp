@@ -93,8 +93,10 @@ size_t Evacuation::take_batch(size_t most_regions) {
                                                                     std::min(options_.pause_goal_ms, 1e3));
   std::array<size_t, tuning::largest_batch_regions> batch{};
   most_regions = std::min(most_regions, batch.size());
-  size_t bytes = 0, effort = 0, regions = 0;
-  for (; !is_done() && next_ - first < tuning::regions_per_pause; ++next_) {
+  size_t bytes = 0, effort = 0, regions = 0, skipped_slots = 0;
+  for (; !is_done() && next_ - first < tuning::regions_per_pause &&
+         skipped_slots < tuning::skipped_slots_per_pause;
+       ++next_) {
     const RegionIndex region = candidates.region(next_);
     if (holes.usable_bytes(region) == region_bytes) {
       candidates.empty(region);
@@ -105,6 +107,9 @@ size_t Evacuation::take_batch(size_t most_regions) {
     if (candidates.is_vetoed(next_)) {
       candidates.leave_in_place(region);
       holes.list_if_roomy(region);
+      // Its list goes back to the system by the page.
+      skipped_slots += round_up(std::min(candidates.slot_count(next_), tuning::slots_per_candidate),
+                                page_bytes() / word_bytes);
       continue;
     }
     const size_t live_words = (region_bytes - holes.usable_bytes(region)) / word_bytes;

@@ -125,7 +125,7 @@ MinorOutcome Collection::copy_or_tenure(NurserySizer::Minor& minor) {
   if (should_tenure()) return MinorOutcome::tenured;
   const Batch batch =
       heap_.space.old_bytes() == heap_.space.used_bytes() ? Batch::alone : Batch::beside_nursery;
-  const size_t batch_bytes = cycle_.take_batch();
+  const size_t batch_bytes = cycle_.take_batch(request_.cause);
   if (!can_copy()) return MinorOutcome::tenured;
 
   const bool digests = has_deadline() && heap_.options.verifies();

@@ -203,8 +203,12 @@ bool Cycle::could_defragment() const {
 }
 
 // With no room to copy even one region into, the rest stay where they are.
-size_t Cycle::take_batch() {
+size_t Cycle::take_batch(Cause cause) {
   if (phase() != CyclePhase::evacuating || !space_.candidates.are_lists_whole()) return 0;
+  // A small nursery brings pauses so often that a batch in each would leave the program little time.
+  if (cause == Cause::allocation && !options_.stress && !policy_.is_cramped() && now_ms() < next_batch_ms_)
+    return 0;
+  next_batch_ms_ = now_ms() + tuning::between_batches_ms;
   roots_.ambiguous.veto_candidates();
   const size_t regions = MinorCollector::affordable_extra_regions(space_);
   needs_all_promoted_ = regions == 0;  // or an object that a native stack holds would stay young for ever

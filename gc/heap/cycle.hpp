@@ -73,7 +73,7 @@ class Cycle {
   bool could_defragment() const;
 
   // Before a minor collection that has a deadline. Returns the bytes of the old objects that it will move.
-  size_t take_batch();
+  size_t take_batch(Cause cause);
 
   // After the minor collection: moves on to the next phase, if it can. `at_milestone` is called with every
   // seat held, at each point where the verifier has something to check.
@@ -151,7 +151,7 @@ class Cycle {
   jd_cycle record_{};
   size_t unscanned_roots_ = 0;  // the first so many of the copy are those that minor collections pass over
   size_t preparing_pauses_ = 0, snapshot_delays_ = 0, relabelled_before_sweep_ = 0, strong_bytes_ = 0;
-  double step_ms_at_start_ = 0;
+  double step_ms_at_start_ = 0, next_batch_ms_ = 0;
   std::atomic<bool> failed_{false}, may_sweep_{false}, swept_{false};
   std::atomic<size_t> target_bytes_{0};
   std::atomic<double> rest_{1}, step_ms_{0}, thread_seen_ms_{0};

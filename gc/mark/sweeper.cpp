@@ -107,6 +107,8 @@ bool Sweeper::advance() {
     region = trusts_device_ ? device_->emptiest_first[index] : index;
   } while (snapshot.kinds()[region] == RegionKind::free);
   sweep(region);
+  // Evacuation's pauses remember slots all over the heap, and would take a page fault for each.
+  if (space_.candidates.is_open() && !swept_[region].empty) space_.commit_remembered(region);
   RegionIndex last = last_swept_.load(std::memory_order_relaxed);
   do {
     swept_[region].next = last;

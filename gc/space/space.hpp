@@ -61,6 +61,10 @@ class Space {
   // The spare one takes its place at a tenure, once it is clean.
   RememberedSet& remembered() { return remembered_[current_]; }
   const RememberedSet& remembered() const { return remembered_[current_]; }
+  // From any thread. A tenure may swap the sets, so it is for both.
+  void commit_remembered(RegionIndex region) const {
+    for (const RememberedSet& set : remembered_) set.commit(reservation.region(region));
+  }
   RememberedSet& swap_remembered() { return remembered_[std::exchange(current_, 1 - current_)]; }
 
   // ---- Accounts ----

@@ -1,6 +1,4 @@
 // Cycles, a step at a time: what they keep and free, whatever the program does in each phase.
-#include <sys/resource.h>
-
 #include <nlohmann/json.hpp>
 
 #include "gc/heap/heap.hpp"
@@ -327,11 +325,6 @@ TEST(GreyObjects, AreSoughtOnlyInMemoryThatIsOpen) {
   SteppedHeap heap("max-heap=1t,queue-size=1");  // its flags take 16 MiB
   heap.make_array(0, 1000, [&](size_t i) { return heap.make_number(i); });
   heap.collect(JD_FULL);
-  const auto page_faults = [] {
-    rusage usage{};
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_minflt;
-  };
   const long before = page_faults();
   for (int round = 0; round < 2; ++round) {
     heap.start_cycle();

@@ -105,6 +105,28 @@ TEST_F(Evacuations, UpdateRunningAndSleepingStacks) {
   for (jd_stack* stack : {&running, &sleeping}) jd_remove_stack(heap.m, stack);
 }
 
+// Each region holds one of the slots, and none has ever been remembered.
+TEST(Fragmentation, EvacuatingTakesNoPageFaultForEachSlot) {
+  if (sanitized) GTEST_SKIP() << "shadow memory takes faults of its own";
+  constexpr size_t holders = 600, sparseness = 1024;
+  SteppedHeap heap("nursery=512m");
+  heap.make_array(1, holders * sparseness, [&](size_t) { return heap.make(1, 48); });
+  heap.make_array(0, holders * 32, [&](size_t i) {
+    jd_object* object = heap.make(1, region_bytes / 32);
+    if (i % 32 == 0) jd_store(heap.m, object, 0, jd_load(heap.at(1), i / 32 * sparseness));
+    return object;
+  });
+  heap.collect(JD_FULL);
+  heap.roots[1] = 0;
+  heap.run_cycle();
+  heap.start_cycle();
+  heap.run_to(CyclePhase::evacuating);
+  const long before = page_faults();
+  heap.finish_cycle();
+  EXPECT_LT(page_faults() - before, long{holders} / 2);
+  EXPECT_GT(heap.stats().work.evacuated_bytes, holders * 60);
+}
+
 TEST(Fragmentation, SizesThatShiftBringNoFullCollection) {
   const size_t live = (sanitized ? 32 : 96) * MiB;
   RepeatableHeap heap("max-heap=" + std::to_string(live * 3 / 2));

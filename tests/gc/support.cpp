@@ -1,5 +1,7 @@
 #include "tests/gc/support.hpp"
 
+#include <sys/resource.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -204,6 +206,12 @@ size_t build_lists(TestHeap& heap, size_t objects, size_t lists, size_t carried)
   }
   heap.roots[1] = 0;
   return cells * (1 + carried) + 1;
+}
+
+long page_faults() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_minflt;
 }
 
 size_t process_status(const std::string& name) {

@@ -142,6 +142,9 @@ size_t build_lists(TestHeap& heap, size_t objects, size_t lists, size_t carried)
 // A figure of /proc/self/status, such as "Threads" or "VmRSS" (in KiB).
 size_t process_status(const std::string& name);
 
+// Of this thread, so far.
+long page_faults();
+
 inline size_t resident_bytes() { return process_status("VmRSS") * KiB; }
 
 // A folder that goes away with all in it.
