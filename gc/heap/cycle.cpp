@@ -206,8 +206,8 @@ bool Cycle::could_defragment() const {
 size_t Cycle::take_batch(Cause cause) {
   if (phase() != CyclePhase::evacuating || !space_.candidates.are_lists_whole()) return 0;
   // A small nursery brings pauses so often that a batch in each would leave the program little time.
-  if (cause == Cause::allocation && !options_.stress && !policy_.is_cramped() && now_ms() < next_batch_ms_)
-    return 0;
+  const bool is_small = policy_.nursery_bytes() <= 2 * tuning::min_nursery_bytes && !policy_.is_cramped();
+  if (is_small && cause == Cause::allocation && !options_.stress && now_ms() < next_batch_ms_) return 0;
   next_batch_ms_ = now_ms() + tuning::between_batches_ms;
   roots_.ambiguous.veto_candidates();
   const size_t regions = MinorCollector::affordable_extra_regions(space_);
