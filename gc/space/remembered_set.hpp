@@ -147,8 +147,9 @@ class RememberedSet {
     });
   }
 
-  // Returns the memory of the bits for `memory`, in which no object lies.
   void commit(Span memory) const { table_.commit(memory); }
+
+  // Returns the memory of the bits for `memory`, in which no object lies.
   void release(Span memory) const { table_.release(memory); }
 
  private:
