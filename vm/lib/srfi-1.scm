@@ -14,7 +14,7 @@
     ((count start step)
      (let ((list (make-list count)))
        (do ((rest list (cdr rest)) (i 0 (+ i 1))) ((null? rest) list)
-         (set-car! rest (+ start (* i step))))))))
+         (set-car! rest (if (eq? i 0) start (+ start (* i step)))))))))
 
 ;;; Predicates and selectors
 

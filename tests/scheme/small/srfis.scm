@@ -1,6 +1,7 @@
 ;;; SRFIs 1, 64 and 69.
 (import (scheme base) (scheme char) (srfi 1) (srfi 64) (srfi 69) (check))
 
+(check (iota 2 0 +inf.0) => (0 +inf.0))
 (check (list (iota 3 1 2) (list-tabulate 3 -) (cons* 1 2 '(3)) (take '(1 2 3) 2) (drop-right '(1 2 . 3) 1)
              (last '(1 2)))
        => ((1 3 5) (0 -1 -2) (1 2 3) (1 2) (1) 2))
