@@ -37,8 +37,7 @@ class DatumMaker {
   };
 
   Value start(const Syntax* syntax) {
-    while (syntax->kind == Syntax::Kind::Object && syntax->car)
-      syntax = syntax->car;  // a label's placeholder
+    syntax = syntax->labelled();
     if (syntax->kind == Kind::Immediate) return syntax->value;
     if (syntax->origin()) return *syntax->origin();
     if (!syntax->shared) return make(syntax);

@@ -234,9 +234,7 @@ class Reader {
     }
     if (!take('#')) error("a label needs = or # after #" + number);
     if (!labels_.contains(number)) error("the label #" + number + "# is not defined");
-    const Syntax* datum = labels_[number];
-    while (datum->kind == Kind::Object && datum->car) datum = datum->car;
-    return datum;
+    return labels_[number]->labelled();
   }
 
   char32_t char_literal() {

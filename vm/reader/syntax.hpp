@@ -35,6 +35,13 @@ struct Syntax {
   bool starts_with(std::string_view name) const { return is_pair() && car->is_named(name); }
   Location where() const { return {file, line}; }
 
+  // What a label's placeholder stands for, once that has been read. Anything else stands for itself.
+  const Syntax* labelled() const {
+    const Syntax* datum = this;
+    while (datum->kind == Kind::Object && datum->car) datum = datum->car;
+    return datum;
+  }
+
   // The handle of the object that this stands for, if it came from `eval`.
   const Value* origin() const {
     return kind == Kind::Immediate || is_identifier() ? nullptr : to_address<const Value>(value);
