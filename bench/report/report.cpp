@@ -67,9 +67,13 @@ void require_figures(const std::vector<Result>& results, const std::vector<std::
 }
 
 std::string first_chart(const Result& result, const std::vector<std::string>& wanted) {
-  for (const Grid& grid : arrange(result))
+  for (const Grid& grid : arrange(result)) {
+    if (wanted.empty() && grid.has("requests_per_s"))
+      if (std::string chart = draw_latencies(grid, grid.cases[0], result.idle_hiccups); !chart.empty())
+        return chart;
     for (const std::string& figure : chosen_figures(grid, wanted))
       if (std::string chart = draw_medians(grid, figure); !chart.empty()) return chart;
+  }
   throw std::runtime_error("--svg has nothing to draw");
 }
 

@@ -162,6 +162,16 @@ std::string draw_timeline(const Grid& grid, const Run& run) {
   return to_svg(std::move(heap), grid.conditions) + to_svg(std::move(delays), grid.conditions);
 }
 
+std::string draw_latencies(const Grid& grid, const std::string& name, const Histogram& idle_hiccups) {
+  const Axis percentiles{"percentile", Scale::percentile}, delay{"ms", Scale::logarithmic};
+  Plot plot{"Latency by percentile, all repeats", percentiles, delay, Plot::Marks::lines, {}};
+  plot.traces =
+      trace_each_series(grid, name, [](const Runs& runs) { return percentile_curve(pool_latencies(runs)); });
+  if (std::ranges::any_of(plot.traces, [](const Trace& trace) { return !trace.points.empty(); }))
+    plot.traces.push_back({"idle machine", grid.series.size(), percentile_curve(idle_hiccups)});
+  return to_svg(std::move(plot), name + ". " + grid.conditions);
+}
+
 std::string draw_case(const Grid& grid, const std::string& name, const Histogram& idle_hiccups) {
   const auto traces = [&](auto points_of) { return trace_each_series(grid, name, points_of); };
   const Axis time{kTimeLabel, Scale::linear};
@@ -171,17 +181,12 @@ std::string draw_case(const Grid& grid, const std::string& name, const Histogram
   const Axis share{"%", Scale::linear};
   const Axis size{"MiB", Scale::linear};
   using enum Plot::Marks;
-  std::string charts;
+  std::string charts = draw_latencies(grid, name, idle_hiccups);
   const auto draw = [&](const std::string& title, const Axis& x, const Axis& y, Plot::Marks marks,
                         std::vector<Trace> all) {
     charts += to_svg(Plot{title, x, y, marks, std::move(all)}, name + ". " + grid.conditions);
   };
 
-  std::vector<Trace> latencies =
-      traces([](const Runs& runs) { return percentile_curve(pool_latencies(runs)); });
-  if (std::ranges::any_of(latencies, [](const Trace& trace) { return !trace.points.empty(); }))
-    latencies.push_back({"idle machine", grid.series.size(), percentile_curve(idle_hiccups)});
-  draw("Latency by percentile, all repeats", percentiles, delay, lines, latencies);
   draw("Pauses by percentile, all repeats", percentiles, delay, lines,
        traces([](const Runs& runs) { return percentile_curve(pool_pauses(runs)); }));
   draw("Least share of any window left to the program, first repeat", windows, share, lines,

@@ -20,6 +20,9 @@ std::string draw_phases(const Grid& grid);
 // One run's heap, pauses, assists and stalls over time, with its cycles shaded.
 std::string draw_timeline(const Grid& grid, const Run& run);
 
+// Each series' requests, and the idle machine's hiccups.
+std::string draw_latencies(const Grid& grid, const std::string& name, const Histogram& idle_hiccups);
+
 // For a program's runs: percentiles of pauses and latency, utilisation, and the series' pauses and heaps over
 // time.
 std::string draw_case(const Grid& grid, const std::string& name, const Histogram& idle_hiccups);

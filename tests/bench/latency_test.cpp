@@ -51,6 +51,12 @@ TEST_F(LatencyCommand, TheLoadsFollowFromTheCapacity) {
   EXPECT_EQ(result.machine.at("cores"), "1");
 }
 
+TEST_F(LatencyCommand, ItsChartHasTheLatenciesOfTheFirstCase) {
+  serve("--no-peers --live 4 --filter tree --rate 1000,max --svg " + path("chart"));
+  EXPECT_THAT(read_file(path("chart")),
+              testing::AllOf(HasSubstr("Latency by percentile"), HasSubstr("tree/1000")));
+}
+
 TEST_F(LatencyCommand, ARunWaitsForItsOldCollections) {
   for (const bench::Run& one :
        serve("--live 16 --filter queue --rate 100000 --collections 3 --peer G1$ --peer Go").runs) {
