@@ -21,8 +21,9 @@ class Types {
   jd_type define_layout(const char* name, size_t raw_slots, Layouts& layouts);
   jd_type own(Own which);
 
+  // The first such object may have come through a relaxed load, which does not order that of `own_`.
   bool is(Own which, const Word* object) const {
-    const jd_type type = jd_header_type(header_of(object));
+    const jd_type type = jd_header_type(load_acquire(*object));
     return type != JD_NO_TYPE && type == load_relaxed(own_[which]);
   }
 
