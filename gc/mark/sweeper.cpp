@@ -22,7 +22,7 @@ Sweeper::ByClass Sweeper::live_words(RegionIndex region) const {
   ByClass words{};
   const Word* start = space_.reservation.region(region).top;
   space_.marks.for_each_mark(region, [&](size_t word, Mark mark) {
-    const size_t length = load_marked_words(mark, start + word);
+    const size_t length = marked_words(mark, start + word);
     words[index_of(size_class_of(length))] += length;
   });
   return words;

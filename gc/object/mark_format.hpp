@@ -23,10 +23,4 @@ JD_INLINE bool is_black(Mark mark) { return mark & 0x80; }
 JD_INLINE size_t mark_half(Mark mark) { return mark >> 6 & 1; }
 JD_INLINE size_t mark_words_field(Mark mark) { return mark & 63; }
 
-// The length of the small object that a mark stands for.
-JD_INLINE size_t marked_words(Mark mark, const uint64_t* object) {
-  if (mark_words_field(mark) != 0) return mark_words_field(mark);
-  return jd_words_for(jd_header_slots_field(*object), jd_header_raw_field(*object));
-}
-
 }  // namespace jackdaw

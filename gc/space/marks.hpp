@@ -13,8 +13,8 @@
 
 namespace jackdaw {
 
-// As marked_words, beside threads that may write the header.
-inline size_t load_marked_words(Mark mark, const Word* object) {
+// The length of the small object that a mark stands for.
+inline size_t marked_words(Mark mark, const Word* object) {
   const size_t words = mark_words_field(mark);
   return words ? words : small_object_words(header_of(object));
 }
@@ -98,7 +98,7 @@ class Marks {
     for_each_mark(region, [&](size_t word, Mark mark) __attribute__((always_inline)) {
       Word* object = start + word;
       if (object > rest.top) visit(Span{rest.top, object});
-      rest.top = std::max(rest.top, object + load_marked_words(mark, object));
+      rest.top = std::max(rest.top, object + marked_words(mark, object));
     });
     if (rest.words() != 0) visit(rest);
   }
@@ -108,7 +108,7 @@ class Marks {
   const Word* end_of_last(const Word* first, const Word* last) const {
     for (const Mark* mark = &of(last) + 1; mark-- != &of(first);) {
       const Word* object = reservation_.base() + 2 * (mark - data()) + mark_half(*mark);
-      if (*mark && object <= last) return object + load_marked_words(*mark, object);
+      if (*mark && object <= last) return object + marked_words(*mark, object);
     }
     return nullptr;
   }
