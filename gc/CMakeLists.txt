@@ -13,6 +13,7 @@ target_link_libraries(jackdaw_parts
   PUBLIC Threads::Threads
   PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
 set_target_properties(jackdaw_parts PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+set_source_files_properties(api/symbols.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # it reads jackdaw.h anew
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Every x86-64 processor since 2008 has popcnt; one that lacks prefetchw ignores it.
   target_compile_options(jackdaw_parts PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-mpopcnt -mprfchw>)

@@ -11,7 +11,6 @@ function(jackdaw_test name)
                        PROPERTIES LABELS ${name} TIMEOUT 600)
 endfunction()
 
-
 add_subdirectory(gc)
 if(NOT JACKDAW_SANITIZE MATCHES thread)  # which sees nothing of the emulator
   add_subdirectory(gpu)
@@ -31,3 +30,10 @@ endif()
 if(JACKDAW_BUILD_BENCH)
   add_subdirectory(bench)
 endif()
+
+# clang-tidy does not read these builds, so they need not parse the same headers for each file.
+foreach(target jackdaw_parts jackdaw_vm gc_tests offload_tests offload_cycle_tests vm_test)
+  if(JACKDAW_SANITIZE AND TARGET ${target})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+  endif()
+endforeach()

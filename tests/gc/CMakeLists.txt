@@ -15,13 +15,10 @@ target_link_options(gc_support INTERFACE LINKER:--wrap=clock_gettime)
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 jackdaw_test(gc_tests SOURCES ${sources} LIBRARIES gc_support jackdaw_parts nlohmann_json::nlohmann_json)
 
-if(JACKDAW_SANITIZE)  # clang-tidy does not read these builds, which need not parse GoogleTest for each file
-  set_target_properties(gc_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
-endif()
-
-add_executable(gc_soak soak/main.cpp soak/refusals.cpp)
+add_executable(gc_soak soak/main.cpp soak/naps.cpp soak/refusals.cpp)
 target_link_libraries(gc_soak PRIVATE gc_model jackdaw_parts)
-target_link_options(gc_soak PRIVATE LINKER:--wrap=mmap,--wrap=mremap,--wrap=munmap,--wrap=madvise,--wrap=pthread_create)
+target_link_options(gc_soak PRIVATE LINKER:--wrap=mmap,--wrap=mremap,--wrap=munmap,--wrap=madvise
+                    LINKER:--wrap=pthread_create,--wrap=pthread_attr_setsigmask_np)
 foreach(seed 1 2 3)  # Given no time it runs one seed, however fast the machine is.
   add_test(NAME Soak.PassesSeed${seed} COMMAND gc_soak 0 ${seed})
 endforeach()

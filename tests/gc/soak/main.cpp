@@ -17,6 +17,7 @@
 #include "tests/gc/model/random.hpp"
 #include "tests/gc/model/scenario.hpp"
 #include "tests/gc/sanitizers.hpp"
+#include "tests/gc/soak/naps.hpp"
 #include "tests/gc/soak/refusals.hpp"
 
 namespace jackdaw::soak {
@@ -34,6 +35,7 @@ struct Trial {
   model::Scenario scenario;
   bool emulated;
   unsigned refusal_odds;
+  bool naps;
 };
 
 struct Totals {
@@ -56,7 +58,8 @@ Trial random_trial(uint64_t seed) {
   }
   scenario.forks = random.one_in(2) && !test::thread_sanitized &&
                    !(test::sanitized && (emulated || scenario.mutators > 1));
-  return {scenario, emulated, random.one_of({0U, 0U, 0U, 20U, 60U})};
+  // A fiber's stack has no room for a signal.
+  return {scenario, emulated, random.one_of({0U, 0U, 0U, 20U, 60U}), !emulated && random.one_in(2)};
 }
 
 // What the kernel has in the heap's range must be within what the heap has counted. A huge page may reach
@@ -77,6 +80,7 @@ void check_resident_size(jd_heap* heap) {
 
 void run_trial(const Trial& trial, Totals& totals) {
   const int64_t mapped_before = mapped_bytes();
+  if (trial.naps) start_napping();
   refuse_one_in(trial.refusal_odds, trial.scenario.seed);
   if (jd_heap* heap = jd_heap_create(trial.scenario.heap_options().c_str())) {
     const model::Outcome outcome = model::run_on(heap, trial.scenario);
