@@ -19,8 +19,7 @@ void jd_poll_slow(jd_mutator* mutator) noexcept {
   MutatorState& state = enter(mutator, "jd_poll");
   jd_heap& heap = state.heap;
   if (heap.safepoints.poll(state)) return;
-  if (const Cause due = heap.due_cause.load(std::memory_order_relaxed);
-      due == Cause::shrink || due == Cause::cycle)
+  if (const Cause due = heap.due_cause.load(std::memory_order_relaxed); due != Cause::none)
     try_pause(state, {.cause = due});
   else if (heap.cycle.has_work())
     assist(state);

@@ -4,12 +4,16 @@
 
 namespace jackdaw {
 
-// If free regions are running out while there are holes, promotion is passing many of those over.
+// When free regions are scarce, holes that promotion passes over are of no use. If it fills them instead,
+// only the nursery needs regions, and a few will do.
 size_t Evacuation::unneeded_bytes(SizeClass size_class, size_t room_bytes) const {
   const Holes::Account& account = space_.holes.account(size_class);
-  if (space_.free_bytes() < options_.max_heap / tuning::scarce_regions_divisor) return account.bytes / 2;
   const size_t needed = std::min(room_bytes, 2 * std::max(account.taken_bytes, account.taken_before_bytes));
-  return std::min(account.sparse_bytes, saturating_minus(account.bytes, needed));
+  const size_t spare = saturating_minus(account.bytes, needed), lacking = space_.lacking_bytes();
+  if (lacking == 0) return std::min(account.sparse_bytes, spare);
+  if (!space_.holes_will_do()) return account.bytes / 2;
+  const size_t share = times(lacking, ratio(account.bytes, space_.holes.bytes()));
+  return std::min(account.bytes / 2, std::max(spare, share));
 }
 
 size_t Evacuation::unneeded_bytes(size_t room_bytes) const {
@@ -24,7 +28,9 @@ bool Evacuation::is_worth_a_cycle(size_t room_bytes) const {
   const bool shrinks =
       space_.old_bytes() > options_.min_heap &&
       bytes > std::max(space_.old_bytes() / tuning::fragmented_divisor, tuning::release_slack_bytes);
-  const bool makes_room = bytes > std::max(space_.free_bytes(), options_.max_heap / tuning::headroom_divisor);
+  const bool makes_room =
+      bytes > std::max(space_.free_bytes(), options_.max_heap / tuning::headroom_divisor) &&
+      !space_.holes_will_do();
   return !last_one_failed_ && (shrinks || makes_room);
 }
 
@@ -37,7 +43,7 @@ void Evacuation::choose_candidates(size_t room_bytes) try {
   Holes& holes = space_.holes;
   next_ = emptied_ = 0;
   const bool stressed = options_.stress != 0;
-  if (!stressed && !is_wanted_ &&
+  if (!stressed && !is_wanted_ && space_.lacking_bytes() == 0 &&
       unneeded_bytes(room_bytes) <
           std::max(space_.old_bytes() / tuning::evacuated_divisor, tuning::least_evacuated_bytes))
     return;
@@ -119,7 +125,7 @@ size_t Evacuation::take_batch(size_t most_regions) {
     bytes += make_young(next_);
     batch[regions++] = next_;
   }
-  emptied_ += regions;
+  emptied_ += batch_regions_ = regions;
 
   for (const size_t number : std::span(batch).first(regions)) {
     candidates.for_each_slot(number, [&](const jd_value* slot) {
@@ -132,9 +138,15 @@ size_t Evacuation::take_batch(size_t most_regions) {
   return bytes;
 }
 
+void Evacuation::cut_short() {
+  was_cut_short_ = true;
+  space_.candidates.veto_all();
+}
+
 void Evacuation::end() {
-  last_one_failed_ =
+  const bool did_little =
       space_.candidates.is_open() ? emptied_ < divide_up(space_.candidates.count(), 2) : is_wanted_;
+  last_one_failed_ = !std::exchange(was_cut_short_, false) && did_little;
   space_.candidates.close();
   next_ = 0;
 }

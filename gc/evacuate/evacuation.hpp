@@ -28,6 +28,12 @@ class Evacuation {
   // Before a minor collection. Makes at most `most_regions` young, and returns their live bytes.
   size_t take_batch(size_t most_regions);
 
+  // If they have been tenured where they are.
+  void give_up_batch() { emptied_ -= batch_regions_; }
+
+  // Leaves the rest where they are, which does not count against the next.
+  void cut_short();
+
   // With every seat held.
   void end();
 
@@ -39,8 +45,8 @@ class Evacuation {
   const Options& options_;
   Space& space_;
   const Barrier& barrier_;
-  size_t next_ = 0, emptied_ = 0;
-  bool is_wanted_ = false, last_one_failed_ = false;
+  size_t next_ = 0, emptied_ = 0, batch_regions_ = 0;
+  bool is_wanted_ = false, was_cut_short_ = false, last_one_failed_ = false;
 };
 
 }  // namespace jackdaw

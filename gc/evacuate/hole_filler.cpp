@@ -47,9 +47,7 @@ Span HoleFiller::from_fresh(size_t least, size_t most) {
   if (fresh_.words() < least) {
     keep(fresh_);
     const std::lock_guard guard(space_.refill_lock);
-    const RegionIndex region = space_.take_region(RegionKind::old);
-    space_.holes.set_size_class(region, size_class_);
-    fresh_ = space_.reservation.region(region);
+    fresh_ = space_.reservation.region(space_.take_old_region(size_class_));
   }
   gave_fresh_ = true;
   Word* start = std::exchange(fresh_.top, fresh_.top + std::min(most, fresh_.words()));

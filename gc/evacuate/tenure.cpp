@@ -3,6 +3,14 @@
 #include "gc/trace/task.hpp"
 
 namespace jackdaw {
+namespace {
+
+Span span_of(Task range) {
+  Word* first = task::slot(task::first(range));
+  return {first, first + task::count(range)};
+}
+
+}  // namespace
 
 size_t Tenure::promote_nursery() {
   for (const RegionIndex region : space_.young_regions) space_.promote_region(region);
@@ -12,21 +20,36 @@ size_t Tenure::promote_nursery() {
   for (const Span span : space_.young_spans) {
     words += span.words();
     space_.candidates.scan_objects_soon(span);
-    if (span.words() < tuning::relabel_at_once_words || spans_.size() == spans_.capacity()) {
-      relabel(span);
-      continue;
-    }
-    const Task range = task::range(task::at(span.top), span.words());
-    queued_words_ += span.words();
-    barrier_.stale_words += span.words();
-    spans_.push({&range, 1});
+    if (span.words() < tuning::relabel_at_once_words || !try_to_put_off(span)) relabel(span);
   }
+  refill_queue();
   space_.young_spans.clear();
 
   space_.large.make_young_old();
   space_.pinned.make_young_old();
   forget_remembered_slots();
   return words * word_bytes + space_.sweep_young_in_place();
+}
+
+bool Tenure::try_to_put_off(Span span) try {
+  backlog_.push_back(task::range(task::at(span.top), span.words()));
+  queued_words_ += span.words();
+  barrier_.stale_words += span.words();
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
+void Tenure::refill_queue() {
+  backlog_.erase(backlog_.begin(), backlog_.begin() + static_cast<ptrdiff_t>(spans_.push(backlog_)));
+}
+
+void Tenure::finish_relabelling() {
+  do {
+    refill_queue();
+    while (relabel_some()) {
+    }
+  } while (!backlog_.empty());
 }
 
 // A bit that stayed could outlive its object, and have a minor collection rewrite a word of the next one
@@ -44,8 +67,7 @@ void Tenure::forget_remembered_slots() {
 bool Tenure::relabel_some() {
   Task range = 0;
   if (spans_.take({&range, 1}) == 0) return spans_.size() != 0;
-  Word* first = task::slot(task::first(range));
-  relabel({first, first + task::count(range)});
+  relabel(span_of(range));
   barrier_.stale_words -= task::count(range);
   return true;
 }
@@ -59,17 +81,17 @@ bool Tenure::clean_some() {
   return true;
 }
 
+bool Tenure::any_span(FunctionRef<bool(Span)> test) const {
+  const auto test_range = [&](Task range) { return test(span_of(range)); };
+  return spans_.any_of(test_range) || std::ranges::any_of(backlog_, test_range);
+}
+
 bool Tenure::will_relabel(const Word* object) const {
-  return spans_.any_of([&](Task range) {
-    const Word* first = task::slot(task::first(range));
-    return object >= first && object < first + task::count(range);
-  });
+  return any_span([&](Span span) { return object >= span.top && object < span.end; });
 }
 
 bool Tenure::will_relabel_snapshot() const {
-  return spans_.any_of([&](Task range) {
-    return space_.snapshot.covers(space_.reservation.index_of(task::slot(task::first(range))));
-  });
+  return any_span([&](Span span) { return space_.snapshot.covers(space_.reservation.index_of(span.top)); });
 }
 
 }  // namespace jackdaw

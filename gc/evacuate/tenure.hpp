@@ -18,6 +18,12 @@ class Tenure {
   // In a pause. Returns the bytes that have become old.
   size_t promote_nursery();
 
+  // In each pause: hands the steps more of what a huge nursery has left.
+  void refill_queue();
+
+  // In a pause that holds every seat.
+  void finish_relabelling();
+
   // How many words have been left for relabelling so far, and whether the first `words` are done. The second
   // is exact only while no step runs.
   size_t queued_words() const { return queued_words_; }
@@ -33,14 +39,11 @@ class Tenure {
   // False if there was nothing to do.
   bool advance() { return relabel_some() || clean_some(); }
 
-  void finish_relabelling() {
-    while (relabel_some()) {
-    }
-  }
-
  private:
   enum class Spare { clean, dirty, being_cleaned };
 
+  bool try_to_put_off(Span span);
+  bool any_span(FunctionRef<bool(Span)> test) const;
   void forget_remembered_slots();
   bool relabel_some();
   bool clean_some();
@@ -48,6 +51,7 @@ class Tenure {
   Space& space_;
   Barrier& barrier_;
   StealQueue spans_{tuning::spans_to_relabel};  // each as a range task
+  Vector<uint64_t> backlog_;                    // those that have yet to fit there, in order
   size_t queued_words_ = 0;
 
   std::atomic<Spare> spare_state_{Spare::clean};  // its changes publish the next two members

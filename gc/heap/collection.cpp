@@ -30,6 +30,7 @@ class Collection {
   bool should_tenure();
   MinorCollector::Plan plan_copy(const NurserySizer::Minor& minor, const RootSet& roots, Batch batch);
   MinorOutcome copy_or_tenure(NurserySizer::Minor& minor);
+  void settle_batch();
   void collect_minor();
   void advance_cycle();
   bool skip_minor();
@@ -42,6 +43,7 @@ class Collection {
   Policy& policy_;
   Cycle& cycle_;
   PauseRecord& pause_;
+  size_t batch_bytes_ = 0;
 };
 
 void Collection::verify(const char* when) {
@@ -115,7 +117,9 @@ MinorCollector::Plan Collection::plan_copy(const NurserySizer::Minor& minor, con
         batch == Batch::alone && roots.slot_count() <= minor.fixed_roots + tuning::roots_per_pause;
     if (!is_bounded)
       plan.budget_ms = policy_.copy_budget_ms(minor.mutators, minor.fixed_roots) *
-                       (batch == Batch::none ? 1 : tuning::evacuating_deadline_factor);
+                       (batch == Batch::none               ? 1
+                        : heap_.space.lacking_bytes() == 0 ? tuning::evacuating_deadline_factor
+                                                           : tuning::scarce_deadline_factor);
   }
   if (cycle_.needs_all_promoted()) plan.promotion = Promotion::all;
   return plan;
@@ -125,7 +129,7 @@ MinorOutcome Collection::copy_or_tenure(NurserySizer::Minor& minor) {
   if (should_tenure()) return MinorOutcome::tenured;
   const Batch batch =
       heap_.space.old_bytes() == heap_.space.used_bytes() ? Batch::alone : Batch::beside_nursery;
-  const size_t batch_bytes = cycle_.take_batch(request_.cause);
+  batch_bytes_ = cycle_.take_batch(request_.cause);
   if (!can_copy()) return MinorOutcome::tenured;
 
   const bool digests = has_deadline() && heap_.options.verifies();
@@ -133,19 +137,25 @@ MinorOutcome Collection::copy_or_tenure(NurserySizer::Minor& minor) {
   const RootSet* roots = heap_.roots.gather(JD_MINOR);
   if (!roots) return MinorOutcome::tenured;
   minor.fixed_roots = roots->fixed_cost;
-  const MinorCollector::Plan plan = plan_copy(minor, *roots, batch_bytes ? batch : Batch::none);
+  const MinorCollector::Plan plan = plan_copy(minor, *roots, batch_bytes_ ? batch : Batch::none);
 
   const double start_ms = now_ms();
   const bool copied = heap_.minor.collect(*roots, plan);
   minor.copying_ms = now_ms() - start_ms;
-  if (copied) {  // they were old already
-    jd_work& work = pause_.work;
-    work.evacuated_bytes = std::min<size_t>(batch_bytes, work.promoted_bytes);
-    work.promoted_bytes -= work.evacuated_bytes;
-    policy_.discount_intake(work.evacuated_bytes);
-  }
   if (!copied && digests) verify_undone(heap_, digest);
   return copied ? MinorOutcome::copied : MinorOutcome::undone;
+}
+
+// Its objects were old already, whether they have moved or stayed.
+void Collection::settle_batch() {
+  if (batch_bytes_ == 0) return;
+  jd_work& work = pause_.work;
+  batch_bytes_ = std::min<size_t>(batch_bytes_, work.promoted_bytes);
+  work.promoted_bytes -= batch_bytes_;
+  if (pause_.tenured)
+    cycle_.give_up_batch();
+  else
+    work.evacuated_bytes = batch_bytes_;
 }
 
 void Collection::advance_cycle() {
@@ -182,7 +192,8 @@ void Collection::collect_minor() {
     heap_.weak.end_minor();
   }
   heap_.roots.stacks.after_collection(pause_.tenured ? Stacks::Left::all_old : Stacks::Left::some_young);
-  policy_.after_minor(minor);
+  settle_batch();
+  policy_.after_minor(minor, batch_bytes_);
   pause_.end_phase(pause_.tenured ? PausePhase::tenure : PausePhase::sweep);
 
   if (cycle_.is_running()) advance_cycle();
@@ -253,6 +264,8 @@ void Collection::begin() {
       request_.kind == JD_FULL || policy_.is_cramped() || request_.large_bytes > policy_.room();
   put_coroutines_to_sleep(heap_, may_be_full ? Coroutines::Which::all : Coroutines::Which::short_or_idle);
   heap_.roots.find_in_mutators();
+  policy_.set_skipped_roots(heap_.roots.skipped_count());
+  heap_.tenure.refill_queue();
   cycle_.catch_up(tuning::regions_per_adoption);
   if (!heap_.options.verifies()) return;
   verify_heap(heap_, "before a collection");

@@ -91,10 +91,10 @@ bool Cycle::take_snapshot() try {
   if (puts_off_minors_) policy_.forget_survival();
   sample_ = role_ == Nepotism::Role::test ? space_.longest_promoted : Span{};
   policy_.set_probing(false);
-  policy_.start_old_collection();
   minor_.drop_old_spans();  // they have no marks
   space_.snapshot.take(space_.regions.kinds(), space_.large.extent());
   evacuation_.choose_candidates(policy_.old_room());
+  policy_.start_old_collection();  // only now, since the candidates' holes are no room for promotion
   relabelled_before_sweep_ = tenure_.queued_words();
   marker_.start(root_copy_.values);
   device_marks_.start(device_.start_job(root_copy_.values), weak_objects_.empty()
@@ -202,17 +202,15 @@ bool Cycle::could_defragment() const {
   return options_.has_pause_goal() && evacuation_.is_worth_a_cycle(policy_.old_room());
 }
 
-// With no room to copy even one region into, the rest stay where they are.
+// The rest stay where they are if there is no room to copy even one region into, or no time.
 size_t Cycle::take_batch(Cause cause) {
   if (phase() != CyclePhase::evacuating || !space_.candidates.are_lists_whole()) return 0;
-  // A small nursery brings pauses so often that a batch in each would leave the program little time.
-  const bool is_small = policy_.nursery_bytes() <= 2 * tuning::min_nursery_bytes && !policy_.is_cramped();
-  if (is_small && cause == Cause::allocation && !options_.stress && now_ms() < next_batch_ms_) return 0;
-  next_batch_ms_ = now_ms() + tuning::between_batches_ms;
+  if (!policy_.admit_batch(cause)) return 0;
   roots_.ambiguous.veto_candidates();
   const size_t regions = MinorCollector::affordable_extra_regions(space_);
   needs_all_promoted_ = regions == 0;  // or an object that a native stack holds would stay young for ever
   if (regions == 0 && space_.young_regions.empty()) space_.candidates.veto_all();
+  if (policy_.is_next_cycle_due()) evacuation_.cut_short();
   return evacuation_.take_batch(regions);
 }
 

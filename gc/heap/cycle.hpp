@@ -69,11 +69,16 @@ class Cycle {
 
   bool left_young_objects() const { return left_young_objects_; }
 
+  // Only as many idle threads run as the running mutators leave CPUs. One more would make its CPU look busy
+  // to the scheduler, which then lets two mutators share another for a tenth of a second.
+  void leave_cpus_to(unsigned mutators);
+
   // Whether a cycle should start for the sake of its evacuation.
   bool could_defragment() const;
 
   // Before a minor collection that has a deadline. Returns the bytes of the old objects that it will move.
   size_t take_batch(Cause cause);
+  void give_up_batch() { evacuation_.give_up_batch(); }
 
   // After the minor collection: moves on to the next phase, if it can. `at_milestone` is called with every
   // seat held, at each point where the verifier has something to check.
@@ -122,6 +127,7 @@ class Cycle {
   bool take_turn(unsigned seat);
   bool take_marking_turn(unsigned seat);
   bool take_sweeping_turn(unsigned seat);
+  bool may_run(size_t thread) const;
   bool step_in_thread(size_t thread);
 
   const Options& options_;
@@ -151,9 +157,9 @@ class Cycle {
   jd_cycle record_{};
   size_t unscanned_roots_ = 0;  // the first so many of the copy are those that minor collections pass over
   size_t preparing_pauses_ = 0, snapshot_delays_ = 0, relabelled_before_sweep_ = 0, strong_bytes_ = 0;
-  double step_ms_at_start_ = 0, next_batch_ms_ = 0;
+  double step_ms_at_start_ = 0;
   std::atomic<bool> failed_{false}, may_sweep_{false}, swept_{false};
-  std::atomic<size_t> target_bytes_{0};
+  std::atomic<size_t> target_bytes_{0}, spare_cpus_{0};
   std::atomic<double> rest_{1}, step_ms_{0}, thread_seen_ms_{0};
   std::deque<Background> threads_;
 };

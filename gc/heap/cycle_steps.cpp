@@ -106,19 +106,29 @@ void Cycle::catch_up(size_t regions) {
     swept_ = sweeper_.adopt(regions);
 }
 
+void Cycle::leave_cpus_to(unsigned mutators) {
+  const size_t cpus = std::max(options_.limits.cpus, options_.usable_workers());
+  spare_cpus_.store(saturating_minus(cpus, mutators), std::memory_order_relaxed);
+}
+
+bool Cycle::may_run(size_t thread) const {
+  return thread < std::min(threads_.size(), spare_cpus_.load(std::memory_order_relaxed));
+}
+
 // Each thread wakes the next while there is more than it can do.
 bool Cycle::step_in_thread(size_t thread) {
+  if (!may_run(thread)) return false;
   const double start_ms = now_ms();
   thread_seen_ms_.store(start_ms, std::memory_order_relaxed);
   const bool worked = step({.end_ms = start_ms + tuning::step_ms});
-  if (worked && thread + 1 < threads_.size() && threads_[thread + 1].idle() &&
+  if (worked && may_run(thread + 1) && threads_[thread + 1].idle() &&
       (marker_.has_tasks_to_spare() || device_marks_.holds_marker() || phase() == CyclePhase::sweeping))
     threads_[thread + 1].wake();
   return worked;
 }
 
 void Cycle::wake_thread() {
-  if (threads_.empty() || !threads_[0].idle() ||
+  if (!may_run(0) || !threads_[0].idle() ||
       (is_ready_for_pause() && !tenure_.has_work() && !space_.candidates.has_work() &&
        space_.greys.empty()) ||
       !has_work())

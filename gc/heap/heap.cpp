@@ -104,6 +104,7 @@ void jd_heap::charge_entries(MutatorState& mutator, size_t entries) {
 void jd_heap::request_pause(MutatorState& mutator, Cause cause) {
   due_cause.store(cause, std::memory_order_relaxed);
   mutator.clear_limits();
+  Safepoints::request_poll(mutator);
 }
 
 void jd_heap::flush_buffers(MutatorState& mutator) {
@@ -114,6 +115,8 @@ void jd_heap::flush_buffers(MutatorState& mutator) {
   if (const size_t count = mutator.weak_slots.items().size())
     charge_entries(mutator, count / tuning::weak_slots_per_entry);
   mutator.weak_slots.flush([&](WeakSlot slot) { weak.arrays.note_young(slot); });
+  if (const size_t count = mutator.pins.items().size(); count != 0 && cycle.phase() == CyclePhase::preparing)
+    charge_entries(mutator, count * tuning::entries_per_pin);
   mutator.pins.flush([&](Word* object) { roots.pins.add(object, 1); });
 }
 

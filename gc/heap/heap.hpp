@@ -89,7 +89,7 @@ struct alignas(jackdaw::Ephemeron::heap_alignment) jd_heap {
   // See Policy::charge_entries.
   void charge_entries(jackdaw::MutatorState& mutator, size_t entries);
 
-  // Has the mutator's next allocation start a pause.
+  // Has the mutator's next allocation or poll start a pause.
   void request_pause(jackdaw::MutatorState& mutator, jackdaw::Cause cause);
 
   // Each does what the one before does, and more.

@@ -18,6 +18,7 @@ void begin(jd_heap& heap, const PauseRequest& request) {
   pause.last_thread = heap.safepoints.last_thread();
   pause.cpu_ms = -thread_cpu_ms();
   heap.scheduler.pool.begin_pause();
+  heap.cycle.leave_cpus_to(heap.safepoints.stopped_count());
   for (const auto& mutator : heap.safepoints.mutators()) heap.retire_all(*mutator);
   heap.due_cause.store(Cause::none, std::memory_order_relaxed);
 }

@@ -58,7 +58,8 @@ Cause Policy::reason_to_collect_old(size_t large_bytes) const {
 
 bool Policy::is_worth_a_cycle() const {
   const size_t young_bytes = saturating_minus(allocated_, space_.large.young_bytes());
-  const size_t work_bytes = live_bytes() + young_bytes + space_.used_bytes() / tuning::swept_per_marked;
+  const size_t work_bytes = live_bytes() + young_bytes + skipped_roots_ * word_bytes +
+                            space_.used_bytes() / tuning::swept_per_marked;
   return work_bytes > times(tuning::full_bytes_per_ms, options_.pause_goal_ms);
 }
 
@@ -74,6 +75,15 @@ Cause Policy::overdue(Cause reason) {
 
 bool Policy::wants_tenure(size_t held_objects) const {
   return (sizer_.wants_tenure() && !is_probing_) || held_objects > most_entries_ / tuning::entries_per_pin;
+}
+
+// A small nursery brings pauses so often that a batch in each would leave the program little time.
+bool Policy::admit_batch(Cause cause) {
+  const bool is_small = nursery_ <= 2 * tuning::min_nursery_bytes && !cramped_;
+  if (is_small && cause == Cause::allocation && !options_.stress && pause_.start_ms < next_batch_ms_)
+    return false;
+  next_batch_ms_ = pause_.start_ms + tuning::between_batches_ms;
+  return true;
 }
 
 // Uncollected young objects may overrun the old generation's room, as promotion would. Memory must remain
@@ -102,7 +112,8 @@ size_t Policy::charge_for_large(size_t bytes) const {
                                   times(nursery_, std::min(0.5, ratio(bytes, most_young)))));
 }
 
-void Policy::after_minor(NurserySizer::Minor minor) {
+void Policy::after_minor(NurserySizer::Minor minor, size_t batch_bytes) {
+  pacer_.discount_intake(batch_bytes);
   const jd_work& work = pause_.work;
   const double end_ms = pause_.elapsed_ms();
   minor.nursery_bytes = entries_ >= most_entries_ ? allocated_ : nursery_;
@@ -112,7 +123,7 @@ void Policy::after_minor(NurserySizer::Minor minor) {
   minor.promoted_bytes = work.promoted_bytes;
   minor.pause_share = (end_ms - pause_.start_ms) / (end_ms - round_start_ms_);
   minor.old_bytes = old_live_;
-  const bool is_usual = work.evacuated_bytes == 0 && skipped_bytes_ == 0;
+  const bool is_usual = batch_bytes == 0 && skipped_bytes_ == 0;
   if (is_usual && !is_probing_) sizer_.after_minor(minor);
   if (is_usual && !minor.requested && allocated_ >= nursery_ / 2)
     nepotism.after_minor(work.promoted_bytes, allocated_);

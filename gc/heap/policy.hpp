@@ -54,6 +54,8 @@ class Policy {
   // ---- In a pause ----
   // Why the old generation should be collected, before a large object of this size is made.
   Cause reason_to_collect_old(size_t large_bytes) const;
+  // The roots that only a full collection reads all at once.
+  void set_skipped_roots(size_t count) { skipped_roots_ = count; }
   // If not, the collection is a full one.
   bool prefers_cycle() const;
   // For a cramped heap: whether a cycle that starts now could do better than the last.
@@ -63,7 +65,11 @@ class Policy {
 
   bool expects_survivors() const { return sizer_.survival_peak() > tuning::notable_survival; }
   bool wants_tenure(size_t held_objects) const;
-  void discount_intake(size_t bytes) { pacer_.discount_intake(bytes); }
+
+  // Whether this pause may evacuate old regions too.
+  bool admit_batch(Cause cause);
+  bool is_next_cycle_due() const { return space_.holes_will_do() && pacer_.is_next_due(usage()); }
+
   Promotion promotion() const {
     return nepotism.is_wary() && (is_probing_ || sizer_.promotion() == Promotion::by_age)
                ? Promotion::by_age_alone
@@ -76,8 +82,8 @@ class Policy {
   size_t usable_bytes() const { return options_.max_heap - emergency_bytes_; }
   size_t live_bytes() const { return old_live_ + survivor_bytes_; }
 
-  // It fills in the sizes and the pause's share.
-  void after_minor(NurserySizer::Minor minor);
+  // It fills in the sizes and the pause's share. `batch_bytes` were old before the pause.
+  void after_minor(NurserySizer::Minor minor, size_t batch_bytes);
 
   // While this is set the nursery is small, and is copied: for a test of nepotism, or so that a mirror
   // catches up.
@@ -139,8 +145,8 @@ class Policy {
   size_t skipped_bytes_ = 0;  // allocated in the rounds that no minor collection has ended
   size_t nursery_ = 0, allocated_ = 0, allocated_before_ = 0;
   size_t large_allocated_ = 0, large_round_bytes_ = 0;  // in this round and the last
-  size_t entries_ = 0, most_entries_;
-  double round_start_ms_ = 0;
+  size_t entries_ = 0, most_entries_, skipped_roots_ = 0;
+  double round_start_ms_ = 0, next_batch_ms_ = 0;
 
   size_t old_live_ = 0, survivor_bytes_ = 0, old_live_at_start_ = 0, revived_bytes_ = 0;
   size_t room_after_full_, allocated_while_due_ = 0;

@@ -31,7 +31,7 @@ Pacer::Pacer(const Options& options, const Usage& usage)
 size_t Pacer::room_below_limit(const Usage& usage) const { return saturating_minus(limit_, load(usage)); }
 
 size_t Pacer::room(const Usage& usage) const {
-  return std::min(room_below_limit(usage), usage.free_bytes + usage.hole_bytes);
+  return std::min(room_below_limit(usage), usage.physical_bytes());
 }
 
 // A cycle stops nobody, so it may come more often than a full collection, as long as it takes little CPU
@@ -59,17 +59,15 @@ Cause Pacer::reason_to_collect(const Usage& usage) const {
            (usage.free_bytes < free_.after_last &&
             usage.free_bytes <= free_.lead(tuning::least_free_lead_divisor));
   // What a collection revives is freed only by the next, and the program needs room to finalize it meanwhile.
-  due |= usage.has_finalizers &&
-         usage.free_bytes + usage.hole_bytes < (last_end_.free_bytes + last_end_.hole_bytes) / 2;
+  due |= usage.has_finalizers && usage.physical_bytes() < last_end_.physical_bytes() / 2;
   if (due && grown) return Cause::allocation;
   return should_check_for_shrinking(usage) ? Cause::shrink : Cause::none;
 }
 
 void Pacer::start(const Usage& usage) {
   start_ = usage;
-  const size_t physical = usage.free_bytes + usage.hole_bytes;
   const size_t least = std::max(room_.after_last, tuning::min_old_growth_bytes) / tuning::least_lead_divisor;
-  room_.at_start = std::max(room(usage), std::min(physical, least));
+  room_.at_start = std::max(room(usage), std::min(usage.physical_bytes(), least));
   free_.at_start = usage.free_bytes;
 }
 
@@ -86,7 +84,8 @@ Pacer::Pace Pacer::pace(const Usage& usage, size_t marked_bytes) const {
   double past_limit = 1 / (1 + std::max(0.0, share - 1) * tuning::overrun_effort);
   if (load(usage) < times(limit_, tuning::overrun_to_stall))
     past_limit = std::max(past_limit, tuning::rest_to_stall);
-  const double free_per_work = (1 - of_free) / (1 - ratio(marked_bytes, expected + 1));
+  const double left = std::min(1 - of_free, ratio(usage.physical_bytes(), start_.physical_bytes()));
+  const double free_per_work = left / (1 - ratio(marked_bytes, expected + 1));
   const double rest = std::min(past_limit, std::pow(free_per_work, tuning::shortage_exponent));
   return {.marked_bytes = ahead >= 1 ? SIZE_MAX : times(expected, std::max(0.0, ahead)),
           .rest = std::max(rest, tuning::least_rest)};
@@ -95,6 +94,11 @@ Pacer::Pace Pacer::pace(const Usage& usage, size_t marked_bytes) const {
 void Pacer::start_sweeping(const Usage& usage) {
   room_.record(saturating_minus(usage.intake_bytes, start_.intake_bytes));
   free_.record(saturating_minus(start_.free_bytes, usage.free_bytes));
+}
+
+bool Pacer::is_next_due(const Usage& usage) const {
+  const size_t since_sweep = saturating_minus(usage.intake_bytes, start_.intake_bytes + room_.consumed[0]);
+  return usage.hole_bytes < usage.free_bytes && since_sweep > usage.physical_bytes();
 }
 
 void Pacer::end(const Usage& usage, size_t live_bytes, size_t pin_waste_bytes, double cpu_ms) {

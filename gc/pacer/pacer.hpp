@@ -25,6 +25,8 @@ struct Usage {
   size_t free_bytes = 0;  // that old objects could still take
   bool has_finalizers = false;
   double now_ms = 0;
+
+  size_t physical_bytes() const { return free_bytes + hole_bytes; }
 };
 
 class Pacer {
@@ -52,6 +54,10 @@ class Pacer {
   Pace pace(const Usage& usage, size_t marked_bytes) const;
 
   void start_sweeping(const Usage& usage);
+
+  // Whether the program has used half of what the sweep found, so that the next cycle should not wait for
+  // this one's evacuation. Not while more of the rest is in holes than in free regions.
+  bool is_next_due(const Usage& usage) const;
 
   // For what the cycle has only moved.
   void discount_intake(size_t bytes) { forget_intake(start_.intake_bytes + bytes); }

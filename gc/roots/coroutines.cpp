@@ -5,7 +5,8 @@ namespace jackdaw {
 size_t Coroutines::suspend(const Coroutine& coroutine) {
   const size_t slots = coroutine.slot_count();
   const bool is_short = slots <= tuning::long_coroutine_slots;
-  const size_t entries = tuning::entries_per_stack + (is_short ? slots / tuning::saved_slots_per_entry : 0);
+  const size_t entries = tuning::entries_per_stack + std::min(slots, tuning::most_charged_coroutine_slots) /
+                                                         tuning::saved_slots_per_entry;
   places_.find_or_add(coroutine.key()) = std::ssize(waiting_);
   waiting_.push_back({coroutine, entries, is_short});
   entries_ += entries;

@@ -22,6 +22,7 @@ class Handles {
   void destroy(jd_value* handle, const char* call) noexcept;
 
   void add_to(Vector<Slots>& roots) const;
+  size_t capacity() const { return chunks_.size() * chunk_bytes / word_bytes; }
 
  protected:
   static constexpr size_t chunk_bytes = 2 * KiB;

@@ -57,6 +57,9 @@ class Roots {
   // Once in each pause, before the rest.
   void find_in_mutators();
 
+  // About how many a minor collection passes over.
+  size_t skipped_count() const { return stacks.clean_count() + globals.capacity(); }
+
   // Valid until the next call. For a minor collection it leaves out the clean parts of stacks, and each C++
   // Root that holds nothing young. Null if the system refuses the memory.
   const RootSet* gather(jd_collection kind, AmbiguousRoots::Hits hits);

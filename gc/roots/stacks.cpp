@@ -41,11 +41,14 @@ void Stacks::remove_all_of(MutatorState& owner) {
 size_t Stacks::find_written() {
   written_.clear();
   some_lack_watermark_ = false;
+  clean_count_ = 0;
   for (size_t place = 0; place < entries_.size(); ++place) {
     __builtin_prefetch(entries_[std::min(place + tuning::stacks_ahead, entries_.size() - 1)].stack);
     Entry& entry = entries_[place];
     const jd_stack& stack = *entry.stack;
-    if (entry.copied != 0) entry.copied = std::min(entry.copied, clean_part(stack).size());
+    const size_t clean = clean_part(stack).size();
+    clean_count_ += clean;
+    if (entry.copied > clean) entry.copied = clean;
     some_lack_watermark_ |= !stack.clean;
     if (stack.clean && stack.clean < stack.top) written_.push_back(entry.stack);
   }

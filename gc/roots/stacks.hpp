@@ -35,6 +35,7 @@ class Stacks {
   // ---- In a pause, in this order ----
   // Returns how many it looked at.
   size_t find_written();
+  size_t clean_count() const { return clean_count_; }
 
   // Those with no `clean` mark are like frames: every pause reads them whole, and a snapshot copies them
   // last.
@@ -70,6 +71,7 @@ class Stacks {
   AddressMap places_;
   Vector<Entry> entries_;
   bool some_lack_watermark_ = false;
+  size_t clean_count_ = 0;
   Vector<jd_stack*> written_;  // it has room for all
 };
 

@@ -56,6 +56,7 @@ std::optional<RegionIndex> Holes::take(SizeClass size_class) {
 void Holes::clear() {
   for (IndexSet& regions : lists_) regions.clear();
   for (Account& account : accounts_) account = {.taken_before_bytes = account.taken_bytes};
+  passed_over_bytes_ /= 2;
 }
 
 }  // namespace jackdaw

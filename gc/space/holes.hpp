@@ -81,6 +81,10 @@ class Holes {
   };
   const Account& account(SizeClass size_class) const { return accounts_[index_of(size_class)]; }
 
+  // For a free region that promotion takes instead. Each clearing of the lists halves the count.
+  void note_passed_over() { passed_over_bytes_ += region_bytes; }
+  size_t passed_over_bytes() const { return passed_over_bytes_; }
+
   template <class Visit>
   void for_each_region(SizeClass size_class, Visit visit) const {
     const IndexSet& regions = lists_[index_of(size_class)];
@@ -103,6 +107,7 @@ class Holes {
   Table<Region> regions_;
   std::array<IndexSet, size_classes> lists_;
   std::array<Account, size_classes> accounts_;
+  size_t passed_over_bytes_ = 0;
 };
 
 inline void Holes::set_bits(Span hole) const {

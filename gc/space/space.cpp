@@ -52,9 +52,21 @@ LargeSpace::Block Space::reserve_large(size_t words) {
 }
 
 // When few regions are free, smaller objects may cut up the holes that were kept for longer ones.
+bool Space::holes_will_do() const {
+  return holes.passed_over_bytes() <= max_bytes_ / tuning::passed_over_divisor &&
+         free_bytes() >= tuning::least_young_room_bytes;
+}
+
+RegionIndex Space::take_old_region(SizeClass size_class) {
+  if (holes.bytes() > max_bytes_ / tuning::headroom_divisor) holes.note_passed_over();
+  const RegionIndex region = take_region(RegionKind::old);
+  holes.set_size_class(region, size_class);
+  return region;
+}
+
 std::optional<RegionIndex> Space::take_holes(SizeClass size_class) {
   std::optional<RegionIndex> region = holes.take(size_class);
-  const bool scarce = free_bytes() < max_bytes_ / tuning::scarce_regions_divisor;
+  const bool scarce = lacking_bytes() != 0;
   for (const SizeClass longer : {SizeClass::medium, SizeClass::long_objects})
     if (!region && scarce && longer > size_class) region = holes.take(longer);
   if (region) intake_bytes += holes.usable_bytes(*region);

@@ -68,6 +68,14 @@ class Space {
   RememberedSet& swap_remembered() { return remembered_[std::exchange(current_, 1 - current_)]; }
 
   // ---- Accounts ----
+  // Of the free memory that the nursery and its copies should have.
+  size_t lacking_bytes() const {
+    return saturating_minus(max_bytes_ / tuning::scarce_regions_divisor, free_bytes());
+  }
+
+  // Not if promotion has lately taken free regions beside many holes, or none are left for a nursery.
+  bool holes_will_do() const;
+
   size_t charged_list_bytes() const {
     return saturating_minus(list_bytes.load(std::memory_order_relaxed), tuning::uncharged_list_bytes);
   }
@@ -96,6 +104,7 @@ class Space {
 
   // A listed region for objects of this class, whose holes now belong to the caller.
   std::optional<RegionIndex> take_holes(SizeClass size_class);
+  RegionIndex take_old_region(SizeClass size_class);
 
   void add_young_span(Span span);
 

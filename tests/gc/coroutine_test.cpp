@@ -94,6 +94,18 @@ TEST(Coroutines, SwitchingBringsNoPauseAndCopiesNothing) {
   EXPECT_EQ(jd_load(heap.at(0), 0), 0U);
 }
 
+TEST(Coroutines, ManyLongOnesAreSavedAFewAtATime) {
+  RepeatableHeap heap;
+  std::vector<jd_value> slots(2 * tuning::long_coroutine_slots, some_immediate);
+  std::vector<jd_stack> stacks(100, {slots.data(), slots.data(), slots.data() + slots.size()});
+  for (jd_stack& stack : stacks) {
+    jd_add_stack(heap.m, &stack);
+    jd_suspend_stack(heap.m, &stack, nullptr, 0);
+    jd_poll(heap.m);
+  }
+  EXPECT_GE(collections(heap.stats()), 10U);
+}
+
 TEST(Coroutines, ALongOneThatKeepsRunningIsNeverSaved) {
   SteppedHeap heap("verify=on");
   Fiber fiber(heap, 0, 2 * tuning::long_coroutine_slots);

@@ -1,6 +1,7 @@
 // Cycles, a step at a time: what they keep and free, whatever the program does in each phase.
 #include <nlohmann/json.hpp>
 
+#include "gc/heap/collection.hpp"
 #include "gc/heap/heap.hpp"
 #include "tests/gc/support.hpp"
 
@@ -277,6 +278,40 @@ TEST(DefaultHeaps, CollectOldObjectsInCyclesAlone) {
     EXPECT_EQ(heap.stats().full_count, 0U);
     EXPECT_GT(heap.stats().assist_ns, 0U);
   }
+}
+
+TEST(DefaultHeaps, ThatAreSmallBesideManyRootsHaveCyclesToo) {
+  for (const size_t count : {size_t{10}, size_t{300'000}}) {
+    RepeatableHeap heap;
+    for (size_t i = 0; i < count; ++i) jd_global_new(heap.m, some_immediate);
+    for (int i = 0; i < 200; ++i) {
+      heap.roots[0] = jd_ref(heap.make(0));
+      jd_finalize_later(heap.m, heap.at(0));
+      jd_adjust_external(heap.m, 16 * MiB);
+    }
+    EXPECT_EQ(heap.stats().full_count != 0, count == 10);
+  }
+}
+
+// The pause is led by hand, so that nothing wakes the thread after it.
+TEST(IdleThreads, RunOnlyOnCpusThatTheMutatorsLeave) {
+  TestHeap heap("wake=all,workers=2");
+  Cycle& cycle = heap.heap->cycle;
+  heap.make_array(0, 1000, [&](size_t i) { return heap.make_number(i); });
+  heap.collect(JD_FULL);
+  cycle.start(Cause::stress);
+  {
+    const HeapLock lock(*heap.heap);
+    collect(*heap.heap, {.cause = Cause::requested, .kind = JD_MINOR});
+  }
+  ASSERT_EQ(cycle.phase(), CyclePhase::marking);
+  const size_t threads = process_status("Threads");
+  cycle.leave_cpus_to(std::max(2U, heap.heap->options.limits.cpus));
+  cycle.wake_thread();
+  EXPECT_EQ(process_status("Threads"), threads);
+  cycle.leave_cpus_to(1);
+  cycle.wake_thread();
+  EXPECT_GT(process_status("Threads"), threads);
 }
 
 TEST(DefaultHeaps, WithoutAGoalHaveNoCycleAndNoTenure) {

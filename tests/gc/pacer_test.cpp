@@ -116,6 +116,28 @@ TEST(Pacing, HolesThatGoUnusedDoNotHideThatFreeRegionsAreRunningOut) {
   EXPECT_EQ(pacer.reason_to_collect(usage), Cause::allocation);
 }
 
+TEST(Pacing, HolesThatAreRunningOutSlowTheProgramAsFreeRegionsDo) {
+  const Options options = options_of("min-heap=1g,max-heap=1g");
+  Usage usage{.intake_bytes = 900 * MiB, .old_bytes = GiB, .hole_bytes = 100 * MiB};
+  Pacer pacer(options, {});
+  pacer.start(usage);
+  usage.intake_bytes += 80 * MiB;
+  usage.hole_bytes -= 80 * MiB;
+  EXPECT_LT(pacer.pace(usage, 450 * MiB).rest, 0.1);
+  EXPECT_EQ(pacer.pace(usage, 800 * MiB).rest, 1);
+}
+
+TEST(Pacing, TheNextCycleDoesNotWaitForAnEvacuationThatUsesUpItsRoom) {
+  const Options options = options_of("min-heap=1g,max-heap=1g");
+  Pacer pacer(options, {});
+  pacer.start({.intake_bytes = 900 * MiB});
+  pacer.start_sweeping({.intake_bytes = 950 * MiB});
+  EXPECT_FALSE(
+      pacer.is_next_due({.intake_bytes = 970 * MiB, .hole_bytes = 10 * MiB, .free_bytes = 20 * MiB}));
+  EXPECT_TRUE(pacer.is_next_due({.intake_bytes = 990 * MiB, .hole_bytes = 10 * MiB, .free_bytes = 20 * MiB}));
+  EXPECT_FALSE(pacer.is_next_due({.intake_bytes = 990 * MiB, .hole_bytes = 30 * MiB}));
+}
+
 TEST(Pacing, MemoryThatPinsHoldIsCheckedForShrinkingThoughLittleIsAlive) {
   const Options options = options_of("");
   Usage usage{.old_bytes = GiB, .free_bytes = 8 * GiB};

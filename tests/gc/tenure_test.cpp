@@ -117,5 +117,70 @@ TEST(Tenure, ManyNewWeakOrImmovableObjectsBringThePauseForward) {
   }
 }
 
+// Each loop leaves the next pause one more thing to look at, and allocates nothing.
+TEST(Polls, BringThePauseThatManyNewEntriesCallFor) {
+  constexpr size_t count = 20'000;
+  const std::vector<std::function<void(TestHeap&, size_t)>> loops{
+      [](TestHeap& heap, size_t i) { jd_finalize_later(heap.m, heap.at(0, i)); },
+      [](TestHeap& heap, size_t i) { jd_ephemeron_set_value(heap.m, heap.at(0, i), heap.roots[2]); },
+      [](TestHeap& heap, size_t i) { jd_weak_set(heap.m, heap.at(1), i, heap.roots[2]); },
+      [](TestHeap& heap, size_t) {
+        for (int i = 0; i < 4; ++i) jd_global_new(heap.m, heap.roots[2]);
+      }};
+  for (const auto& loop : loops) {
+    RepeatableHeap heap;
+    heap.make_array(0, count, [&](size_t) { return jd_ephemeron(heap.m, heap.roots[0], 0); });
+    heap.roots[1] = jd_ref(jd_weak_array(heap.m, count, 0));
+    heap.collect(JD_FULL);
+    heap.roots[2] = jd_ref(heap.make_number(7));
+    const uint64_t before = heap.stats().minor_count;
+    for (size_t i = 0; i < count; ++i, jd_poll(heap.m)) loop(heap, i);
+    EXPECT_GT(heap.stats().minor_count, before) << &loop - loops.data();
+    heap.verify("after the loop");
+  }
+}
+
+TEST(Polls, BringAPauseForThePinsThatASnapshotMustCopy) {
+  RepeatableHeap heap;
+  heap.make_array(0, 5000, [&](size_t i) { return heap.make_number(i); });
+  heap.collect(JD_FULL);
+  heap.heap->cycle.start(Cause::stress);
+  for (size_t i = 0; i < 5000; ++i, jd_poll(heap.m)) jd_pin(heap.m, heap.at(0, i));
+  EXPECT_NE(heap.heap->cycle.phase(), CyclePhase::preparing);
+}
+
+// Each attachment leaves one short span.
+TEST(Tenure, LeavesMoreSpansToTheStepsThanTheirQueueHolds) {
+  constexpr size_t count = 3 * tuning::spans_to_relabel;
+  for (const bool is_abandoned : {false, true}) {
+    SteppedHeap heap("verify=on");
+    heap.make_array(0, count, [&](size_t) {
+      jd_park(heap.m);
+      jd_object* object = Attached(heap.heap).make(tuning::relabel_at_once_words);
+      jd_unpark(heap.m);
+      return object;
+    });
+    const auto saying_young = [&] {
+      return std::ranges::count_if(all_slots_of(words_of(heap.at(0))),
+                                   [](jd_value object) { return is_young(jd_deref(object)); });
+    };
+    {
+      const HeapLock lock(*heap.heap);
+      heap.heap->retire_all(MutatorState::of(heap.m));
+      heap.heap->space.close_eden();
+      heap.heap->tenure.promote_nursery();
+    }
+    EXPECT_EQ(saying_young(), count);
+    for (int pause = 0; pause < 3 && !is_abandoned; ++pause) {
+      heap.pause();
+      while (heap.step()) {
+      }
+    }
+    if (is_abandoned) heap.collect(JD_FULL);
+    EXPECT_EQ(saying_young(), 0);
+    heap.expect_intact();
+  }
+}
+
 }  // namespace
 }  // namespace jackdaw::test

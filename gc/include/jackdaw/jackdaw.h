@@ -61,7 +61,8 @@ JD_INLINE_API bool jd_should_poll(const jd_mutator* m) {
   return __builtin_expect(__atomic_load_n(&m->stop_requested, __ATOMIC_RELAXED), 0);
 }
 
-/* Lets another thread's pause begin. Call it in loops that do not allocate. Collects. */
+/* Lets a pause begin, another thread's or one that is due. Call it in loops that do not allocate. Collects.
+ */
 JD_INLINE_API void jd_poll(jd_mutator* m) {
   if (jd_should_poll(m)) jd_poll_slow(m);
 }
