@@ -207,10 +207,9 @@ inline constexpr size_t copied_stack_words = 4096;  // of a native stack, at eac
 inline constexpr size_t stack_words_per_root = 4;   // most are no references, and none needs updating
 inline constexpr size_t walked_words_per_root = 8;  // to find the object around an address
 inline constexpr size_t most_held_young = 512;      // more would cost each pause too much, and are promoted
-inline constexpr size_t long_coroutine_slots = 4096;  // with more, saving it at each pause would show
-// Or one deep stack would bring a pause whenever it is suspended.
-inline constexpr size_t most_charged_coroutine_slots = 12288;
-inline constexpr size_t saved_slots_per_entry = 16;  // of a coroutine
+inline constexpr size_t long_coroutine_slots = 4096;    // with more, saving it at each pause would show
+inline constexpr size_t long_slots_per_pause = 131072;  // saved: twice what brings a pause
+inline constexpr size_t saved_slots_per_entry = 16;     // of a coroutine
 inline constexpr size_t weak_slots_per_entry = 2;
 inline constexpr size_t listed_weak_slots = 16384;  // twice what brings a pause; more may be duplicates
 inline constexpr size_t weak_slots_at_once = 2048;  // about ten microseconds

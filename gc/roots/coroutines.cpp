@@ -5,8 +5,8 @@ namespace jackdaw {
 size_t Coroutines::suspend(const Coroutine& coroutine) {
   const size_t slots = coroutine.slot_count();
   const bool is_short = slots <= tuning::long_coroutine_slots;
-  const size_t entries = tuning::entries_per_stack + std::min(slots, tuning::most_charged_coroutine_slots) /
-                                                         tuning::saved_slots_per_entry;
+  const size_t entries =
+      tuning::entries_per_stack + (is_short || is_behind_ ? slots / tuning::saved_slots_per_entry : 0);
   places_.find_or_add(coroutine.key()) = std::ssize(waiting_);
   waiting_.push_back({coroutine, entries, is_short});
   entries_ += entries;
@@ -36,9 +36,17 @@ Coroutines::Taken Coroutines::take(const void* key) {
 
 // The last first, since taking one out moves only a later one.
 void Coroutines::put_to_sleep(Which which, FunctionRef<bool(const Coroutine&, jd_value*)> save) {
+  size_t long_slots = 0;
+  is_behind_ = false;
   for (size_t place = waiting_.size(); place-- > 0;) {
     if (!std::exchange(waiting_[place].may_sleep, true) && which != Which::all) continue;
     const Coroutine coroutine = waiting_[place].coroutine;
+    if (const size_t slots = coroutine.slot_count();
+        slots > tuning::long_coroutine_slots && which != Which::all) {
+      is_behind_ = long_slots >= tuning::long_slots_per_pause;
+      if (is_behind_) continue;
+      long_slots += slots;
+    }
     jd_value* global = nullptr;
     try {
       if (!coroutine.owner) global = globals_.create(0);

@@ -6,6 +6,7 @@
 // its values in an object, which its owner or else a global holds, and resuming copies them back. So no
 // tracer knows of coroutines, one dies with its owner like any object, and the heap keeps no pointer to the
 // memory of one that has died. A long one waits through a pause first, as it may be the one that runs most.
+// A pause saves only a few long ones; while it leaves some, each new one brings the next pause nearer.
 #pragma once
 
 #include "gc/roots/address_map.hpp"
@@ -73,6 +74,7 @@ class Coroutines {
   AddressMap places_;  // in `waiting_`; or, inverted, the address of the global
   Vector<Waiting> waiting_;
   size_t entries_ = 0, most_entries_ = 0;
+  bool is_behind_ = false;  // the last pause left long ones that could have slept
 };
 
 }  // namespace jackdaw

@@ -94,16 +94,41 @@ TEST(Coroutines, SwitchingBringsNoPauseAndCopiesNothing) {
   EXPECT_EQ(jd_load(heap.at(0), 0), 0U);
 }
 
-TEST(Coroutines, ManyLongOnesAreSavedAFewAtATime) {
+TEST(Coroutines, ManyLongOnesAreSavedAFewAtATimeAndFasterThanTheyCome) {
   RepeatableHeap heap;
   std::vector<jd_value> slots(2 * tuning::long_coroutine_slots, some_immediate);
-  std::vector<jd_stack> stacks(100, {slots.data(), slots.data(), slots.data() + slots.size()});
+  std::vector<jd_stack> stacks(400, {slots.data(), slots.data(), slots.data() + slots.size()});
+  heap.make_array(0, stacks.size(), [&](size_t) { return heap.make(1); });
+  const auto suspend = [&](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i, jd_poll(heap.m)) {
+      jd_add_stack(heap.m, &stacks[i]);
+      jd_suspend_stack(heap.m, &stacks[i], heap.at(0, i), 0);
+    }
+  };
+  const auto saved = [&] {
+    return std::ranges::count_if(all_slots_of(words_of(heap.at(0))),
+                                 [](jd_value owner) { return jd_load(jd_deref(owner), 0) != 0; });
+  };
+  suspend(0, 200);
+  for (int i = 0; i < 2; ++i) heap.collect(JD_MINOR);
+  EXPECT_EQ(saved(), tuning::long_slots_per_pause / slots.size());
+  suspend(200, 400);
+  EXPECT_GT(saved(), 300);
+}
+
+TEST(Coroutines, ARingOfLongOnesBringsNoPause) {
+  RepeatableHeap heap;
+  std::vector<jd_value> slots(4 * tuning::long_coroutine_slots, some_immediate);
+  std::vector<jd_stack> stacks(16, {slots.data(), slots.data(), slots.data() + slots.size()});
   for (jd_stack& stack : stacks) {
     jd_add_stack(heap.m, &stack);
     jd_suspend_stack(heap.m, &stack, nullptr, 0);
-    jd_poll(heap.m);
   }
-  EXPECT_GE(collections(heap.stats()), 10U);
+  for (size_t turn = 0; turn < 1000; ++turn, jd_poll(heap.m)) {
+    jd_resume_stack(heap.m, &stacks[turn % stacks.size()], nullptr, 0);
+    jd_suspend_stack(heap.m, &stacks[turn % stacks.size()], nullptr, 0);
+  }
+  EXPECT_EQ(collections(heap.stats()), 0U);
 }
 
 TEST(Coroutines, ALongOneThatKeepsRunningIsNeverSaved) {
