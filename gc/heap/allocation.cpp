@@ -229,12 +229,17 @@ Word* allocate_large(MutatorState& mutator, const AllocationRequest& wanted) {
     heap.policy.charge_large(bytes);
     if (block.zeroed || to_zero * word_bytes <= tuning::parked_zeroing_bytes)
       object = heap.space.large.adopt(block, request);
+    if (!object)
+      mutator.unadopted = {block.start, block.start + block.words};
+    else if (!block.zeroed)
+      mutator.unzeroed = {object + 1, block.start + to_zero};
     return true;
   };
   if (!satisfy(mutator, bytes, reserve)) return nullptr;
 
   if (object) {
     if (!block.zeroed) std::fill(object + 1, block.start + to_zero, 0);
+    store_release(mutator.unzeroed.top, nullptr);
     return object;
   }
   // Until it is adopted, a collection does not know of it.
@@ -242,6 +247,7 @@ Word* allocate_large(MutatorState& mutator, const AllocationRequest& wanted) {
   std::fill_n(block.start, to_zero, 0);
   heap.safepoints.unpark(mutator);
   const HeapLock lock(heap);
+  mutator.unadopted = {};
   return heap.space.large.adopt(block, request);
 }
 

@@ -41,6 +41,8 @@ void forget_unfinished_object(MutatorState& mutator) {
   while (object != reinterpret_cast<Word*>(mutator.top) && *object != 0)
     object += small_object_words(*object);
   mutator.top = reinterpret_cast<char*>(object);
+  if (mutator.unadopted.top) mutator.heap.space.large.give_back(mutator.unadopted);
+  if (mutator.unzeroed.top) std::fill(mutator.unzeroed.top, mutator.unzeroed.end, 0);
 }
 
 void in_child() {

@@ -43,6 +43,10 @@ struct alignas(cache_line) MutatorState : jd_mutator {
   char* buffer_end = nullptr;
   PinnedRun pinned_run;
 
+  // For a forked child, while a large object is zeroed outside the lock: its block if that has yet to be
+  // adopted, and otherwise its body.
+  Span unadopted, unzeroed;
+
   // The barrier's.
   StoreBuffer remembered_slots, written;
   LocalBuffer<jd_value, tuning::buffered_values> overwritten;

@@ -52,8 +52,7 @@ class LargeSpace::Freeing {
 
  private:
   void flush() {
-    if (!run_.top) return;
-    if (const Span lost = space_.warm_.add(run_); !lost.top) release_and_zero(run_);
+    if (run_.top) space_.keep_warm(run_);
   }
 
   LargeSpace& space_;
@@ -125,6 +124,15 @@ Word* LargeSpace::adopt(Block block, const Request& request) {
   object[0] = jd_header_make(request.type, JD_SLOTS_ESCAPE, 0) | (request.pinned ? pinned_flag : 0);
   reservation_.set_generation(reservation_.region_of(object), Generation::young);
   return object;
+}
+
+void LargeSpace::give_back(Span block) {
+  used_words_ -= block.words();
+  keep_warm(block);
+}
+
+void LargeSpace::keep_warm(Span memory) {
+  if (!warm_.add(memory).top) release_and_zero(memory);
 }
 
 void LargeSpace::sweep_young(FunctionRef<void(Word*)> promoted) {

@@ -60,6 +60,9 @@ class LargeSpace {
   // Makes a zeroed block a young object.
   Word* adopt(Block block, const Request& request);
 
+  // For a block that will never be adopted.
+  void give_back(Span block);
+
   // After a minor collection: frees the objects that it has not claimed, ages the others, and calls
   // `promoted` for those that had aged already.
   void sweep_young(FunctionRef<void(Word*)> promoted);
@@ -109,6 +112,7 @@ class LargeSpace {
   static Span block_around(Word* object, size_t words);
   static Span block_of(Word* object) { return block_around(object, object_words(object)); }
   void mark_as_new(Word* object);
+  void keep_warm(Span memory);
 
   Reservation& reservation_;
   const Marks& marks_;

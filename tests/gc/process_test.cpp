@@ -144,6 +144,31 @@ TEST(Threads, EachHasItsOwnLastError) {
   EXPECT_THAT(jd_last_error(), HasSubstr("mine"));
 }
 
+// A long block is zeroed outside the lock, before it becomes an object.
+TEST(AForkedChild, GetsBackTheBlockThatAnotherThreadWasZeroing) {
+  if (sanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork";
+  SteppedHeap heap;
+  std::latch zeroing(1), forked(1);
+  const std::jthread other([&] {
+    const Attached thread(heap.heap);
+    {
+      const HeapLock lock(*heap.heap);
+      const LargeSpace::Block block = heap.heap->space.reserve_large(MiB);
+      MutatorState::of(thread.m).unadopted = {block.start, block.start + block.words};
+    }
+    zeroing.count_down();
+    forked.wait();
+  });
+  zeroing.wait();
+  EXPECT_EQ(heap.heap->space.large.used_bytes(), 8 * MiB);
+  const pid_t child = fork();
+  if (child == 0) _exit(heap.heap->space.large.used_bytes() != 0);
+  forked.count_down();
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
 // Allocation moves the top before it writes the header, and a fork may come between the two.
 TEST(AForkedChild, TenuresItsObjectsBesideOneThatLacksItsHeader) {
   if (sanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork";
