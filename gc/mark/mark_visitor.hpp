@@ -28,10 +28,8 @@ class GreyOverflow final : public Overflow {
   // Says whether it pushed any.
   bool recover(TaskStack& stack) const {
     if (space_.greys.empty()) return false;
-    stack.reserve(GreyObjects::most_taken);
-    const size_t count = space_.greys.take_unlisted({stack.top, GreyObjects::most_taken});
-    stack.top += count;
-    return count != 0;
+    return stack.push_batch(GreyObjects::most_taken,
+                            [&](auto room) { return space_.greys.take_unlisted(room); });
   }
 
  private:

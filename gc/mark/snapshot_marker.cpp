@@ -24,10 +24,7 @@ void SnapshotMarker::skip_roots(size_t words) {
 }
 
 bool SnapshotMarker::take_greys(TaskStack& stack) {
-  stack.reserve(tuning::greys_at_once);
-  const size_t count = space_.greys.take_listed({stack.top, tuning::greys_at_once});
-  stack.top += count;
-  return count != 0;
+  return stack.push_batch(tuning::greys_at_once, [&](auto room) { return space_.greys.take_listed(room); });
 }
 
 bool SnapshotMarker::find_tasks(unsigned seat) {

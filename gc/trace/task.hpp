@@ -80,6 +80,15 @@ class TaskStack {
     *top++ = task;
   }
 
+  // Has `take(room)` write at most so many tasks, and say how many. False if none.
+  template <class Take>
+  bool push_batch(size_t most, Take take) {
+    reserve(most);
+    const size_t count = take(std::span(top, most));
+    top += count;
+    return count != 0;
+  }
+
   // Pushes ranges for `count` slots, the first slots on top.
   void push_slots(Task first, size_t count) {
     for (size_t start = round_up(count, tuning::range_slots); start > 0;) {

@@ -75,11 +75,7 @@ class Tracer final : public PauseTrace {
   // Says whether `take` gave any tasks.
   template <class Take>
   bool push_batch(TaskStack& stack, Take take) {
-    const size_t most = std::min(scheduler_.queues.batch_capacity(), TaskStack::least_capacity);
-    stack.reserve(most);
-    const size_t count = take(std::span(stack.top, most));
-    stack.top += count;
-    return count != 0;
+    return stack.push_batch(std::min(scheduler_.queues.batch_capacity(), TaskStack::least_capacity), take);
   }
 
   void work(unsigned id) {
