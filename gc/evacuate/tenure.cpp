@@ -32,6 +32,7 @@ size_t Tenure::promote_nursery() {
 }
 
 bool Tenure::try_to_put_off(Span span) try {
+  const SpareMemory::Scope no_spare(nullptr);
   backlog_.push_back(task::range(task::at(span.top), span.words()));
   queued_words_ += span.words();
   barrier_.stale_words += span.words();

@@ -265,6 +265,7 @@ void Collection::begin() {
   put_coroutines_to_sleep(heap_, may_be_full ? Coroutines::Which::all : Coroutines::Which::short_or_idle);
   heap_.roots.find_in_mutators();
   policy_.set_skipped_roots(heap_.roots.skipped_count());
+  if (request_.large_bytes > policy_.room()) heap_.space.holes.note_passed_over(request_.large_bytes);
   heap_.tenure.refill_queue();
   cycle_.catch_up(tuning::regions_per_adoption);
   if (!heap_.options.verifies()) return;

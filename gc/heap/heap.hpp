@@ -31,8 +31,8 @@ struct alignas(jackdaw::Ephemeron::heap_alignment) jd_heap {
   jackdaw::SpareMemory spare;
   jackdaw::Types types;
   std::atomic<uint64_t> hashes_issued{0};
-  std::atomic<jackdaw::Cause> due_cause{jackdaw::Cause::none};  // if set, the next allocation starts a pause
-  std::atomic<bool> must_finish_cycle{false};                   // likewise, it waits for the cycle
+  std::atomic<jackdaw::Cause> due_cause{jackdaw::Cause::none};  // if set, a slow path starts a pause
+  std::atomic<bool> must_finish_cycle{false};                   // the next allocation waits for it
   std::atomic<size_t> disablings{0};                            // of collection
   std::atomic<double> next_cycle_pause_ms{0};                   // the earliest pause for a cycle's sake
   std::atomic<bool> last_pause_was_long{false};

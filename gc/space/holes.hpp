@@ -81,8 +81,8 @@ class Holes {
   };
   const Account& account(SizeClass size_class) const { return accounts_[index_of(size_class)]; }
 
-  // For a free region that promotion takes instead. Each clearing of the lists halves the count.
-  void note_passed_over() { passed_over_bytes_ += region_bytes; }
+  // For free memory that is wanted instead. Each clearing of the lists halves the count.
+  void note_passed_over(size_t bytes) { passed_over_bytes_ += bytes; }
   size_t passed_over_bytes() const { return passed_over_bytes_; }
 
   template <class Visit>

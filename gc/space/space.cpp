@@ -51,19 +51,19 @@ LargeSpace::Block Space::reserve_large(size_t words) {
   return block;
 }
 
-// When few regions are free, smaller objects may cut up the holes that were kept for longer ones.
 bool Space::holes_will_do() const {
   return holes.passed_over_bytes() <= max_bytes_ / tuning::passed_over_divisor &&
          free_bytes() >= tuning::least_young_room_bytes;
 }
 
 RegionIndex Space::take_old_region(SizeClass size_class) {
-  if (holes.bytes() > max_bytes_ / tuning::headroom_divisor) holes.note_passed_over();
+  if (holes.bytes() > max_bytes_ / tuning::headroom_divisor) holes.note_passed_over(region_bytes);
   const RegionIndex region = take_region(RegionKind::old);
   holes.set_size_class(region, size_class);
   return region;
 }
 
+// When few regions are free, smaller objects may cut up the holes that were kept for longer ones.
 std::optional<RegionIndex> Space::take_holes(SizeClass size_class) {
   std::optional<RegionIndex> region = holes.take(size_class);
   const bool scarce = lacking_bytes() != 0;

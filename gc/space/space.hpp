@@ -73,7 +73,8 @@ class Space {
     return saturating_minus(max_bytes_ / tuning::scarce_regions_divisor, free_bytes());
   }
 
-  // Not if promotion has lately taken free regions beside many holes, or none are left for a nursery.
+  // Not if promotion or a large object has lately needed free memory beside many holes, or none is left for a
+  // nursery.
   bool holes_will_do() const;
 
   size_t charged_list_bytes() const {

@@ -15,7 +15,7 @@ namespace jackdaw::vm {
 namespace {
 
 constexpr size_t kLeastInterval = size_t{16} << 10, kMostInterval = size_t{1} << 20, kWantedSamples = 250;
-constexpr size_t kMostFrames = 32, kEntriesAtOnce = 1024;
+constexpr size_t kMostSiteFrames = 32, kEntriesAtOnce = 1024;
 // An object survives if it outlives this many pauses: the first may come just after it was made.
 constexpr size_t kPausesToSurvive = 2;
 
@@ -48,7 +48,7 @@ class AllocationProfiler : public Profiler {
 
   void take(Thread& t, Value object) {
     const std::lock_guard lock(mutex_);
-    const CallTree::Position position = tree_.add_stack(t, kMostFrames);
+    const CallTree::Position position = tree_.add_stack(t, kMostSiteFrames);
     Line& line = lines_[{position.procedure, position.line}];
     const size_t weight = std::exchange(own.unsampled, 0);
     line.allocated += weight;
