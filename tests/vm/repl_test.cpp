@@ -59,6 +59,8 @@ class Terminal : public Command {
 TEST_F(Terminal, AnInterruptedWaitTakesNoOtherThreadsWakeUp) {
   type("(define m (make-mutex)) (mutex-lock! m) (begin (display (* 11 11)) (mutex-lock! m))\n", "121");
   type("\x03", "interrupted");
+  type("(guard (caught (#t (* 14 14))) (display (* 15 15)) (mutex-lock! m))\n", "225");
+  type("\x03", "196");
   type("(define w (thread-start! (make-thread (lambda () (display (* 12 12)) (mutex-lock! m) (* 13 13)))))\n",
        "144");
   type("(mutex-unlock! m) (thread-join! w)\n", "169");

@@ -249,7 +249,7 @@
 ;; Gives #t after an error, which it reports.
 (define (%recovering thunk)
   (call/cc (lambda (recover)
-             (with-exception-handler (lambda (object) (%stop-waiting!) (%report object) (recover #t)) thunk))))
+             (with-exception-handler (lambda (object) (%report object) (recover #t)) thunk))))
 
 (define (%run-repl)
   (define console (%open-console))

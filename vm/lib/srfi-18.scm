@@ -20,7 +20,7 @@
 (define (%make-queue) (cons '() '()))
 (define (%queue-empty? queue) (and (null? (car queue)) (null? (cdr queue))))
 
-;; An interrupt may have left the thread in another queue.
+;; Two interrupts in a row may have left the thread in another queue.
 (define (%enqueue! queue thread)
   (unless (eq? (%thread-queue thread) queue) (%dequeue! thread))
   (unless (%thread-queued? thread)
@@ -48,12 +48,15 @@
 
 (define (%wake-all! queue) (do () ((%queue-empty? queue)) (%wake-one! queue)))
 
-;; After an interrupt. A wake-up that the thread has not used is passed on.
-(define (%stop-waiting!)
-  (let* ((self (%state@ 5)) (queue (and self (%thread-queue self))))
-    (when queue
-      (%atomically (if (%thread-queued? self) (%dequeue! self) (%wake-one! queue))
-                   (%set-thread-queue! self #f)))))
+;; An interrupt leaves the monitor, and then the queue. A wake-up that the thread has not used is passed on.
+(define (%wait-in queue self deadline)
+  (%enqueue! queue self)
+  (with-exception-handler
+   (lambda (interrupt)
+     (%atomically (if (%thread-queued? self) (%dequeue! self) (%wake-one! queue))
+                  (%set-thread-queue! self #f))
+     (raise-continuable interrupt))
+   (lambda () (%wait deadline))))
 
 ;; In the monitor: waits in the queue until (ready?) or the deadline, and says which.
 (define (%await queue ready? deadline)
@@ -65,8 +68,7 @@
                (%set-thread-queue! self #f)
                ready)
               (else
-               (%enqueue! queue self)
-               (%wait deadline)
+               (%wait-in queue self deadline)
                (retry)))))))
 
 ;;; Exceptions
