@@ -32,7 +32,8 @@ if(JACKDAW_BUILD_BENCH)
 endif()
 
 # clang-tidy does not read these builds, so they need not parse the same headers for each file.
-foreach(target jackdaw_parts jackdaw_vm gc_tests offload_tests offload_cycle_tests vm_test)
+foreach(target jackdaw_parts jackdaw_gpu jackdaw_offload jackdaw_vm
+               gc_tests gpu_tests offload_tests offload_cycle_tests vm_test)
   if(JACKDAW_SANITIZE AND TARGET ${target})
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
   endif()

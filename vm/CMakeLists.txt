@@ -31,8 +31,10 @@ add_library(jackdaw_vm STATIC
 target_include_directories(jackdaw_vm PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(jackdaw_vm PUBLIC Jackdaw::gc PRIVATE PkgConfig::VM_LIBRARIES Threads::Threads)
 # Slots are read as values and as characters; flonums must round as the program wrote them.
-target_compile_options(jackdaw_vm PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-semantic-interposition
-                                          $<$<CONFIG:Release>:-O2>)
+target_compile_options(jackdaw_vm PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-semantic-interposition)
+if(NOT JACKDAW_SANITIZE)
+  target_compile_options(jackdaw_vm PRIVATE $<$<CONFIG:Release>:-O2>)
+endif()
 set_target_properties(jackdaw_vm PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 # Handlers jump to one another by tail calls, in every kind of build. Each starts a cache line.

@@ -5,6 +5,7 @@ add_library(jackdaw_offload STATIC
 set(kernels kernels/chains.cpp kernels/compaction.cpp kernels/link.cpp kernels/marking.cpp
   kernels/object_lists.cpp kernels/sweeping.cpp)
 jackdaw_kernel_sources(jackdaw_offload ${kernels})
+set_source_files_properties(kernels/marking.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # it has local base types
 if(JACKDAW_SANITIZE MATCHES thread)  # see gpu/CMakeLists.txt
   set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=thread>)
 endif()

@@ -78,7 +78,7 @@ Value environment_variables(Thread& t, Arguments) {
   });
 }
 
-constexpr Builtin kBuiltins[] = {
+constexpr Builtin kControlBuiltins[] = {
     {"%compile", 2, 2,
      [](Thread& t, Arguments a) { return t.runtime.compiler->compile_datum(t, a[0], as_environment(a[1])); }},
     {"%compile-next", 2, 2,
@@ -121,6 +121,6 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
-std::span<const Builtin> control_builtins() { return kBuiltins; }
+std::span<const Builtin> control_builtins() { return kControlBuiltins; }
 
 }  // namespace jackdaw::vm

@@ -127,7 +127,7 @@ Value ephemeron_part(Thread&, Arguments a) {
   return kPart == 2 ? boolean(!is_whole) : part;
 }
 
-constexpr Builtin kBuiltins[] = {
+constexpr Builtin kHeapBuiltins[] = {
     {"%collect", 1, 1, collect},
     {"gc-stats", 0, 0, statistics},
     {"heap-census", 0, 0, census},
@@ -145,6 +145,6 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
-std::span<const Builtin> heap_builtins() { return kBuiltins; }
+std::span<const Builtin> heap_builtins() { return kHeapBuiltins; }
 
 }  // namespace jackdaw::vm

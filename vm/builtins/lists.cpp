@@ -111,7 +111,7 @@ Value search_equal(Thread& t, Arguments a) {
   return search_from<kSearch>(t, a, a[1], [&](Value x, Value y) { return is_equal(t, x, y); });
 }
 
-constexpr Builtin kBuiltins[] = {
+constexpr Builtin kListBuiltins[] = {
     {"length", 1, 1, length},
     {"list?", 1, 1, [](Thread& t, Arguments a) { return boolean(list_length(t, a[0]) >= 0); }},
     {"list", 0, kMany, list},
@@ -128,6 +128,6 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
-std::span<const Builtin> list_builtins() { return kBuiltins; }
+std::span<const Builtin> list_builtins() { return kListBuiltins; }
 
 }  // namespace jackdaw::vm

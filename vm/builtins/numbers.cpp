@@ -171,7 +171,7 @@ Value to_text(Thread& t, Arguments a) {
   return make_string(t, number_to_string(t, a[0], as_radix(a)));
 }
 
-constexpr Builtin kBuiltins[] = {
+constexpr Builtin kNumberBuiltins[] = {
     {"%number?", 1, 1, [](Thread&, Arguments a) { return boolean(is_number(a[0])); }},
     {"real?", 1, 1, [](Thread&, Arguments a) { return boolean(is_real(a[0])); }},
     {"%integer?", 1, 1, [](Thread&, Arguments a) { return boolean(is_integer(a[0])); }},
@@ -212,6 +212,6 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
-std::span<const Builtin> number_builtins() { return kBuiltins; }
+std::span<const Builtin> number_builtins() { return kNumberBuiltins; }
 
 }  // namespace jackdaw::vm

@@ -194,7 +194,7 @@ Value delete_file(Thread& t, Arguments a) {
   return kUnspecified;
 }
 
-constexpr Builtin kBuiltins[] = {
+constexpr Builtin kPortBuiltins[] = {
     {"%current-port", 1, 1,
      [](Thread& t, Arguments a) { return current_port(t, static_cast<Shared>(fixnum_value(a[0]))); }},
     {"%set-standard-port!", 2, 2,
@@ -270,6 +270,6 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
-std::span<const Builtin> port_builtins() { return kBuiltins; }
+std::span<const Builtin> port_builtins() { return kPortBuiltins; }
 
 }  // namespace jackdaw::vm

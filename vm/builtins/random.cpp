@@ -45,7 +45,7 @@ Value real(Thread& t, Arguments a) {
   return make_flonum(t, static_cast<double>(next_word(a[0]) >> 11 | 1) * 0x1p-53);
 }
 
-constexpr Builtin kBuiltins[] = {
+constexpr Builtin kRandomBuiltins[] = {
     {"%seed-random!", 2, 2, seed},
     {"%random-below", 2, 2, below},
     {"%random-real", 1, 1, real},
@@ -54,6 +54,6 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
-std::span<const Builtin> random_builtins() { return kBuiltins; }
+std::span<const Builtin> random_builtins() { return kRandomBuiltins; }
 
 }  // namespace jackdaw::vm

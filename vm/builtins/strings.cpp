@@ -158,7 +158,7 @@ Value ordered(Thread& t, Arguments a) {
   return boolean(holds);
 }
 
-constexpr Builtin kBuiltins[] = {
+constexpr Builtin kStringBuiltins[] = {
     {"make-string", 1, 2, make_filled},
     {"string", 0, kMany,
      [](Thread& t, Arguments a) { return from_chars(t, a.count, [&] { return *a.values++; }); }},
@@ -189,6 +189,6 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
-std::span<const Builtin> string_builtins() { return kBuiltins; }
+std::span<const Builtin> string_builtins() { return kStringBuiltins; }
 
 }  // namespace jackdaw::vm

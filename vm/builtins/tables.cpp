@@ -272,7 +272,7 @@ Value hash(Thread& t, Arguments a) {
   return natural(a.has(1) ? full % as_between(a[1], 1, kMaxFixnum) : full);
 }
 
-constexpr Builtin kBuiltins[] = {
+constexpr Builtin kTableBuiltins[] = {
     {"hash", 1, 2, hash<equal_hash>},
     {"hash-by-identity", 1, 2, hash<eqv_hash>},
     {"%make-entries", 0, 0, [](Thread& t, Arguments) { return allocate_entries(t, kFirstCapacity); }},
@@ -288,6 +288,6 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
-std::span<const Builtin> table_builtins() { return kBuiltins; }
+std::span<const Builtin> table_builtins() { return kTableBuiltins; }
 
 }  // namespace jackdaw::vm

@@ -91,7 +91,7 @@ Value yield(Thread& t, Arguments) {
   return kUnspecified;
 }
 
-constexpr Builtin kBuiltins[] = {
+constexpr Builtin kThreadBuiltins[] = {
     {"%spawn", 1, 1, spawn},
     {"%thread-id", 0, 0, [](Thread& t, Arguments) { return fixnum(t.id); }},
     {"%enter-monitor", 0, 0, enter_monitor},
@@ -108,6 +108,6 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
-std::span<const Builtin> thread_builtins() { return kBuiltins; }
+std::span<const Builtin> thread_builtins() { return kThreadBuiltins; }
 
 }  // namespace jackdaw::vm

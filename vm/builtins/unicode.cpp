@@ -114,7 +114,7 @@ Value convert(Thread&, Arguments a) {
   return character(kConvert(as_char(a[0])));
 }
 
-constexpr Builtin kBuiltins[] = {
+constexpr Builtin kUnicodeBuiltins[] = {
     {"char-alphabetic?", 1, 1, test<is_alphabetic>},
     {"char-numeric?", 1, 1, test<is_digit>},
     {"char-whitespace?", 1, 1, test<is_whitespace>},
@@ -132,6 +132,6 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
-std::span<const Builtin> unicode_builtins() { return kBuiltins; }
+std::span<const Builtin> unicode_builtins() { return kUnicodeBuiltins; }
 
 }  // namespace jackdaw::vm

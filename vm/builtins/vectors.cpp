@@ -137,7 +137,7 @@ Value bytevector_append(Thread& t, Arguments a) {
   return result;
 }
 
-constexpr Builtin kBuiltins[] = {
+constexpr Builtin kVectorBuiltins[] = {
     {"vector", 0, kMany,
      [](Thread& t, Arguments a) { return from_values(t, Type::Vector, a.values, a.count); }},
     {"values", 0, kMany,
@@ -166,6 +166,6 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
-std::span<const Builtin> vector_builtins() { return kBuiltins; }
+std::span<const Builtin> vector_builtins() { return kVectorBuiltins; }
 
 }  // namespace jackdaw::vm

@@ -103,10 +103,9 @@ class Expander::Rules {
 
   // As equal? decides. A number has many spellings, and `eval` may give any object, so those go to the heap.
   bool is_same_atom(const Syntax* atom, const Syntax* form) const {
-    using Kind = Syntax::Kind;
     if (is_sequence(form) || form->is_identifier()) return false;
-    if (atom->kind == Kind::Immediate && form->kind == atom->kind) return atom->value == form->value;
-    if (atom->kind == Kind::String || form->kind == Kind::String)
+    if (atom->kind == Syntax::Kind::Immediate && form->kind == atom->kind) return atom->value == form->value;
+    if (atom->kind == Syntax::Kind::String || form->kind == Syntax::Kind::String)
       return atom->kind == form->kind && atom->text == form->text;
     Thread& t = *expander_.thread_;
     const Unparked unparked(t);

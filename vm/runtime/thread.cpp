@@ -135,7 +135,8 @@ void* Thread::run(void* argument) {
   begin_native_stack();
   try {
     Thread thread(runtime, id, launch->memory);
-    if (launch->attached) std::exchange(launch->attached, {})->set_value(true);
+    if (launch->attached) launch->attached->set_value(true);
+    launch->attached.reset();
     launch->body(thread);
   } catch (const Termination&) {  // NOLINT(bugprone-empty-catch): its work is to get here
   } catch (const Error& error) {
