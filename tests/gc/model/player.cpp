@@ -32,6 +32,7 @@ Player::Player(Table& table, jd_mutator* mutator, unsigned index)
 
 void Player::play() {
   for (size_t steps = 0; steps < scenario_.steps; ++steps) {
+    if (scenario_.before_step) scenario_.before_step();
     try {
       step();
     } catch (const RanOut&) {

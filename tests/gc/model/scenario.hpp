@@ -42,6 +42,7 @@ struct Scenario {
   bool may_run_out = false;     // if not, running out of memory is a failure
   bool eager_cycles = false;    // it asks for one every few dozen steps
   bool forks = false;           // the child collects and checks its copy
+  void (*before_step)() = nullptr;
 
   std::string heap_options() const;
 };

@@ -25,6 +25,9 @@ namespace {
 
 constexpr unsigned seconds_until_hung = 300;
 
+// Counts from the last step, since a whole scenario with verify=on under TSan can take longer.
+void restart_watchdog() { alarm(seconds_until_hung); }
+
 volatile std::sig_atomic_t interrupted = 0;
 
 void on_interruption(void (*handler)(int)) {
@@ -47,6 +50,7 @@ Trial random_trial(uint64_t seed) {
   model::Random random(seed ^ 0x50a4);
   const bool cycling = random.one_in(2);
   model::Scenario scenario = (cycling ? model::cycling_scenario : model::random_scenario)(seed);
+  scenario.before_step = restart_watchdog;
   if (!cycling && random.one_in(10)) scenario.steps *= 8;
   if (random.one_in(cycling ? 20 : 2)) scenario.options += ",verify=on";
   // The sanitizers' own locks do not survive a fork beside other threads, and TSan cannot follow fibers.
@@ -105,7 +109,7 @@ bool passes(uint64_t seed, Totals& totals) {
   const Trial trial = random_trial(seed);
   if (fork() == 0) {
     on_interruption(SIG_DFL);
-    alarm(seconds_until_hung);
+    restart_watchdog();
     run_trial(trial, totals);
     std::exit(0);
   }
