@@ -15,6 +15,7 @@ namespace {
 
 // Sizes are in pixels. A chart is narrow enough to be read on a phone.
 constexpr double kWidth = 400, kPlotHeight = 170, kPlotLeft = 56, kPlotRight = kWidth - 24;
+constexpr double kDigitWidth = 7;
 constexpr double kBarHeight = 11, kRowGap = 5, kValueRoom = 54;
 constexpr double kMargin = 10, kLineHeight = 14, kCharacterWidth = 6.4;
 constexpr size_t kLineLength = 60, kSmallLineLength = 76;  // in characters
@@ -140,7 +141,8 @@ class Canvas {
   void horizontal_axis(const Ruler& ruler, double bottom, const std::string& label) {
     ruler.for_each_tick([&](double x, const std::string& tick) {
       rule({x, top_}, {x, bottom});
-      text(x, bottom + kLineHeight, "middle", tick);
+      const double half_width = kDigitWidth * static_cast<double>(tick.size()) / 2;
+      text(std::min(x, kWidth - half_width), bottom + kLineHeight, "middle", tick);
     });
     height_ = bottom + 2 * kLineHeight;
     text(kWidth / 2, height_, "middle", label);
